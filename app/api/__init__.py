@@ -1,0 +1,1 @@
+"""Routes and schemas: HTTP and nothing else."""

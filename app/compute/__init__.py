@@ -1,0 +1,1 @@
+"""The Dask cluster, the coordinator, and the functions that workers run."""

@@ -1,0 +1,1 @@
+"""The forecasting method itself. Nothing here touches a database or the network."""

@@ -1,0 +1,1 @@
+"""Tables, queries, snapshots and artifacts."""
