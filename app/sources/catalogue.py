@@ -1,0 +1,150 @@
+"""Which pools and coins can be synced by name alone, and how any other is identified.
+
+The pools' facts in `catalogue.csv` come from Curve Finance's published contracts and API.
+"""
+
+import csv
+import re
+from importlib.resources import files
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AwareDatetime,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
+
+from app.errors import Invalid, NotFound
+from app.forecasting.series import MAX_BALANCES, Kind
+
+Source = Literal["curve", "rpc", "binance"]
+IndexType = Literal["uint256", "int128"]
+ETHEREUM = "ethereum"
+
+# These three end up in URLs, so they admit nothing that could change a host, path or query.
+ADDRESS_PATTERN = r"^0x[0-9a-fA-F]{40}$"
+Address = Annotated[str, StringConstraints(pattern=ADDRESS_PATTERN, to_lower=True)]
+Chain = Annotated[str, StringConstraints(pattern=r"^[a-zA-Z][a-zA-Z0-9-]{1,31}$", to_lower=True)]
+Symbol = Annotated[str, StringConstraints(pattern=r"^[a-zA-Z0-9]{4,20}$", to_upper=True)]
+
+_REMEDIES = {
+    "address": "give 0x and 40 hexadecimal digits",
+    "chain": "give Curve's name for the chain, such as ethereum or arbitrum",
+    "symbol": "give a Binance pair in letters and digits, such as SOLUSDT",
+    "source": "choose curve or rpc for a pool, and binance for a coin",
+}
+_QUOTES = {"USDT": "USD", "USDC": "USD", "BTC": "BTC", "ETH": "ETH", "EUR": "EUR"}
+
+
+class Token(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    symbol: str
+    decimals: Annotated[int, Field(ge=0, le=255)] | None
+
+
+class Listing(BaseModel):
+    """Where a series comes from. Store it with `model_dump(mode="json")`."""
+
+    model_config = ConfigDict(frozen=True)
+
+    kind: Kind
+    name: Annotated[str, StringConstraints(to_lower=True)]
+    source: Source
+    chain: Chain | None = None
+    address: Address | None = None
+    symbol: Symbol | None = None
+    denomination: str | None = None
+    """What the value is counted in; None for a mixed basket, or when it is not known."""
+    crypto_pool: bool = False
+    """If so, growth of the virtual price is not the base APY that Curve shows."""
+    coins: Annotated[tuple[Token, ...], Field(max_length=MAX_BALANCES)] = ()
+    """In the pool's own order; empty until a pool added by address is described."""
+    lp_token: Address | None = None
+    index_type: IndexType | None = None
+    """The argument type of the contract's `balances`, which differs in the oldest pools."""
+    created: AwareDatetime | None = None
+
+    @model_validator(mode="after")
+    def _fits_its_source(self) -> Self:
+        if self.kind == "coin":
+            if self.source != "binance" or not self.symbol or self.chain or self.address:
+                raise ValueError("A coin comes from binance: give a symbol, no chain or address.")
+        elif self.source == "binance" or self.symbol or not (self.chain and self.address):
+            raise ValueError("A pool comes from curve or rpc: give a chain and address, no symbol.")
+        elif self.source == "rpc" and self.chain != ETHEREUM:
+            raise ValueError(f"The rpc source reads Ethereum only: use curve for {self.chain}.")
+        return self
+
+
+def _pool(row: dict[str, str]) -> Listing:
+    pairs = (token.split(":") for token in row.pop("tokens").split())
+    coins = [{"symbol": symbol, "decimals": decimals} for symbol, decimals in pairs]
+    facts = {column: cell for column, cell in row.items() if cell}
+    return Listing.model_validate(
+        {"kind": "pool", "source": "curve", "chain": ETHEREUM, "coins": coins, **facts}
+    )
+
+
+_POOLS = files(__package__).joinpath("catalogue.csv").read_text(encoding="utf-8").splitlines()
+CATALOGUE: list[Listing] = [_pool(row) for row in csv.DictReader(_POOLS)] + [
+    Listing(kind="coin", name=name, source="binance", symbol=f"{name}USDT", denomination="USD")
+    for name in ("btc", "eth", "ltc", "xmr", "xrp")
+]
+
+
+def find(kind: Kind, name: str) -> Listing | None:
+    return next(
+        (each for each in CATALOGUE if (each.kind, each.name) == (kind, name.lower())), None
+    )
+
+
+def listing_for(
+    kind: Kind,
+    name: str,
+    *,
+    chain: str | None = None,
+    address: str | None = None,
+    symbol: str | None = None,
+    source: str | None = None,
+) -> Listing:
+    """The listing to store under `name`, with whatever the catalogue knows. Uses no network."""
+    if kind == "pool" and re.fullmatch(ADDRESS_PATTERN, name):
+        address = address or name
+    named = find(kind, name)
+    if not (named or address or symbol):
+        needed = "its chain and address" if kind == "pool" else "its Binance symbol"
+        known = ", ".join(each.name for each in CATALOGUE if each.kind == kind)
+        raise NotFound(f"No {kind} {name!r} is in the catalogue. Give {needed}, or use {known}.")
+
+    defaults = {"source": "curve", "chain": ETHEREUM} if kind == "pool" else {"source": "binance"}
+    given = {"kind": kind, "name": name, "chain": chain, "address": address, "symbol": symbol}
+    stated = {key: value for key, value in {**given, "source": source}.items() if value is not None}
+    wanted = _validated((named.model_dump() if named else defaults) | stated)
+
+    if named and _identity(named) != _identity(wanted):
+        raise Invalid(f"In the catalogue, {name!r} is a different {kind}. Choose another name.")
+    for each in CATALOGUE:
+        if _identity(each) == _identity(wanted):
+            return each.model_copy(update={"name": wanted.name, "source": wanted.source})
+    quotes = (unit for quote, unit in _QUOTES.items() if (wanted.symbol or "").endswith(quote))
+    return wanted.model_copy(update={"denomination": next(quotes, None)})
+
+
+def _identity(listing: Listing) -> tuple[str | None, ...]:
+    return listing.chain, listing.address, listing.symbol
+
+
+def _validated(fields: dict[str, Any]) -> Listing:
+    try:
+        return Listing.model_validate(fields)
+    except ValidationError as failure:
+        error = failure.errors()[0]
+        if not error["loc"]:
+            raise Invalid(str(error["ctx"]["error"])) from None
+        field = str(error["loc"][0])
+        raise Invalid(f"The {field} is not valid: {_REMEDIES.get(field, error['msg'])}.") from None

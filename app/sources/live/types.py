@@ -1,0 +1,35 @@
+"""What the connectors take and give."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+CURVE_URL = "https://prices.curve.finance"
+CURVE_API_URL = "https://api.curve.finance"
+BINANCE_URL = "https://data-api.binance.vision"
+PAUSE_SECONDS = 0.4
+
+
+@dataclass(frozen=True, kw_only=True)
+class Endpoints:
+    curve_url: str
+    curve_api_url: str
+    binance_url: str
+    rpc_url: str | None = field(default=None, repr=False)  # It holds a key.
+    pause_seconds: float = PAUSE_SECONDS
+    """The least time between two calls to a service. The waits before retries grow from it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    frame: pd.DataFrame
+    """Observations, all later than those of earlier batches. It may have no rows."""
+    progress: float
+
+
+@dataclass(frozen=True)
+class Finding:
+    service: str
+    assumption: str
+    ok: bool
+    detail: str
