@@ -1,0 +1,17 @@
+"""Observations from the files that people bring, and back out as CSV."""
+
+from app.sources.files.download import observations_csv, to_csv
+from app.sources.files.limits import MAX_BODY_BYTES
+from app.sources.files.options import HowRead, ReadOptions
+from app.sources.files.reader import Reading, read_file, read_frame
+
+__all__ = [
+    "MAX_BODY_BYTES",
+    "HowRead",
+    "ReadOptions",
+    "Reading",
+    "observations_csv",
+    "read_file",
+    "read_frame",
+    "to_csv",
+]

@@ -1,0 +1,32 @@
+"""Tables as CSV that is safe to open in a spreadsheet and loses no digit."""
+
+import numpy as np
+import pandas as pd
+
+from app.forecasting.series import Kind
+
+VALUE_NAMES = {"pool": "virtual_price", "coin": "close"}
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+
+
+def to_csv(frame: pd.DataFrame) -> bytes:
+    """Floats in their shortest exact form, and text that a spreadsheet will not run."""
+    safe = frame.copy(deep=False)
+    for name in frame.select_dtypes(exclude=["number", "bool"]):
+        safe[name] = frame[name].astype(object).map(_inert)
+    return safe.rename(columns=_inert).to_csv(index=False, lineterminator="\r\n").encode()
+
+
+def observations_csv(frame: pd.DataFrame, kind: Kind) -> bytes:
+    """A file that `read_file` turns back into `frame`, bit for bit."""
+    moments = frame["time"].to_numpy().astype("datetime64[us]")
+    whole_seconds = (moments == moments.astype("datetime64[s]")).all()
+    stamps = np.datetime_as_string(moments, "s" if whole_seconds else "us", timezone="UTC")
+    names = {"time": "timestamp", "value": VALUE_NAMES[kind]}
+    return to_csv(frame.assign(time=stamps).rename(columns=names))
+
+
+def _inert(cell: object) -> object:
+    if isinstance(cell, str) and cell.lstrip(" ").startswith(FORMULA_STARTS):
+        return "'" + cell
+    return cell

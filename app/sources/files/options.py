@@ -1,0 +1,60 @@
+"""What a caller may say about a file, and what the reader says back."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Format = Literal["csv", "json", "parquet", "excel", "frame"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
+DecimalMark = Literal[".", ","]
+
+
+class ReadOptions(BaseModel):
+    """Each field overrides one thing that the reader otherwise works out from the file."""
+
+    model_config = ConfigDict(frozen=True)
+
+    time_column: str | None = Field(
+        default=None, description="The column of times: its name, or its position from 1."
+    )
+    value_column: str | None = Field(
+        default=None,
+        description="The column of virtual prices or closes: its name, or its position from 1.",
+    )
+    series_column: str | None = Field(
+        default=None, description="In a long table, the column that names each row's series."
+    )
+    date_order: DateOrder | None = Field(
+        default=None, description="How to read a date such as 01/02/2024: `dmy` or `mdy`."
+    )
+    decimal: DecimalMark | None = Field(
+        default=None, description="The decimal mark. The other one may group thousands."
+    )
+    scale: float | None = Field(
+        default=None,
+        ge=1e-36,
+        le=1e36,
+        description="What to divide values by: 1e18 for on-chain integers, 1 to keep them.",
+    )
+    sheet: str | None = Field(
+        default=None, description="The Excel sheet: its name, or its position from 1."
+    )
+
+
+class HowRead(BaseModel):
+    """How a file was understood."""
+
+    format: Format
+    time_column: str
+    value_column: str
+    series_column: str | None = None
+    extra_columns: dict[str, str] = Field(
+        default={}, description="Each optional field stored, and the column that it came from."
+    )
+    ignored_columns: list[str] = []
+    date_order: DateOrder | None = Field(default=None, description="Null for Unix times.")
+    decimal: DecimalMark = "."
+    scale: float = Field(default=1.0, description="What the values were divided by.")
+    separator: str | None = None
+    sheet: str | None = None
+    notes: list[str] = Field(default=[], description="What else was converted or left out.")
