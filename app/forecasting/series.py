@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,8 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+Table = NDArray[Any]
+"""A structured array: named columns at a fraction of a DataFrame's overhead."""
 Kind = Literal["pool", "coin"]
 
 SECOND = 1_000_000
@@ -84,6 +86,23 @@ class Series:
     def growth(self, ends: Ints, span: int) -> Floats:
         """Log growth over the `span` before each of `ends`."""
         return self.log_at(ends) - self.log_at(ends - span)
+
+    def past_growth(self, origins: Ints, span: int, count: int) -> Floats:
+        """Growth over each of the `count` spans before each origin, oldest first."""
+        edges = origins[:, None] - span * np.arange(count, -1, -1)
+        return np.diff(self.log_at(edges), axis=1)
+
+    def outcomes(self, origins: Ints, horizon: int) -> tuple[Floats, Ints]:
+        """Log growth over the horizon after each origin, and when it became known.
+
+        It is NaN past the last observation, and inside a gap too long to interpolate across.
+        """
+        targets = origins + horizon
+        after = np.minimum(np.searchsorted(self.times, targets), len(self.times) - 1)
+        known_at = self.times[after]
+        bridged = known_at - self.times[after - 1] <= max(horizon, 2 * self.spacing)
+        known = (known_at == targets) | ((known_at > targets) & bridged)
+        return np.where(known, self.growth(targets, horizon), np.nan), known_at
 
     def last_known(self, column: Floats, times: Ints) -> Floats:
         """The newest non-blank entry of `column` at or before each of `times`, else NaN."""

@@ -1,0 +1,38 @@
+"""Feature families that both the paper's form and the scale-free form use."""
+
+import numpy as np
+
+from app.forecasting.series import DAY, HOUR, Floats, Ints, Series
+
+
+def ratio(top: Floats, bottom: Floats) -> Floats:
+    """NaN where `bottom` is zero."""
+    return top / np.where(bottom == 0, np.nan, bottom)
+
+
+def calendar(origins: Ints) -> dict[str, Floats]:
+    months = origins.astype("datetime64[us]").astype("datetime64[M]").astype(np.int64)
+    turns = {"hour": origins // HOUR / 24, "weekday": origins // DAY / 7, "month": months / 12}
+    return {
+        f"{name}_{wave.__name__}": wave(2 * np.pi * (turn % 1)).round(6)
+        for name, turn in turns.items()
+        for wave in (np.sin, np.cos)
+    }
+
+
+def relative_strength(changes: Floats) -> Floats:
+    """The RSI of each row of changes, from 0 to 100."""
+    return 100 * ratio(np.maximum(changes, 0).sum(axis=1), np.abs(changes).sum(axis=1))
+
+
+def extra(series: Series, name: str) -> Floats:
+    """An optional column, blank if the series lacks it."""
+    return series.extras.get(name, np.full(len(series.times), np.nan))
+
+
+def balance_extremes(series: Series) -> tuple[Floats, Floats, Floats]:
+    """The largest, smallest and total token balance in each row; blank if any token's is."""
+    balances = series.balances
+    if balances.shape[1] < 2:
+        balances = np.full((len(series.times), 1), np.nan)
+    return balances.max(axis=1), balances.min(axis=1), balances.sum(axis=1)

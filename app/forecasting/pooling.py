@@ -1,0 +1,89 @@
+"""Train one model on many series, with no row that was unknown at the cutoff."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from time import perf_counter
+
+import numpy as np
+
+from app.errors import Invalid
+from app.forecasting.design import Design, Fold
+from app.forecasting.fitted import Fitted
+from app.forecasting.models.base import Settings
+from app.forecasting.pipeline import Evaluation, predict_fold
+from app.forecasting.rows import Part
+
+MAX_CUTOFFS = 8
+MAX_POOLED_ROWS = 60_000
+END_OF_TIME = np.iinfo(np.int64).max
+
+
+def evaluate_pooled(
+    name: str, settings: Settings, designs: Sequence[Design], number: int, folds: int, slot: int
+) -> dict[str, Evaluation]:
+    """Test the series that use the fold's cutoff number `slot`, which may be none."""
+    splits: dict[Design, Fold] = {}
+    for design in designs:
+        with suppress(Invalid):  # A short series is not tested, but others may learn from it.
+            splits[design] = design.fold(number, folds)
+    moving = {each: fold for each, fold in splits.items() if each.growth[fold.train].any()}
+    cutoffs = _cutoffs([fold.start for fold in moving.values()])
+    served = {
+        design: fold
+        for design, fold in splits.items()
+        if max(np.searchsorted(cutoffs, fold.start, side="right") - 1, 0) == slot
+    }
+
+    results = {}
+    # Only a flat series can start before the first cutoff, and it has no model to use.
+    for design in [each for each in served if not cutoffs or served[each].start < cutoffs[0]]:
+        flat = Fitted.train(name, settings, [])
+        results[design.series.name] = predict_fold(
+            flat, flat, settings, design, served.pop(design), 0
+        )
+    if not served:
+        return results
+
+    started, cutoff = perf_counter(), cutoffs[slot]
+    starts = [
+        design.origins[fold.validation[0]]
+        for design, fold in served.items()
+        if design in moving and len(fold.validation)
+    ]
+    probe_cutoff = min(int(np.median(starts)), cutoff) if starts else cutoff
+    early = _known_by(designs, probe_cutoff)
+    held_out = _known_by(designs, cutoff, since=probe_cutoff)
+    probe = Fitted.train(name, settings, early, held_out)
+    settings = {**settings, **probe.chosen}
+    fitted = Fitted.train(name, settings, _known_by(designs, cutoff))
+    seconds = (perf_counter() - started) / len(served)
+
+    for design, fold in served.items():
+        unseen = replace(
+            fold, validation=fold.validation[design.origins[fold.validation] >= probe_cutoff]
+        )
+        results[design.series.name] = predict_fold(probe, fitted, settings, design, unseen, seconds)
+    return results
+
+
+def refit_pooled(name: str, settings: Settings, designs: Sequence[Design]) -> Fitted:
+    return Fitted.train(name, settings, _known_by(designs, END_OF_TIME))
+
+
+def _cutoffs(starts: Sequence[int]) -> list[int]:
+    distinct = sorted(set(starts))
+    count = min(len(distinct), MAX_CUTOFFS)
+    return [distinct[place * len(distinct) // count] for place in range(count)]
+
+
+def _known_by(designs: Sequence[Design], cutoff: int, since: int = 0) -> list[Part]:
+    """The rows to learn from, evenly thinned if there are very many. Flat spells teach nothing."""
+    parts = []
+    for design in designs:
+        at = design.known_by(cutoff)
+        at = at[(design.scale[at] > 0) & (design.origins[at] >= since)]
+        if len(at):
+            parts.append((design, at))
+    stride = -(-sum(len(at) for _, at in parts) // MAX_POOLED_ROWS)
+    return [(design, at[::-stride][::-1]) for design, at in parts]

@@ -1,0 +1,44 @@
+"""The crypto paper: 30 past differences, twelve monthly refits, and Table A1's settings."""
+
+import numpy as np
+
+from app.forecasting.protocols.base import Columns, Protocol
+from app.forecasting.series import DAY, Floats, Ints, Series, Table
+
+WINDOW = 30
+
+
+def _differences(series: Series, origins: Ints, horizon: int) -> Columns:
+    prices = np.exp(series.log_at(origins[:, None] - DAY * np.arange(WINDOW, -1, -1)))
+    changes = np.diff(prices, axis=1)
+    return {f"difference_{WINDOW - 1 - day}d_ago": changes[:, day] for day in range(WINDOW)}
+
+
+def _last_months(origins: Ints, horizon: int, folds: int) -> Ints:
+    """A prediction belongs to the calendar month of the day that it predicts."""
+    months = (origins + horizon).astype("datetime64[us]").astype("datetime64[M]")
+    return np.searchsorted(months, months[-1] - np.arange(folds - 1, -1, -1))
+
+
+def _scaled_price(growth: Floats, rows: Table) -> Floats:
+    low, high = rows["low"], rows["high"]
+    return (rows["last"] * np.exp(growth) - low) / np.where(high > low, high - low, high)
+
+
+CRYPTO_PAPER = Protocol(
+    name="crypto-paper",
+    features=_differences,
+    encode=lambda growth, start, scale: start * np.expm1(growth),
+    decode=lambda value, start, scale: np.log1p(np.maximum(value / start, -0.99)),
+    scaling="min-max",
+    window=None,
+    warm_up=WINDOW * DAY,
+    split=_last_months,
+    fixed_folds=12,
+    measure=_scaled_price,
+    unit="min-max scaled price",
+    ranking="rmse",
+    scores_each_fold=True,
+    presets={},
+    grids={},
+)

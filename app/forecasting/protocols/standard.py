@@ -1,0 +1,32 @@
+"""Our own protocol: everything scale-free, so that series can learn from each other."""
+
+import numpy as np
+
+from app.forecasting.features.scale_free import scale_free_features
+from app.forecasting.protocols.base import Protocol, last_fifth
+from app.forecasting.series import Floats
+
+
+def _encode(growth: Floats, start: Floats, scale: Floats) -> Floats:
+    # Bursts are hundreds of times a usual day. asinh tames them and keeps the median in place.
+    return np.arcsinh(growth / np.where(scale > 0, scale, np.inf))
+
+
+def _decode(value: Floats, start: Floats, scale: Floats) -> Floats:
+    return np.sinh(np.clip(value, -30, 30)) * scale
+
+
+STANDARD = Protocol(
+    name="standard",
+    features=scale_free_features,
+    encode=_encode,
+    decode=_decode,
+    scaling="z-score",
+    feature_limit=6,
+    window=8,
+    split=last_fifth,
+    refits=True,
+    measure=lambda growth, rows: 1e4 * growth,
+    unit="basis points",
+    ranking="skill",
+)
