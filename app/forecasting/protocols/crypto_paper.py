@@ -1,11 +1,31 @@
 """The crypto paper: 30 past differences, twelve monthly refits, and Table A1's settings."""
 
+from typing import Any
+
 import numpy as np
 
+from app.forecasting.protocols import net_presets
 from app.forecasting.protocols.base import Columns, Protocol
 from app.forecasting.series import DAY, Floats, Ints, Series, Table
 
 WINDOW = 30
+
+# Table A1. Whatever it leaves out is scikit-learn's default.
+PRESETS: dict[str, dict[str, Any]] = {
+    "arima": {"p": 1, "d": 0, "q": 2},
+    "knn": {"neighbours": 28, "weights": "uniform", "power": 2},
+    "svr": {"kernel": "poly", "degree": 5, "gamma": "auto", "penalty": 100.0, "epsilon": 0.1},
+    "random_forest": {"trees": 200, "max_depth": 100, "max_features": "sqrt", "min_leaf_rows": 1},
+    **net_presets.CRYPTO_PAPER,
+}
+# Each list starts with Table A1's value.
+GRIDS: dict[str, dict[str, list[Any]]] = {
+    "arima": {"p": [1, 0, 2], "q": [2, 0, 1]},
+    "knn": {"neighbours": [28, 14, 56], "weights": ["uniform", "distance"], "power": [2, 1]},
+    "svr": {"degree": [5, 3], "penalty": [100.0, 10.0, 1.0], "epsilon": [0.1, 0.01]},
+    "random_forest": {"trees": [200, 100], "max_depth": [100, 10], "max_features": ["sqrt", 0.5]},
+    **net_presets.CRYPTO_GRIDS,
+}
 
 
 def _differences(series: Series, origins: Ints, horizon: int) -> Columns:
@@ -39,6 +59,6 @@ CRYPTO_PAPER = Protocol(
     unit="min-max scaled price",
     ranking="rmse",
     scores_each_fold=True,
-    presets={},
-    grids={},
+    presets=PRESETS,
+    grids=GRIDS,
 )

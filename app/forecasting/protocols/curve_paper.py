@@ -1,9 +1,27 @@
 """The Curve paper's sections III-B and IV-A."""
 
+from typing import Any
+
 import numpy as np
 
 from app.forecasting.features.curve_paper import paper_features
+from app.forecasting.protocols import net_presets
 from app.forecasting.protocols.base import Protocol, last_fifth
+
+# Sections III-C and III-D. Whatever they leave out is the library's default, unless noted.
+_CIRCUIT = {"loss": "squared", "epochs": 100, "patience": 10}
+PRESETS: dict[str, dict[str, Any]] = {
+    "random_forest": {"trees": 150, "max_features": 1.0, "min_leaf_rows": 1},
+    "xgboost": {
+        "trees": 100,
+        "patience": 10,
+        "learning_rates": [0.1, 0.05, 0.3],
+        "parameters": {"objective": "reg:squarederror", "max_depth": 6},
+    },
+    "qnn": _CIRCUIT,
+    "qsvm_qnn": _CIRCUIT,
+    **net_presets.CURVE_PAPER,
+}
 
 CURVE_PAPER = Protocol(
     name="curve-paper",
@@ -16,5 +34,5 @@ CURVE_PAPER = Protocol(
     measure=lambda growth, rows: 100 * np.expm1(growth),
     unit="percent",
     ranking="directional_accuracy",
-    presets={},
+    presets=PRESETS,
 )

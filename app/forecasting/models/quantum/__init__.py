@@ -1,0 +1,1 @@
+"""Models that run on a simulated quantum circuit."""

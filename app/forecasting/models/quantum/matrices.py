@@ -1,0 +1,93 @@
+"""The circuits as 16x16 matrices, which is what makes training quick.
+
+A row's encoded state never changes, and the variational layers do not depend on the row. So each
+shifted circuit is built once a step, not once a row. Every gate's matrix comes from PennyLane.
+"""
+
+from functools import cache
+
+import numpy as np
+import pennylane as qml
+
+from app.forecasting.models.quantum.circuit import (
+    QUBITS,
+    READ_OUT,
+    WEIGHTS,
+    WIRES,
+    Complexes,
+    entangle,
+)
+from app.forecasting.series import Floats
+
+IDENTITY = np.eye(2**QUBITS, dtype=np.complex128)
+SHIFTS = (np.pi / 2, -np.pi / 2)
+
+
+class Layers:
+    """The variational layers at one set of weights."""
+
+    def __init__(self, weights: Floats) -> None:
+        fixed, _, measured = _compiled()
+        gates = _rotations(weights) @ fixed
+        self._up_to = np.empty_like(gates)  # The circuit as far as each weight's rotation.
+        whole = IDENTITY
+        for place, gate in enumerate(gates):
+            self._up_to[place] = whole = gate @ whole
+        self._observable = _dagger(whole) @ measured @ whole
+
+    def values(self, states: Complexes) -> Floats:
+        """The read-out for each encoded state."""
+        return expectations(states, self._observable)
+
+    def gradient(self, states: Complexes, slopes: Floats) -> Floats:
+        """The gradient of `slopes @ values(states)`, by the parameter-shift rule."""
+        # A shift is one more turn of the same rotation, so only the middle of the circuit changes.
+        before = self._up_to @ mixture(states, slopes) @ _dagger(self._up_to)
+        after = self._up_to @ self._observable @ _dagger(self._up_to)
+        up, down = (
+            np.einsum("kij,kji->k", after, turn @ before @ _dagger(turn)).real for turn in _shifts()
+        )
+        return (up - down) / 2
+
+
+def expectations(states: Complexes, observable: Complexes) -> Floats:
+    return ((states.conj() @ observable) * states).sum(axis=1).real
+
+
+def fidelities(states: Complexes) -> Floats:
+    """The kernel: the squared overlap of every pair of states."""
+    return np.abs(states.conj() @ states.T) ** 2
+
+
+def mixture(states: Complexes, weights: Floats) -> Complexes:
+    """The weighted sum of the states' projectors."""
+    return (states.T * weights) @ states.conj()
+
+
+@cache
+def _compiled() -> tuple[Complexes, Complexes, Complexes]:
+    """The fixed gates before each rotation, its Pauli axis, and the read-out after the last."""
+    fixed, axes, pending = [], [], IDENTITY
+    for gate in qml.tape.make_qscript(entangle)(np.zeros(WEIGHTS)).operations:
+        if gate.num_params:
+            fixed.append(pending)
+            axes.append(-2 * qml.matrix(gate.generator(), wire_order=WIRES))
+            pending = IDENTITY
+        else:
+            pending = qml.matrix(gate, wire_order=WIRES) @ pending
+    measured = _dagger(pending) @ qml.matrix(READ_OUT, wire_order=WIRES) @ pending
+    return np.array(fixed), np.array(axes), measured
+
+
+def _rotations(angles: Floats) -> Complexes:
+    halves = angles[:, None, None] / 2
+    return np.cos(halves) * IDENTITY - 1j * np.sin(halves) * _compiled()[1]
+
+
+@cache
+def _shifts() -> list[Complexes]:
+    return [_rotations(np.full(WEIGHTS, shift)) for shift in SHIFTS]
+
+
+def _dagger(matrices: Complexes) -> Complexes:
+    return matrices.conj().swapaxes(-1, -2)

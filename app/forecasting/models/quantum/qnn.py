@@ -1,0 +1,129 @@
+"""A variational quantum circuit, trained by Adam on parameter-shift gradients."""
+
+import io
+import warnings
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+import pennylane as qml
+from numpy.typing import NDArray
+from sklearn.cross_decomposition import PLSRegression
+
+from app.forecasting.models.base import Files, Model, Settings
+from app.forecasting.models.quantum.circuit import (
+    QUBITS,
+    WEIGHTS,
+    Complexes,
+    encoded_states,
+    read_out,
+)
+from app.forecasting.models.quantum.matrices import Layers
+from app.forecasting.rows import Rows
+from app.forecasting.series import Floats
+
+WEIGHTS_FILE = "circuit.npz"
+Examples = tuple[Complexes, Floats]
+"""Encoded states, and the value wanted for each."""
+
+
+@dataclass(kw_only=True)
+class QNN(Model):
+    epochs: int = 100
+    patience: int = 10
+    batches: int = 3
+    """Steps in an epoch. A step costs about the same for any number of rows."""
+    learning_rate: float = 0.03
+    loss: Literal["absolute", "squared"] = "absolute"
+    bandwidth: float = 0.5
+    """Radians of rotation for one standard deviation of the strongest component."""
+
+    stops_early: ClassVar[bool] = True
+
+    def fit(self, rows: Rows, validation: Rows | None = None) -> None:
+        self._state: dict[str, NDArray[Any]] = {
+            "centre": rows.features.mean(axis=0),
+            "projection": self.bandwidth * _components(rows.features, rows.target),
+            "spread": np.array(rows.target.std()),
+        }
+        self._learn(self._examples(rows), self._examples(validation) if validation else None)
+
+    def predict(self, rows: Rows) -> Floats:
+        return self._run(self._angles(rows)) * self._state["spread"]
+
+    def chosen(self) -> Settings:
+        return {"epochs": int(self._state["epochs"])}
+
+    def save(self) -> Files:
+        np.savez(buffer := io.BytesIO(), allow_pickle=False, **self._state)
+        return {WEIGHTS_FILE: buffer.getvalue()}
+
+    def load(self, files: Files) -> None:
+        self._state = dict(np.load(io.BytesIO(files[WEIGHTS_FILE]), allow_pickle=False))
+
+    def _angles(self, rows: Rows) -> Floats:
+        """Within a quarter turn either way, so that an outlier cannot wrap around."""
+        return np.arctan((rows.features - self._state["centre"]) @ self._state["projection"])
+
+    def _examples(self, rows: Rows) -> Examples:
+        return encoded_states(self._angles(rows)), rows.target / self._state["spread"]
+
+    def _run(self, angles: Floats) -> Floats:
+        weights, (scale, offset) = np.split(self._state["parameters"], [WEIGHTS])
+        return scale * read_out(angles, weights) + offset
+
+    def _learn(self, train: Examples, validation: Examples | None) -> None:
+        states, target = train
+        random = np.random.default_rng(self.seed)
+        parameters = _starting_point(train, random)
+        optimiser = qml.AdamOptimizer(self.learning_rate)
+        best_loss, best_epoch, best = np.inf, 0, parameters
+        for epoch in range(1, self.epochs + 1):
+            for batch in np.array_split(random.permutation(len(target)), self.batches):
+                gradient = self._gradient(parameters, (states[batch], target[batch]))
+                (parameters,) = optimiser.apply_grad(
+                    (gradient,), (qml.numpy.array(parameters, requires_grad=True),)
+                )
+                parameters = np.asarray(parameters)
+            # With nothing to validate on, every epoch counts as better than the last.
+            loss = self._loss(parameters, validation) if validation else -epoch
+            if loss < best_loss:
+                best_loss, best_epoch, best = loss, epoch, parameters
+            elif epoch - best_epoch >= self.patience:
+                break
+        self._state |= {"parameters": best, "epochs": np.array(best_epoch)}
+
+    def _loss(self, parameters: Floats, examples: Examples) -> float:
+        (states, target), (weights, (scale, offset)) = examples, np.split(parameters, [WEIGHTS])
+        errors = scale * Layers(weights).values(states) + offset - target
+        return float((np.abs(errors) if self.loss == "absolute" else errors**2).mean())
+
+    def _gradient(self, parameters: Floats, examples: Examples) -> Floats:
+        (states, target), (weights, (scale, offset)) = examples, np.split(parameters, [WEIGHTS])
+        layers = Layers(weights)
+        values = layers.values(states)
+        errors = scale * values + offset - target
+        slopes = (np.sign(errors) if self.loss == "absolute" else 2 * errors) / len(errors)
+        return np.append(scale * layers.gradient(states, slopes), [slopes @ values, slopes.sum()])
+
+
+def _components(features: Floats, target: Floats) -> Floats:
+    """(features, qubits): the directions that say most about the target, by partial least squares.
+
+    Each is scaled by how much it says, so that a direction of mere noise barely turns its qubit.
+    """
+    count = min(QUBITS, np.linalg.matrix_rank(features - features.mean(axis=0)))
+    with warnings.catch_warnings(action="ignore"):  # Fewer directions may explain everything.
+        fitted = PLSRegression(count, scale=False).fit(features, target)
+    directions = fitted.x_rotations_ * fitted.y_loadings_
+    return np.pad(directions / target.std(), ((0, 0), (0, QUBITS - count)))
+
+
+def _starting_point(examples: Examples, random: np.random.Generator) -> Floats:
+    """Weights, scale and offset: a circuit that reads little but the first component."""
+    states, target = examples
+    weights = random.normal(0, 0.1, WEIGHTS)
+    weights[0] -= np.pi / 2
+    values = Layers(weights).values(states)
+    line, *_ = np.linalg.lstsq(np.column_stack([values, np.ones_like(values)]), target)
+    return np.append(weights, line)
