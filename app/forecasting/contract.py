@@ -88,7 +88,7 @@ def learns_a_planted_signal(name: str, protocol: Protocol = STANDARD) -> None:
     if not specs()[name].trains:
         return
     protocol = replace(protocol, split=last_fifth)  # One month is too few rows to judge by.
-    series = [_see_saw(seed) for seed in range(2)]
+    series = [planted_series(seed) for seed in range(2)]
     errors = {}
     for each in (name, *BASELINES):
         rows = tested(_evaluate(each, series, protocol).predictions)
@@ -121,6 +121,14 @@ def check_model(name: str) -> None:
     _served.cache_clear()
     for check in CHECKS:
         check(name)
+
+
+def planted_series(seed: int, days: int = 500) -> Series:
+    """Each day undoes most of the one before: no baseline can follow that, and any model can."""
+    growth = np.random.default_rng(seed).normal(0, USUAL_GROWTH, days)
+    for day in range(1, days):
+        growth[day] -= 0.9 * growth[day - 1]
+    return Series(f"see-saw-{seed}", "coin", START + DAY * np.arange(days), np.exp(growth.cumsum()))
 
 
 def _require(holds: bool | np.bool_, message: str) -> None:
@@ -170,14 +178,6 @@ def _pools(rows: int = 110) -> list[Series]:
         }
         pools.append(Series(name, "pool", times, np.exp(growth.cumsum()), extras))
     return pools
-
-
-def _see_saw(seed: int, days: int = 500) -> Series:
-    """Each day undoes most of the one before: no baseline can follow that, and any model can."""
-    growth = np.random.default_rng(seed).normal(0, USUAL_GROWTH, days)
-    for day in range(1, days):
-        growth[day] -= 0.9 * growth[day - 1]
-    return Series(f"see-saw-{seed}", "coin", START + DAY * np.arange(days), np.exp(growth.cumsum()))
 
 
 def _rewritten(series: Series, after: int) -> Series:

@@ -59,6 +59,7 @@ CRYPTO_PAPER = Protocol(
     unit="min-max scaled price",
     ranking="rmse",
     scores_each_fold=True,
+    tests_stationarity=True,
     presets=PRESETS,
     grids=GRIDS,
 )

@@ -27,8 +27,8 @@ def entangle(weights: Floats) -> None:
         for wire in WIRES:
             qml.RY(layer[wire, 0], wire)
             qml.RZ(layer[wire, 1], wire)
-        for wire in WIRES[:-1]:
-            qml.CNOT([wire, wire + 1])
+        for wire in reversed(WIRES[1:]):  # Towards the read-out, so that every qubit reaches it.
+            qml.CNOT([wire, wire - 1])
 
 
 def _encoded_states(angles: Floats) -> object:

@@ -36,7 +36,7 @@ class QNN(Model):
     learning_rate: float = 0.03
     loss: Literal["absolute", "squared"] = "absolute"
     bandwidth: float = 0.5
-    """Radians of rotation for one standard deviation of the strongest component."""
+    """Radians of rotation for each standard deviation that a component adds to the target."""
 
     stops_early: ClassVar[bool] = True
 
@@ -120,7 +120,10 @@ def _components(features: Floats, target: Floats) -> Floats:
 
 
 def _starting_point(examples: Examples, random: np.random.Generator) -> Floats:
-    """Weights, scale and offset: a circuit that reads little but the first component."""
+    """Weights, scale and offset that read little but the first component.
+
+    With weights near 0 the four CNOT ladders cancel, and a quarter turn makes the read-out a sine.
+    """
     states, target = examples
     weights = random.normal(0, 0.1, WEIGHTS)
     weights[0] -= np.pi / 2
