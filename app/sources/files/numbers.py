@@ -1,0 +1,88 @@
+"""Numbers as people write them: either decimal mark, grouped thousands, $, %, 65.59K."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from app.forecasting.series import Floats
+from app.sources.files.options import DecimalMark
+from app.sources.files.table import Column
+
+GROUP_MARK: dict[DecimalMark, DecimalMark] = {".": ",", ",": "."}
+SUFFIX_POWERS = {"k": 3, "m": 6, "b": 9, "t": 12, "%": -2}
+_SPACE = " \u00a0\u202f\u2009"
+_APOSTROPHE = "'\u2019"
+_CURRENCY = "(?:(?:US)?[$€£¥]|USD[TC]?|EUR)"
+EITHER_WAY = (
+    "could be a whole number with grouped thousands, or have three decimals. "
+    "Say which mark is the decimal one, with decimal=. or decimal=,"
+)
+
+
+def _dressed(digits: str) -> str:
+    return f"[+-]?{_CURRENCY}?[{_SPACE}]?{digits}[{_SPACE}]?{_CURRENCY}?"
+
+
+def _pattern(mark: DecimalMark) -> str:
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{GROUP_MARK[mark]}{_SPACE}{_APOSTROPHE}]\d{{3}})+)"
+    return _dressed(rf"(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[+-]?\d+|[{_SPACE}]?[kmbt%])?")
+
+
+NUMBER = {mark: _pattern(mark) for mark in GROUP_MARK}
+ANY_NUMBER = "|".join(NUMBER.values())
+
+
+def one_group(mark: DecimalMark) -> str:
+    """The pattern of 1,234: a number under both conventions, and not the same one."""
+    return _dressed(rf"[1-9]\d{{0,2}}[{mark}]\d{{3}}[kmbt%]?")
+
+
+def find_decimal(used: Sequence[Column], others: Sequence[Column], doubt: bool) -> DecimalMark:
+    """The mark that the file's numbers prove. With `doubt`, 1.234 needs proof as 1,234 does."""
+    written = [column for column in used if not column.native]
+    for column in _witnesses(written, others):
+        point, comma = column.matches(NUMBER["."]), column.matches(NUMBER[","])
+        if (point != comma).any():
+            return "." if point.sum() >= comma.sum() else ","
+    for column in written:
+        column.refuse(column.matches(one_group(",")), EITHER_WAY)
+        if doubt:
+            column.refuse(column.matches(one_group(".")), EITHER_WAY)
+    return "."
+
+
+def _witnesses(written: Sequence[Column], others: Sequence[Column]) -> Iterator[Column]:
+    for column in written:
+        yield column.sample
+        yield column
+    if written:
+        yield from (each.sample for each in others if not each.native and each.mostly(ANY_NUMBER))
+
+
+def parse_numbers(column: Column, mark: DecimalMark, power: int = 0) -> Floats:
+    """Each cell times 10**power, correctly rounded. NaN where a cell is not a number."""
+    mark = "." if column.native else mark
+    if mark == ".":
+        with suppress(pa.ArrowInvalid):  # Most files need no more than this.
+            return _floats(pc.if_else(column.blank, None, column.text), power)
+    text = pc.utf8_lower(pc.if_else(column.matches(NUMBER[mark]), column.text, None))
+    text = pc.replace_substring_regex(text, rf"usd[tc]?|eur|[^0-9{mark}ekmbt%-]", "")
+    text = pc.replace_substring(text, ",", ".")
+    for suffix, exponent in SUFFIX_POWERS.items():
+        text = pc.replace_substring(text, suffix, f"e{exponent}")
+    return _floats(text, power)
+
+
+def _floats(text: pa.ChunkedArray, power: int) -> Floats:
+    if power:
+        # Moving the exponent rounds once; dividing the parsed float would round twice.
+        text = pc.utf8_lower(text)
+        parts = pc.extract_regex(text, r"^(?P<digits>[^e]+)e\+?(?P<exponent>-?\d{1,4})$")
+        exponent = pc.struct_field(parts, "exponent").cast(pa.int32()).fill_null(0)
+        digits = pc.coalesce(pc.struct_field(parts, "digits"), text)
+        digits = pc.if_else(pc.match_substring_regex(digits, "[a-z]"), None, digits)
+        text = pc.binary_join_element_wise(digits, pc.add(exponent, power).cast(pa.string()), "e")
+    return np.array(text.cast(pa.float64()).to_numpy())

@@ -1,0 +1,129 @@
+"""The one shape that every format is brought to: named columns whose rows know their place."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from app.errors import Invalid
+from app.forecasting.series import Ints
+from app.sources.files.options import Format
+
+Mask = NDArray[np.bool_]
+SAMPLE_ROWS = 300
+NO_ROWS = "The file has no rows of data. Send rows that hold a time and a price."
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    cells: pa.ChunkedArray
+    place: Callable[[int], str]
+    """Where a row is in the file, in words: "line 7"."""
+    native: bool = False
+    """The format stored these cells as numbers, so no writing convention applies."""
+
+    @cached_property
+    def text(self) -> pa.ChunkedArray:
+        """The cells as trimmed text, "" for a blank. Numbers keep every digit."""
+        cells = self.cells
+        if pa.types.is_timestamp(cells.type):
+            cells = cells.cast(pa.timestamp(cells.type.unit))  # Stored as UTC, whatever the zone.
+        return pc.utf8_trim_whitespace(cells.cast(pa.string())).fill_null("")
+
+    @cached_property
+    def blank(self) -> Mask:
+        return pc.equal(self.text, "").to_numpy()
+
+    @cached_property
+    def sample(self) -> Self:
+        """Filled cells from all along the column."""
+        rows = np.arange(0, len(self.cells), 1 + len(self.cells) // SAMPLE_ROWS)
+        spread = self.take(rows)
+        return spread.take(np.flatnonzero(~spread.blank))
+
+    def take(self, rows: Ints) -> Self:
+        """The rows at these rising positions."""
+        if len(rows) == len(self.cells):
+            return self
+        return replace(self, cells=self.cells.take(rows), place=lambda at: self.place(rows[at]))
+
+    def matches(self, pattern: str) -> Mask:
+        return pc.match_substring_regex(self.text, f"^(?:{pattern})$", ignore_case=True).to_numpy()
+
+    def mostly(self, pattern: str) -> bool:
+        found = self.sample.matches(pattern)
+        return bool(found.sum() > len(found) / 2)
+
+    def refuse(self, bad: Mask, why: str) -> None:
+        """Raise for the first bad row, if there is one."""
+        if bad.any():
+            row = int(bad.argmax())
+            cell = self.text[row].as_py()
+            shown = quote(cell) if cell else "a blank"
+            raise Invalid(f"At {self.place(row)}, {shown} in column {quote(self.name)} {why}")
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    format: Format
+    columns: list[Column]
+    named: bool = True
+    """False when the file has no header, and the columns are named by position."""
+    separator: str | None = None
+    sheet: str | None = None
+
+
+def arrow_column(name: str, cells: pa.ChunkedArray, place: Callable[[int], str]) -> Column:
+    return Column(name, cells, place, native=_is_number(cells.type))
+
+
+def object_column(name: str, cells: Sequence[object], place: Callable[[int], str]) -> Column:
+    """Cells that are Python objects. As text, integers past 64 bits stay exact."""
+    native = set(map(type, cells)) <= {int, float, type(None)}
+    text = pa.chunked_array([list(map(cell_text, cells))], pa.string())
+    return Column(name.encode(errors="replace").decode(), text, place, native)
+
+
+def cell_text(cell: object) -> str:
+    return "" if cell is None else str(cell)
+
+
+def is_flat(kind: pa.DataType) -> bool:
+    """Whether a column of this type can hold a time, a number or a label."""
+    if pa.types.is_dictionary(kind):
+        return is_flat(kind.value_type)
+    is_time = pa.types.is_timestamp(kind) or pa.types.is_date(kind) or pa.types.is_time(kind)
+    return _is_number(kind) or is_time or kind in (pa.string(), pa.large_string())
+
+
+def _is_number(kind: pa.DataType) -> bool:
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+
+
+def quote(text: str) -> str:
+    """A user's text, short enough for a message."""
+    return repr(text if len(text) <= 48 else text[:45] + "...")
+
+
+def listing(names: Sequence[str]) -> str:
+    return ", ".join(map(quote, names[:20])) + (", ..." if len(names) > 20 else "")
+
+
+def pick(wanted: str, names: Sequence[str], what: str) -> int:
+    """The index of a column or sheet that the caller gave by name or by position from 1."""
+    folded = [name.strip().casefold() for name in names]
+    for known in (names, folded, [str(number + 1) for number in range(len(names))]):
+        for spelling in (wanted, wanted.strip().casefold()):
+            if spelling in known:
+                return known.index(spelling)
+    raise Invalid(f"The file has no {what} {quote(wanted)}. Choose one of {listing(names)}.")
+
+
+def row_place(row: int) -> str:
+    return f"row {row + 1}"
