@@ -57,6 +57,7 @@ CRYPTO_PAPER: dict[str, dict[str, Any]] = {
         **_TRAINING,
         "layers": 3,
         "heads": 7,
+        "embedding": 8,  # Not in the table: the default of Darts, which the paper used.
         "hidden": 64,
         "dropout": 0.05,
         "learning_rate": 1e-3,

@@ -1,0 +1,1 @@
+"""Neural networks on torch: one training loop, and one file per architecture."""

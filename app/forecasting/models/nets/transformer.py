@@ -1,0 +1,104 @@
+"""A Transformer encoder (Vaswani and others, 2017), read at its last step."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import torch
+from torch import Tensor, nn
+
+from app.forecasting.models.nets.base import Net
+from app.forecasting.models.nets.layers import Dropout, LastQuery, Linear, linear, uniform
+
+
+@dataclass(kw_only=True)
+class Transformer(Net):
+    layers: int = 1
+    heads: int = 2
+    hidden: int = 16
+    feed_forward: int = 32
+
+    def build(self, channels: int) -> tuple[nn.Module, int]:
+        return Encoder(self, channels), self.hidden
+
+
+class Encoder(nn.Module):
+    def __init__(self, settings: Transformer, channels: int) -> None:
+        super().__init__()
+        self.embed = Linear(channels, settings.hidden, bias=False)
+        self.blocks = nn.ModuleList(Block(settings) for _ in range(settings.layers - 1))
+        self.last = LastBlock(settings)
+
+    def forward(self, windows: Tensor) -> Tensor:
+        places = positions(windows.shape[1], self.embed.out_features).to(windows.device)
+        steps = self.embed(windows) + places
+        for depth, block in enumerate(self.blocks):
+            project = block.project
+            if depth == 0:  # Two linear maps in a row are one, and windows are the narrower input.
+                projected = linear(windows, project.weight @ self.embed.weight) + project(places)
+            else:
+                projected = project(steps)
+            steps = block(steps, projected)
+        return self.last(steps)
+
+
+class Block(nn.Module):
+    """Self-attention among all steps."""
+
+    def __init__(self, settings: Transformer) -> None:
+        super().__init__()
+        self.heads, self.size = settings.heads, settings.hidden // settings.heads
+        self.project = Linear(settings.hidden, 3 * self.heads * self.size)
+        self.finish = _Finish(settings)
+
+    def forward(self, steps: Tensor, projected: Tensor) -> Tensor:
+        rows, count, _ = steps.shape
+        by_head = projected.view(rows, count, 3, self.heads, self.size).permute(2, 0, 3, 1, 4)
+        queries, keys, values = by_head.flatten(1, 2)
+        attention = (torch.bmm(queries, keys.mT) * self.size**-0.5).softmax(2)
+        read = torch.bmm(attention, values).view(rows, self.heads, count, self.size)
+        return self.finish(steps, read.transpose(1, 2).flatten(2))
+
+
+class LastBlock(nn.Module):
+    """Self-attention for the last step alone, since nothing reads the others.
+
+    It averages the steps before it applies the value weights, and so computes one value a head.
+    """
+
+    def __init__(self, settings: Transformer) -> None:
+        super().__init__()
+        width, heads = settings.hidden, settings.heads
+        self.attention = LastQuery(width, heads)
+        self.value = nn.Parameter(uniform(width, heads, width, width // heads))
+        self.value_bias = nn.Parameter(torch.zeros(heads, 1, width // heads))
+        self.finish = _Finish(settings)
+
+    def forward(self, steps: Tensor) -> Tensor:
+        last = steps[:, -1]
+        averages = torch.bmm(self.attention(steps, last), steps).transpose(0, 1)
+        read = torch.baddbmm(self.value_bias, averages, self.value)
+        return self.finish(last, read.transpose(0, 1).flatten(1))
+
+
+class _Finish(nn.Module):
+    """What follows attention in a block: merge the heads, then the feed-forward network."""
+
+    def __init__(self, settings: Transformer) -> None:
+        super().__init__()
+        width = settings.hidden
+        self.merge = Linear(width - width % settings.heads, width)
+        self.expand = Linear(width, settings.feed_forward)
+        self.shrink = Linear(settings.feed_forward, width)
+        self.first_norm, self.second_norm = nn.LayerNorm(width), nn.LayerNorm(width)
+        self.dropout = Dropout(settings.dropout)
+
+    def forward(self, steps: Tensor, read: Tensor) -> Tensor:
+        steps = self.first_norm(steps + self.dropout(self.merge(read)))
+        return self.second_norm(steps + self.dropout(self.shrink(self.expand(steps).relu())))
+
+
+@cache
+def positions(steps: int, width: int) -> Tensor:
+    """The sinusoidal encoding, (steps, width)."""
+    angles = torch.arange(steps)[:, None] / 10_000 ** (torch.arange(0, width, 2) / width)
+    return torch.stack([angles.sin(), angles.cos()], 2).flatten(1)[:, :width]
