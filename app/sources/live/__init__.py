@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from importlib import import_module
 from types import ModuleType
 
+from app.errors import SourceFailed
 from app.sources.catalogue import Listing
 from app.sources.live.types import (
     BINANCE_URL,
@@ -23,6 +24,7 @@ __all__ = [
     "Batch",
     "Endpoints",
     "Finding",
+    "check",
     "describe",
     "fetch",
 ]
@@ -42,7 +44,20 @@ def fetch(listing: Listing, endpoints: Endpoints, after: int | None) -> Iterator
 
     Store each batch as it arrives: a later call from the newest stored time carries on exactly.
     """
-    yield from _connector(listing).fetch(describe(listing, endpoints), endpoints, after)
+    has_rows = after is not None
+    for batch in _connector(listing).fetch(describe(listing, endpoints), endpoints, after):
+        has_rows = has_rows or not batch.frame.empty
+        yield batch
+    if not has_rows:
+        raise SourceFailed(
+            f"The {listing.source} source has no history for {listing.address or listing.symbol}. "
+            "Check that it is right, or upload a file of prices instead."
+        )
+
+
+def check(endpoints: Endpoints) -> list[Finding]:
+    """Call each service and compare its replies with what the connectors assume."""
+    return import_module(f"{__name__}.assumptions").check(endpoints)
 
 
 def _connector(listing: Listing) -> ModuleType:

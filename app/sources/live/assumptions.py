@@ -1,0 +1,121 @@
+"""The opt-in check that each live service still behaves as the connectors assume.
+
+It reads a little of 3pool and of Bitcoin, whose figures are well known, and stores nothing.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import pandas as pd
+
+from app.errors import SourceFailed
+from app.forecasting.series import DAY, SECOND, YEAR, iso
+from app.sources.catalogue import listing_for
+from app.sources.live import binance, curve, ethereum, registry
+from app.sources.live.curve import ONE_DAY, Holdings, Snapshot, Volume
+from app.sources.live.node import BATCH, Call, Node
+from app.sources.live.types import Endpoints, Finding
+
+Verdicts = Iterator[tuple[str, bool, str]]
+
+POOL = listing_for("pool", "3pool")
+COIN = listing_for("coin", "btc")
+
+
+def check(endpoints: Endpoints) -> list[Finding]:
+    """The node is left out when no URL is set for it."""
+    checks: dict[str, Callable[[Endpoints], Verdicts]] = {
+        "curve": _curve,
+        "curve-api": _registry,
+        "binance": _binance,
+    }
+    if endpoints.rpc_url:
+        checks["rpc"] = _node
+    findings = []
+    for service, verdicts in checks.items():
+        try:
+            for assumption, ok, detail in verdicts(endpoints):
+                findings.append(Finding(service, assumption, bool(ok), detail))
+        except SourceFailed as failure:
+            findings.append(Finding(service, "Replies arrive and parse", False, str(failure)))
+    return findings
+
+
+def _curve(endpoints: Endpoints) -> Verdicts:
+    now = int(time.time())
+    today = now // ONE_DAY * ONE_DAY
+    with curve.connect(endpoints) as service:
+        pool = curve.Pool(service, POOL)
+        coins = pool.metadata().tokens
+        yield "Metadata lists the coins in order", coins == POOL.coins, str(coins)
+
+        start = now - curve.WINDOW + 1
+        page = pool.page(Snapshot, start, now)
+        fresh = bool(page) and now - page[-1].start < 2 * ONE_DAY
+        newest = iso(page[-1].start * SECOND) if page else "none"
+        yield "A reply reaches the last two days", fresh, f"{len(page)} rows, the newest {newest}"
+
+        for kind in (Volume, Holdings):
+            days = pool.page(kind, today - 30 * ONE_DAY, today - 1)
+            yield f"{kind.__name__} comes daily", len(days) >= 25, f"{len(days)} of 30 days"
+
+        frame = pool.observations(start, now)
+        frequent = len(frame) > 2 * curve.WINDOW / ONE_DAY
+        yield "Paging finds several snapshots a day", frequent, f"{len(frame)} rows in all"
+    if len(frame) > 1:
+        yield from _units(frame)
+
+
+def _units(frame: pd.DataFrame) -> Verdicts:
+    first, last = frame.iloc[0], frame.iloc[-1]
+    yield "The virtual price is scaled by 1e18", 1 <= last["value"] < 2, f"{last['value']:.6f}"
+
+    # A wrong unit is out by 100 times or more, so these bounds can be loose.
+    earned = 100 * np.log(last["value"] / first["value"]) * YEAR / (last["time"] - first["time"])
+    stated = frame["apy"].mean()
+    detail = f"{stated:.4f}% stated, {earned:.4f}% earned"
+    yield "The base APY is a fraction", earned / 5 < stated < earned * 5, detail
+
+    share = (frame.filter(like="_balance").sum(axis=1) / frame["tvl"]).mean()
+    yield "Balances are whole tokens", 0.8 < share < 1.25, f"they sum to {share:.3g} of the TVL"
+
+
+def _registry(endpoints: Endpoints) -> Verdicts:
+    entry = registry.look_up(POOL.chain, POOL.address, endpoints)
+    agrees = (entry.lp_token, entry.denomination) == (POOL.lp_token, POOL.denomination)
+    yield "The list gives a pool's LP token and unit", agrees, str(entry)
+
+
+def _binance(endpoints: Endpoints) -> Verdicts:
+    day = DAY // binance.MILLISECOND
+    with binance.connect(endpoints) as service:
+        now = binance.clock(service)
+        drift = now / 1_000 - time.time()
+        yield "Its clock agrees with this machine's", abs(drift) < 60, f"{drift:+.1f} s"
+
+        recent = binance.candles(service, COIN.symbol, now - 30 * day)
+        daily = all(
+            each.opened % day == 0 and each.closed == each.opened + day - 1 for each in recent
+        )
+        yield "Candles are UTC days", daily and len(recent) >= 29, f"{len(recent)} in 30 days"
+
+        oldest = binance.candles(service, COIN.symbol, 0)
+        reaches_back = bool(oldest and recent) and oldest[0].opened < recent[0].opened
+        first = iso(oldest[0].opened * binance.MILLISECOND) if oldest else "none"
+        yield "A start of zero gives the oldest candles", reaches_back, f"the first is {first}"
+
+
+def _node(endpoints: Endpoints) -> Verdicts:
+    with Node(endpoints) as node:
+        head = ethereum.finalized(node, POOL)
+        age = time.time() - head.timestamp
+        yield "Its finalized block is recent", age < ethereum.STEP, f"{age / 60:.0f} minutes old"
+
+        # One full batch, spread over the pool's whole life.
+        instants = ethereum.instants(node, POOL, head, None)
+        blocks = node.blocks_at(instants[:: len(instants) // BATCH or 1][-BATCH:])
+        readings = node.read([Call(POOL.address, "get_virtual_price()")], blocks)
+        sound = sum(10**18 <= (price or 0) < 2 * 10**18 for [price] in readings)
+        detail = f"a sound virtual price at {sound} of {len(blocks)} blocks"
+        yield "It serves old state, in batches", sound > 0.75 * len(blocks), detail

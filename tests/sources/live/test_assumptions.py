@@ -1,0 +1,42 @@
+import pytest
+
+from app.sources.live import check
+from tests.support.outside import endpoints
+
+
+def failed(curve, binance):
+    return [each.assumption for each in check(endpoints(curve, binance)) if not each.ok]
+
+
+def test_services_that_behave_as_assumed_pass(curve, binance):
+    findings = check(endpoints(curve, binance))
+    assert [each for each in findings if not each.ok] == []
+    assert {each.service for each in findings} == {"curve", "curve-api", "binance"}
+
+
+@pytest.mark.parametrize(
+    ("field", "factor", "assumption"),
+    [
+        ("base_daily_apr", 100, "The base APY is a fraction"),
+        ("virtual_price", 1e-8, "The virtual price is scaled by 1e18"),
+    ],
+)
+def test_a_changed_unit_is_found(curve, binance, field, factor, assumption):
+    for row in curve.pool("3pool").snapshots:
+        row[field] = row[field] and row[field] * factor
+    assert failed(curve, binance) == [assumption]
+
+
+def test_raw_balances_and_shifted_candles_are_found(curve, binance):
+    for _, row in curve.pool("3pool").holdings:
+        row["balances"][0] *= 1e18
+    for row in binance.candles["BTCUSDT"]:
+        row[0] -= 3_600_000
+    assert failed(curve, binance) == ["Balances are whole tokens", "Candles are UTC days"]
+
+
+def test_one_service_failing_does_not_hide_the_others(curve, binance):
+    curve.outage = "500"
+    findings = check(endpoints(curve, binance))
+    assert all(each.ok == (each.service == "binance") for each in findings)
+    assert "HTTP 500" in findings[0].detail

@@ -1,0 +1,133 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from app.errors import SourceFailed
+from app.forecasting.series import SECOND
+from app.sources.catalogue import CATALOGUE, Listing, find, listing_for
+from app.sources.live import describe, fetch, registry
+from tests.support.outside import DAY, endpoints, fetch_all
+
+THREE = find("pool", "3pool")
+ADDRESS = "0x" + "ab" * 20
+
+
+def pairs(frame):
+    return list(zip(frame["time"], frame["value"], strict=True))
+
+
+@pytest.mark.parametrize(
+    "quirks", [{}, {"row_cut": 50}, {"keeps_newest": False}, {"inclusive": False}]
+)
+def test_every_row_arrives_once_and_in_order(curve, quirks):
+    vars(curve).update(quirks)
+    frame = fetch_all(THREE, endpoints(curve))
+    assert len(frame) > 1_000
+    assert pairs(frame) == list(curve.served("3pool").items())
+    assert frame["volume"].notna().mean() > 0.95
+    assert frame["dai_balance"].notna().mean() > 0.95
+
+
+def test_batches_are_observations_with_rising_progress(curve):
+    batches = list(fetch(THREE, endpoints(curve), None))
+    columns = ["value", "volume", "apy", "tvl", "dai_balance", "usdc_balance", "usdt_balance"]
+    for batch in batches:
+        assert batch.frame.dtypes.to_dict() == {"time": "int64"} | dict.fromkeys(columns, "float64")
+    progress = [batch.progress for batch in batches]
+    assert progress == sorted(progress)
+    assert progress[-1] == 1
+
+
+def test_a_row_carries_its_apy_in_percent_and_the_figures_of_the_day_before(curve):
+    history = curve.pool("3pool")
+    rates = {row["timestamp"]: row["base_daily_apr"] for row in history.snapshots}
+    volumes, holdings = dict(history.volumes), dict(history.holdings)
+    frame = fetch_all(THREE, endpoints(curve))
+    wanted = []
+    for at in frame["time"] // SECOND:
+        day = at // DAY * DAY - DAY
+        held = holdings.get(day, {"tvl_usd": None, "balances": [None] * 3})
+        apy = rates[at] and rates[at] * 100
+        wanted.append([volumes.get(day, {}).get("volume"), apy, held["tvl_usd"], *held["balances"]])
+    np.testing.assert_array_equal(frame.iloc[:, 2:], np.array(wanted, dtype=float))
+    assert frame[["volume", "apy", "tvl"]].iloc[10:].isna().any().all()
+
+
+def test_resuming_from_any_instant_gives_the_same_rows(curve):
+    whole = fetch_all(THREE, endpoints(curve))
+
+    @settings(max_examples=8, suppress_health_check=list(HealthCheck))
+    @given(st.sampled_from(list(whole["time"])), st.sampled_from([-1, 0, 1]))
+    def resume(time, shift):
+        rest = whole[whole["time"] > time + shift].reset_index(drop=True)
+        pd.testing.assert_frame_equal(fetch_all(THREE, endpoints(curve), time + shift), rest)
+
+    resume()
+
+
+def test_a_later_sync_asks_only_for_what_is_missing(curve):
+    curve.until = curve.pool("3pool").snapshots[-4]["timestamp"]
+    first = fetch_all(THREE, endpoints(curve))
+    curve.until, curve.requests = np.inf, []
+    second = fetch_all(THREE, endpoints(curve), first["time"].iloc[-1])
+    assert pairs(first) + pairs(second) == list(curve.served("3pool").items())
+    assert len(curve.requests) <= 5
+
+
+def test_zero_prices_are_gaps_and_a_fall_is_kept(curve):
+    snapshots = curve.pool("3pool").snapshots
+    snapshots[0]["virtual_price"] = 0
+    snapshots[-1]["virtual_price"] = 9 * 10**17
+    frame = fetch_all(THREE, endpoints(curve))
+    assert frame["time"].iloc[0] == snapshots[1]["timestamp"] * SECOND
+    assert frame["value"].iloc[-1] == 0.9
+
+
+@pytest.mark.parametrize("price", [1.04, -1e18, float("nan"), "soon"])
+def test_a_price_that_cannot_be_right_fails_the_sync(curve, price):
+    curve.pool("3pool").snapshots[5]["virtual_price"] = price
+    with pytest.raises(SourceFailed, match="virtual_price"):
+        fetch_all(THREE, endpoints(curve))
+
+
+def test_a_pool_with_no_history_fails(curve):
+    curve.pool("3pool").snapshots.clear()
+    with pytest.raises(SourceFailed, match="no history"):
+        fetch_all(THREE, endpoints(curve))
+
+
+def test_a_pool_added_by_address_is_described_once(curve):
+    curve.add(ADDRESS, [("=USD+", 18), ("3Crv", 18), ("DAI", 18)], metapool=True)
+    listing = describe(listing_for("pool", "mine", chain="base", address=ADDRESS), endpoints(curve))
+    assert (listing.denomination, listing.crypto_pool, listing.lp_token) == ("USD", False, ADDRESS)
+    assert Listing.model_validate(listing.model_dump(mode="json")) == listing
+    frame = fetch_all(listing, endpoints(curve))
+    assert list(frame.filter(like="_balance")) == ["usd_balance", "3crv_balance"]
+    assert pairs(frame) == list(curve.served(ADDRESS).items())
+    assert sum("metadata" in path for path in curve.requests) == 1
+    assert all("/base" in path for path in curve.requests)
+
+
+def test_a_crypto_pool_with_twin_symbols_is_read_without_the_pool_list(curve):
+    curve.add(ADDRESS, [("ETH", 18), ("eth", None)], pool_type="twocryptong")
+    curve.faults += [None, "error in 200"]
+    listing = describe(listing_for("pool", ADDRESS), endpoints(curve))
+    assert (listing.crypto_pool, listing.denomination) == (True, None)
+    assert list(fetch_all(listing, endpoints(curve)))[-2:] == ["eth_0_balance", "eth_1_balance"]
+
+
+def test_an_unknown_pool_is_explained(curve):
+    with pytest.raises(SourceFailed, match=r"HTTP 404.*Check the chain, address"):
+        describe(listing_for("pool", ADDRESS), endpoints(curve))
+
+
+def test_the_recorded_pool_list_agrees_with_the_catalogue(curve, recorded):
+    curve.outage = 200, json.loads((recorded / "curve_getPools_all_ethereum.json").read_bytes())
+    for pool in (each for each in CATALOGUE if each.kind == "pool"):
+        entry = registry.look_up(pool.chain, pool.address, endpoints(curve))
+        assert entry.lp_token == pool.lp_token
+        assert entry.denomination == (None if pool.name in ("eurs", "link") else pool.denomination)
