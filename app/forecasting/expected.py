@@ -1,11 +1,64 @@
-"""The mean of future growth. A forecast is a median, which understates yield that comes in bursts."""
+"""The mean of future growth. A forecast is a median, which understates yield that is bursty."""
 
 import numpy as np
 
+from app.forecasting.features.common import ratio
+from app.forecasting.features.scale_free import DAYS, burst_ceiling, known_mean, known_median
 from app.forecasting.series import DAY, Floats, Ints, Series
+
+SHORT_DAYS = (1, 3, 7, 14)
+LONG_DAYS = (21, 42)  # Whole cycles of yield that arrives every third or seventh day.
+BURST_LIMIT = 5
+FORECAST_SHARE = 0.4
+SHORT_SHARE = 0.45
+STEP_WISE = 0.4  # With this share of idle spans, only the long windows count.
 
 
 def expected_growth(series: Series, origins: Ints, horizon: int, forecast: Floats) -> Floats:
-    """The expected log growth over the horizon after each origin."""
-    days = series.past_growth(origins, DAY, 21)
-    return np.nanmean(days, axis=1) * horizon / DAY
+    """The expected log growth over the horizon after each origin, given the median `forecast`."""
+    share, count = horizon / DAY, LONG_DAYS[0]
+    rates = _mean_rates(series, origins, np.array([*SHORT_DAYS, *LONG_DAYS])) * share
+    short, long = (each.mean(axis=1) for each in np.hsplit(rates, [len(SHORT_DAYS)]))
+
+    # The mean exceeds the median by as much as it has lately.
+    days, limit = _days_and_limit(series, origins)
+    recent = np.clip(days[:, -count:], -limit, limit)
+    skew = np.nan_to_num(known_mean(recent) - known_median(recent)) * share
+    lifted = np.clip(forecast, -limit[:, 0] * share, limit[:, 0] * share) + skew
+
+    # Where yield comes in steps, the last few days show only the place in the cycle.
+    sizes = np.abs(series.past_growth(origins, min(horizon, DAY), count))
+    idle = known_mean(np.where(np.isnan(sizes), np.nan, sizes <= known_mean(sizes)[:, None] / 50))
+    trust = np.nan_to_num(np.maximum(1 - idle / STEP_WISE, 0))
+    return long + trust * (FORECAST_SHARE * (lifted - long) + SHORT_SHARE * (short - long))
+
+
+def _mean_rates(series: Series, origins: Ints, windows: Ints) -> Floats:
+    """Daily growth over each window of days, stretched to run from one update to another.
+
+    A lone jump is one update, so it spans no time and gives no rate.
+    """
+    updates = series.times[np.diff(series.logs, prepend=series.logs[0]) != 0]
+    if not len(updates):
+        return np.zeros((len(origins), len(windows)))
+    last = np.maximum(np.searchsorted(updates, origins, side="right") - 1, 0)
+    first = np.minimum(np.searchsorted(updates, origins - DAYS * DAY), last)
+    ends = updates[last]
+    starts = np.searchsorted(updates, ends[:, None] - windows * DAY, side="right") - 1
+    starts = updates[np.maximum(starts, first[:, None])]
+    spans = ends[:, None] - starts
+
+    days, limit = _days_and_limit(series, ends)
+    excess = np.nan_to_num(days - np.clip(days, -limit, limit))[:, ::-1].cumsum(axis=1)
+    excess = np.take_along_axis(excess, -(-spans // DAY) - 1, axis=1)
+    rates = ratio(series.log_at(ends)[:, None] - series.log_at(starts) - excess, spans / DAY)
+
+    # The rate fades once an update is long overdue.
+    patience = 2 * np.maximum((ends - updates[first]) / np.maximum(last - first, 1), DAY)
+    return np.nan_to_num(rates * (patience / np.maximum(origins - ends, patience))[:, None])
+
+
+def _days_and_limit(series: Series, ends: Ints) -> tuple[Floats, Floats]:
+    """Past daily growth, and the size beyond which a day is a one-off."""
+    days = series.past_growth(ends, DAY, DAYS)
+    return days, BURST_LIMIT * burst_ceiling(series, days)

@@ -1,12 +1,16 @@
 """Conformal intervals from recent out-of-sample errors, scaled to the current regime."""
 
-import numpy as np
-import pandas as pd
+from bisect import bisect_left, insort
+from math import log
 
-from app.forecasting.series import Floats, Table
+import numpy as np
+
+from app.forecasting.metrics import ROUNDING
+from app.forecasting.series import Floats, Ints, Table
 
 DEFAULT_LEVEL = 0.9
-RECENT_ERRORS = 300
+RECENT_ERRORS = 1_000
+MIN_ERRORS = 4
 
 
 def bounds(history: Table, rows: Table, level: float = DEFAULT_LEVEL) -> tuple[Floats, Floats]:
@@ -14,12 +18,55 @@ def bounds(history: Table, rows: Table, level: float = DEFAULT_LEVEL) -> tuple[F
 
     `history` is in order of `known_at`. Of `rows`, only origin, scale, previous and forecast count.
     """
-    history = history[history["scale"] > 0]
-    errors = pd.Series((history["actual"] - history["forecast"]) / history["scale"])
+    # Targets that overlap share their errors: a horizon holds three independent ones at most.
+    overlap = np.count_nonzero(history["origin"] < history["known_at"][0]) if len(history) else 1
+    # Errors from inside a flat spell are all zero, and would promise too much once it ends.
+    moved = np.abs(history["previous"]) + np.abs(history["actual"]) > ROUNDING
+    history = history[moved & (history["scale"] > 0)]
+    scores = (history["actual"] - history["forecast"]) / _size(history)
     known = np.searchsorted(history["known_at"], rows["origin"], side="right")
-    recent = errors.rolling(RECENT_ERRORS, min_periods=1)
-    tail = (1 - level) / 2
-    below = np.append(-3, recent.quantile(tail, interpolation="lower"))[known]
-    above = np.append(3, recent.quantile(1 - tail, interpolation="higher"))[known]
-    forecast, scale = rows["forecast"], rows["scale"]
-    return forecast + np.minimum(below, 0) * scale, forecast + np.maximum(above, 0) * scale
+    below, above = _quantiles(scores, known, (1 - level) / 2, max(overlap / 3, 1))
+    forecast, size = rows["forecast"], _size(rows)
+    return forecast + np.minimum(below, 0) * size, forecast + np.maximum(above, 0) * size
+
+
+def _size(rows: Table) -> Floats:
+    """How large an error to expect, up to a factor. Busy days follow busy days."""
+    return 0.5 * rows["scale"] + 0.4 * np.abs(rows["forecast"]) + 0.1 * np.abs(rows["previous"])
+
+
+def _quantiles(scores: Floats, known: Ints, tail: float, block: float) -> Floats:
+    """Both tails' quantiles of the newest scores among the first `known`, for each of `known`."""
+    counts, places = np.unique(known, return_inverse=True)
+    values: list[float] = scores.tolist()
+    seen = int(counts[0]) if len(counts) else 0
+    ordered = sorted(values[max(seen - RECENT_ERRORS, 0) : seen])
+    found = []
+    for count in counts.tolist():
+        for newest in range(seen, count):
+            insort(ordered, values[newest])
+            if newest >= RECENT_ERRORS:
+                del ordered[bisect_left(ordered, values[newest - RECENT_ERRORS])]
+        seen = count
+        found.append(_tails(ordered, tail, block))
+    return np.reshape(found, (-1, 2))[places].T
+
+
+def _tails(ordered: list[float], tail: float, block: float) -> tuple[float, float]:
+    """Every `block` scores count as one independent score."""
+    count = len(ordered) / block
+    if count < MIN_ERRORS:  # A wide guess: errors as large as growth itself, or as those seen.
+        reach = max(map(abs, [1.0, *ordered[:1], *ordered[-1:]])) * -log(2 * tail)
+        return -reach, reach
+    # A new score falls below the k-th of n with probability k / (n + 1).
+    rank = tail * (count + 1)
+    if rank >= 1:
+        place = (rank - 0.5) * block + 0.5
+        inner, part = int(place), place % 1
+        return (
+            ordered[inner - 1] + part * (ordered[inner] - ordered[inner - 1]),
+            ordered[-inner] + part * (ordered[-inner - 1] - ordered[-inner]),
+        )
+    # Too few scores to reach this level: go beyond the extremes, along a heavy tail.
+    reach = (ordered[-1] - ordered[0]) / log(count + 1) * (rank**-0.5 - 1)
+    return ordered[0] - reach, ordered[-1] + reach

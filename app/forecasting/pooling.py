@@ -13,8 +13,10 @@ from app.forecasting.fitted import Fitted
 from app.forecasting.models.base import Settings
 from app.forecasting.pipeline import Evaluation, predict_fold
 from app.forecasting.rows import Part
+from app.forecasting.series import DAY
 
 MAX_CUTOFFS = 8
+FIRST_GAP = 7 * DAY
 MAX_POOLED_ROWS = 60_000
 END_OF_TIME = np.iinfo(np.int64).max
 
@@ -27,8 +29,9 @@ def evaluate_pooled(
     for design in designs:
         with suppress(Invalid):  # A short series is not tested, but others may learn from it.
             splits[design] = design.fold(number, folds)
-    moving = {each: fold for each, fold in splits.items() if each.growth[fold.train].any()}
-    cutoffs = _cutoffs([fold.start for fold in moving.values()])
+    cutoffs = _cutoffs(
+        [fold.start for design, fold in splits.items() if design.growth[fold.train].any()]
+    )
     served = {
         design: fold
         for design, fold in splits.items()
@@ -49,9 +52,9 @@ def evaluate_pooled(
     starts = [
         design.origins[fold.validation[0]]
         for design, fold in served.items()
-        if design in moving and len(fold.validation)
+        if len(fold.validation) and design.growth[design.known_by(cutoff)].any()
     ]
-    probe_cutoff = min(int(np.median(starts)), cutoff) if starts else cutoff
+    probe_cutoff = int(min([*starts, cutoff]))
     early = _known_by(designs, probe_cutoff)
     held_out = _known_by(designs, cutoff, since=probe_cutoff)
     probe = Fitted.train(name, settings, early, held_out)
@@ -72,9 +75,15 @@ def refit_pooled(name: str, settings: Settings, designs: Sequence[Design]) -> Fi
 
 
 def _cutoffs(starts: Sequence[int]) -> list[int]:
-    distinct = sorted(set(starts))
-    count = min(len(distinct), MAX_CUTOFFS)
-    return [distinct[place * len(distinct) // count] for place in range(count)]
+    """Chosen from the earliest on, so that no later series can move an earlier cutoff.
+
+    The least gap doubles each time, since the more a model has seen the slower it goes stale.
+    """
+    cutoffs: list[int] = []
+    for start in sorted(starts):
+        if not cutoffs or start >= cutoffs[-1] + FIRST_GAP * 2 ** (len(cutoffs) - 1):
+            cutoffs.append(start)
+    return cutoffs[:MAX_CUTOFFS]
 
 
 def _known_by(designs: Sequence[Design], cutoff: int, since: int = 0) -> list[Part]:

@@ -1,46 +1,52 @@
-"""Gradient-boosted trees."""
+"""Gradient-boosted trees. Where the features hold a smoothed forecast, they learn its errors."""
 
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
+import numpy as np
 import xgboost
 
+from app.forecasting.features.scale_free import ANCHOR_COLUMNS, Smoothed, anchor
 from app.forecasting.models.base import Files, Model, Settings
 from app.forecasting.rows import Rows
 from app.forecasting.series import Floats
 
 WEIGHTS_FILE = "booster.ubj"
+PARAMETERS = {
+    "objective": "reg:absoluteerror",
+    "max_depth": 3,
+    "min_child_weight": 30,
+    "subsample": 0.7,
+    "colsample_bytree": 0.5,
+    "max_bin": 32,
+}
 
 
 @dataclass(kw_only=True)
 class XGBoost(Model):
-    trees: int = 150
-    learning_rates: list[float] = field(default_factory=lambda: [0.05])
+    trees: int = 50
+    learning_rates: list[float] = field(default_factory=lambda: [0.03])
     """Validation picks one."""
-    patience: int = 20
-    parameters: dict[str, Any] = field(
-        default_factory=lambda: {
-            "objective": "reg:absoluteerror",
-            "max_depth": 3,
-            "min_child_weight": 10,
-            "subsample": 0.8,
-            "colsample_bytree": 0.6,
-            "max_bin": 64,
-        }
-    )
+    patience: int = 0
+    """Trees without a gain on validation rows before training stops. At 0 it never does."""
+    parameters: dict[str, Any] = field(default_factory=PARAMETERS.copy)
 
     stops_early: ClassVar[bool] = True
 
     def fit(self, rows: Rows, validation: Rows | None = None) -> None:
-        bins = self.parameters.get("max_bin", 256)
-        train = xgboost.QuantileDMatrix(rows.features, rows.target, max_bin=bins, nthread=1)
+        if not self.patience and len(self.learning_rates) == 1:
+            validation = None
+        train = _labelled(rows)
+        fixed = {"seed": self.seed, "nthread": 1} | ({"base_score": 0} if _anchor(rows) else {})
         stopping: dict[str, Any] = {}
         if validation:
-            held_out = xgboost.DMatrix(validation.features, validation.target, nthread=1)
-            stopping = {"evals": [(held_out, "validation")], "early_stopping_rounds": self.patience}
+            stopping = {
+                "evals": [(_labelled(validation), "validation")],
+                "early_stopping_rounds": self.patience or self.trees,
+            }
         boosters = {
             rate: xgboost.train(
-                self.parameters | {"eta": rate, "seed": self.seed, "nthread": 1},
+                self.parameters | fixed | {"eta": rate},
                 train,
                 self.trees,
                 verbose_eval=False,
@@ -53,11 +59,18 @@ class XGBoost(Model):
         self._booster = best[: best.best_iteration + 1] if validation else best
 
     def predict(self, rows: Rows) -> Floats:
-        return self._booster.inplace_predict(rows.features)
+        return _to_target(rows, self._booster.inplace_predict(rows.features))
 
     def drivers(self, rows: Rows) -> Floats:
         table = xgboost.DMatrix(rows.features, nthread=1)
-        return self._booster.predict(table, pred_contribs=True)[:, :-1]
+        shares = self._booster.predict(table, pred_contribs=True).astype(np.float64)
+        if not (start := _anchor(rows)):
+            return shares[:, :-1]
+        total = shares.sum(axis=1)
+        without = start.growth + start.spread * np.sinh(total - shares[:, :-1].T)
+        # The trees' starting point is credited to the feature that holds it.
+        without -= np.outer(np.array(rows.names) == ANCHOR_COLUMNS[0], start.growth)
+        return (_to_target(rows, total) - rows.from_growth(without)).T
 
     def chosen(self) -> Settings:
         return {"trees": self._booster.num_boosted_rounds(), "learning_rates": [self._rate]}
@@ -71,4 +84,32 @@ class XGBoost(Model):
 
 @dataclass(kw_only=True)
 class PooledXGBoost(XGBoost):
-    trees: int = 300
+    trees: int = 120
+    parameters: dict[str, Any] = field(default_factory=lambda: PARAMETERS | {"max_depth": 4})
+
+
+def _anchor(rows: Rows) -> Smoothed | None:
+    if ANCHOR_COLUMNS[0] not in rows.parts[0][0].columns:
+        return None
+    columns = {
+        name: np.concatenate([design.columns[name][at] for design, at in rows.parts])
+        for name in ANCHOR_COLUMNS
+    }
+    return anchor(columns, rows.scale)
+
+
+def _labelled(rows: Rows) -> xgboost.DMatrix:
+    labels = rows.target
+    if start := _anchor(rows):
+        errors = rows.to_growth(labels) - start.growth
+        labels = np.arcsinh(errors / np.where(start.spread > 0, start.spread, np.inf))
+    # A densely sampled series has more rows than it has news.
+    counts = np.array([len(at) for _, at in rows.parts])
+    weights = np.repeat(counts**-0.5, counts)
+    return xgboost.DMatrix(rows.features, labels, weight=weights / weights.mean(), nthread=1)
+
+
+def _to_target(rows: Rows, outputs: Floats) -> Floats:
+    if start := _anchor(rows):
+        return rows.from_growth(start.growth + start.spread * np.sinh(outputs))
+    return outputs

@@ -48,6 +48,7 @@ _BUILT_IN = {
     "trailing_1d": Spec(".baselines:TrailingDay", "The last day repeats", 0, trains=False),
     "trailing_7d": Spec(".baselines:TrailingWeek", "The last week's mean day", 0, trains=False),
     "median_7d": Spec(".baselines:MedianWeek", "The last week's median day", 0, trains=False),
+    "smoothing": Spec(".smoothing:Smoothing", "Robust smoothing of growth", trains=False),
     "random_forest": Spec(".forest:RandomForest", "Random forest", 4, stochastic=True),
     "xgboost": Spec(".boosting:XGBoost", "Boosted trees, one set per series", 3, stochastic=True),
     "pooled_xgboost": Spec(".boosting:PooledXGBoost", "Boosted trees trained across series", 9, stochastic=True, pooled=True),  # noqa: E501
