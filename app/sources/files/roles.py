@@ -106,13 +106,21 @@ def _candle(columns: Sequence[Column]) -> list[Column]:
     if len(prices) < 4 or not all(column.mostly(ANY_NUMBER) for column in prices):
         return []
     mark: DecimalMark = "," if prices[3].mostly(r"\d+,\d+") else "."
-    *bounds, close = (parse_numbers(column, mark) for column in prices)
-    inside = (np.min(bounds, axis=0) <= close) & (close <= np.max(bounds, axis=0))
-    if inside.mean() < 0.9 and not np.isnan(close[~inside]).all():
+    bounds = [parse_numbers(column, mark) for column in prices[:3]]
+    low, high = np.min(bounds, axis=0), np.max(bounds, axis=0)
+
+    def in_range(column: Column) -> bool:
+        values = parse_numbers(column, mark)
+        return bool(((values < low) | (values > high)).mean() < 0.1)
+
+    if not in_range(prices[3]):
         return []
-    # After a closing time comes the volume in the quote currency, which syncs store too.
-    has_quote = len(columns) > 6 and columns[5].mostly(ANY_TIME)
-    return [*prices, *(columns[6:7] if has_quote else columns[4:5])]
+    rest = columns[4:]
+    if len(rest) > 2 and rest[1].mostly(ANY_TIME):
+        rest = rest[2:]  # After a closing time comes the quote volume, which syncs store too.
+    elif len(rest) > 1 and in_range(rest[0]):
+        rest = rest[1:]  # An average price.
+    return [*prices, *rest[:1]]
 
 
 def _extras(columns: Sequence[Column]) -> dict[str, Column]:

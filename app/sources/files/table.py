@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from functools import cached_property
 from typing import Self
 
@@ -85,7 +86,7 @@ def arrow_column(name: str, cells: pa.ChunkedArray, place: Callable[[int], str])
 
 def object_column(name: str, cells: Sequence[object], place: Callable[[int], str]) -> Column:
     """Cells that are Python objects. As text, integers past 64 bits stay exact."""
-    native = set(map(type, cells)) <= {int, float, type(None)}
+    native = set(map(type, cells)) <= {int, float, Decimal, type(None)}
     text = pa.chunked_array([list(map(cell_text, cells))], pa.string())
     return Column(name.encode(errors="replace").decode(), text, place, native)
 

@@ -137,3 +137,9 @@ def test_raw_balances_of_doubtful_decimals_are_left_out(header):
     reading = read(f"date,vp,{header}\n2024-01-13,1.02,{5 * 10**12},{5 * 10**24}\n", "pool")
     assert list(reading.frames[""]) == ["time", "value"]
     assert "raw token units" in reading.how.notes[0]
+
+
+@pytest.mark.parametrize("tail", ["70", "2.1,70,9", "35,1705190399999,70,9"])
+def test_unnamed_candles_give_their_close_and_volume(tail):
+    frame = read(f"1705104000000,1,3,0.5,2,{tail}\n").frames[""]
+    assert frame[["value", "volume"]].to_numpy().tolist() == [[2, 70]]

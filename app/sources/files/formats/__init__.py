@@ -12,7 +12,8 @@ from app.sources.files.limits import MAX_BODY_BYTES, at_most
 from app.sources.files.options import ReadOptions
 from app.sources.files.table import Table
 
-_JSON_START = re.compile(rb'\s*+(\{\s*+["}]|\[\s*+[\[\]{"\d])')
+# JSON below a comment or a code fence is still JSON, and is refused as such.
+_JSON_START = re.compile(rb'\s*+(?:(?://|```).*+\s*+){0,9}(\{\s*+["}]|\[\s*+[\[\]{"\d])')
 
 
 def open_table(data: bytes, options: ReadOptions) -> Table:

@@ -109,6 +109,9 @@ class _Body:
                 arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
             )
         except pa.ArrowInvalid:
+            at_most(
+                MAX_LINE_BYTES, max(map(len, io.BytesIO(self.data)), default=0), "bytes in one line"
+            )
             self._check()
             raise
 

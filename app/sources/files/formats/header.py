@@ -59,7 +59,7 @@ def _is_data(row: Sequence[str]) -> bool:
 
 
 def _is_figure(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell) or _TIME.fullmatch(cell))
+    return len(cell) <= 64 and bool(_NUMBER.fullmatch(cell) or _TIME.fullmatch(cell))
 
 
 def _is_words(row: Sequence[str]) -> bool:

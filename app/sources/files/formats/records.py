@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from decimal import Decimal
 from itertools import chain
 from typing import Any
 
@@ -46,7 +47,7 @@ def _check_size(data: bytes) -> None:
 
 def _load(text: str) -> Any:
     """One document, or the list of them where several follow one another."""
-    decoder, gap = json.JSONDecoder(), re.compile(r"\s*")
+    decoder, gap = json.JSONDecoder(parse_float=Decimal), re.compile(r"\s*")
     documents, end = [], 0
     try:
         while (space := gap.match(text, end)) and space.end() < len(text):
@@ -57,7 +58,7 @@ def _load(text: str) -> Any:
             f"At line {error.lineno}, column {error.colno}, the JSON is not valid "
             f"({error.msg}). Correct it, or export the file again."
         ) from error
-    except ValueError as error:
+    except (ValueError, ArithmeticError) as error:
         raise Invalid("The JSON holds a number with thousands of digits. Remove it.") from error
     return documents[0] if len(documents) == 1 else documents
 
