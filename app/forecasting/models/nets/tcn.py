@@ -31,23 +31,31 @@ class Dilated(nn.Module):
 
     def __init__(self, settings: TCN, channels: int) -> None:
         super().__init__()
-        self.kernel = settings.kernel
         widths = [channels, *[settings.filters] * (settings.layers - 1)]
-        self.taps = nn.ModuleList(
-            nn.Linear(self.kernel * each, settings.filters) for each in widths
-        )
+        self.layers = nn.ModuleList(_Strided(each, settings) for each in widths)
         self.widen = nn.Linear(channels, settings.filters)
         self.dropout = Dropout(settings.dropout)
 
     def forward(self, windows: Tensor) -> Tensor:
         values = windows.flip(1)  # Newest first, so that each stride starts at the last step.
-        for depth, taps in enumerate(self.taps, 1):
-            _, steps, width = values.shape
-            kept = values[:, :1] if depth == len(self.taps) else values[:, ::2]
-            reach = min(self.kernel, steps)  # Any further tap would read only padding.
-            padding = 2 * (kept.shape[1] - 1) + reach - steps
-            padded = functional.pad(values, (0, 0, 0, padding)).flatten(1)
-            patches = padded.unfold(1, reach * width, 2 * width).contiguous()
-            found = linear(patches, taps.weight[:, : reach * width].contiguous(), taps.bias).relu()
-            values = (self.widen(kept) if depth == 1 else kept) + self.dropout(found)
+        for depth, layer in enumerate(self.layers, 1):
+            kept = values[:, :1] if depth == len(self.layers) else values[:, ::2]
+            found = self.dropout(layer(values, kept.shape[1]).relu())
+            values = (self.widen(kept) if depth == 1 else kept) + found
         return values[:, 0]
+
+
+class _Strided(nn.Module):
+    """The first `count` outputs of a convolution of stride 2, as one matrix product."""
+
+    def __init__(self, channels: int, settings: TCN) -> None:
+        super().__init__()
+        self.kernel = settings.kernel
+        self.taps = nn.Linear(settings.kernel * channels, settings.filters)
+
+    def forward(self, values: Tensor, count: int) -> Tensor:
+        _, steps, width = values.shape
+        reach = min(self.kernel, steps)  # Any further tap would read only padding.
+        padded = functional.pad(values, (0, 0, 0, 2 * (count - 1) + reach - steps)).flatten(1)
+        patches = padded.unfold(1, reach * width, 2 * width).contiguous()
+        return linear(patches, self.taps.weight[:, : reach * width].contiguous(), self.taps.bias)

@@ -1,7 +1,9 @@
 """A Transformer encoder (Vaswani and others, 2017), read at its last step."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -31,13 +33,13 @@ class Encoder(nn.Module):
     def forward(self, windows: Tensor) -> Tensor:
         places = positions(windows.shape[1], self.embed.out_features).to(windows.device)
         steps = self.embed(windows) + places
+
+        def project_windows(layer: Any) -> Tensor:
+            # Two linear maps in a row are one, and the windows are narrower than their embedding.
+            return linear(windows, layer.weight @ self.embed.weight) + layer(places)
+
         for depth, block in enumerate(self.blocks):
-            project = block.project
-            if depth == 0:  # Two linear maps in a row are one, and windows are the narrower input.
-                projected = linear(windows, project.weight @ self.embed.weight) + project(places)
-            else:
-                projected = project(steps)
-            steps = block(steps, projected)
+            steps = block(steps, project_windows if depth == 0 else None)
         return self.last(steps)
 
 
@@ -47,16 +49,23 @@ class Block(nn.Module):
     def __init__(self, settings: Transformer) -> None:
         super().__init__()
         self.heads, self.size = settings.heads, settings.hidden // settings.heads
-        self.project = Linear(settings.hidden, 3 * self.heads * self.size)
+        # Query, key and value. Apart, each one's result fits in the processor's cache.
+        self.projections = nn.ModuleList(
+            Linear(settings.hidden, self.heads * self.size) for _ in range(3)
+        )
         self.finish = _Finish(settings)
 
-    def forward(self, steps: Tensor, projected: Tensor) -> Tensor:
-        rows, count, _ = steps.shape
-        by_head = projected.view(rows, count, 3, self.heads, self.size).permute(2, 0, 3, 1, 4)
-        queries, keys, values = by_head.flatten(1, 2)
+    def forward(self, steps: Tensor, project: Callable[[nn.Module], Tensor] | None) -> Tensor:
+        """`project(layer)`, if given, is a quicker way to `layer(steps)`."""
+        queries, keys, values = (
+            self._by_head(project(layer) if project else layer(steps)) for layer in self.projections
+        )
         attention = (torch.bmm(queries, keys.mT) * self.size**-0.5).softmax(2)
-        read = torch.bmm(attention, values).view(rows, self.heads, count, self.size)
+        read = torch.bmm(attention, values).unflatten(0, (-1, self.heads))
         return self.finish(steps, read.transpose(1, 2).flatten(2))
+
+    def _by_head(self, projected: Tensor) -> Tensor:
+        return projected.unflatten(2, (self.heads, self.size)).transpose(1, 2).flatten(0, 1)
 
 
 class LastBlock(nn.Module):
