@@ -15,7 +15,7 @@ PRIORS = {
     "pool": {"pooled_xgboost": 0.5, "xgboost": 0.2, "smoothing": 0.3},
     "coin": {"no_change": 0.9, "pooled_xgboost": 0.05, "smoothing": 0.05},
 }
-FALLBACKS = ("median_7d", "no_change")
+FALLBACKS = ("median_7d", "no_change", "xgboost")
 OUTSIDE_CHANCE = 0.03  # What a component outside the prior can start from, given evidence.
 LEARNING_RATE = 0.5
 MIN_HORIZONS = 5

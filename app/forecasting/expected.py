@@ -49,9 +49,11 @@ def _mean_rates(series: Series, origins: Ints, windows: Ints) -> Floats:
     spans = ends[:, None] - starts
 
     days, limit = _days_and_limit(series, ends)
-    excess = np.nan_to_num(days - np.clip(days, -limit, limit))[:, ::-1].cumsum(axis=1)
-    excess = np.take_along_axis(excess, -(-spans // DAY) - 1, axis=1)
-    rates = ratio(series.log_at(ends)[:, None] - series.log_at(starts) - excess, spans / DAY)
+    totals = np.insert(np.clip(days, -limit, limit)[:, ::-1].cumsum(axis=1), 0, 0, axis=1)
+    whole = spans // DAY
+    rest = series.log_at(ends[:, None] - whole * DAY) - series.log_at(starts)
+    growth = np.take_along_axis(totals, whole, axis=1) + np.clip(rest, -limit, limit)
+    rates = ratio(growth, spans / DAY)
 
     # The rate fades once an update is long overdue.
     patience = 2 * np.maximum((ends - updates[first]) / np.maximum(last - first, 1), DAY)

@@ -133,16 +133,12 @@ def _rules(series: Series, origins: Ints, horizon: int) -> tuple[Floats, Floats,
     ceiling = burst_ceiling(series, days)
     usual = _usual_size(days, ceiling)
     last_hours = series.growth(origins[:, None], np.array([4, 8, 16]) * HOUR) * [6, 3, 1.5]
-    trend = known_mean(days[:, -28:], AGO[-28:] * (29 - AGO[-28:]))
-    shortfalls = np.cumsum(trend[:, None] - days[:, :-11:-1], axis=1)
     rates = {
         **_fee_rates(days, last_hours.mean(axis=1), usual, origins, horizon),
         **{f"median_{count}": known_median(days[:, -count:]) for count in (3, 7, 21)},
         "last_day": days[:, -1],
         "last_hours": last_hours[:, 0],
         "mean": known_mean(np.clip(days, -ceiling, ceiling), 0.5 ** (AGO / 7)),
-        # A noisy reading, or a late update, leaves the price off its trend for a while.
-        "reversal": trend + known_mean(shortfalls) / share,
     }
     # A fixed rate, or a flat spell, is best carried on exactly.
     steady = np.abs(days[:, -1] - days[:, -2]) <= 1e-3 * np.abs(days[:, -1])
@@ -151,6 +147,10 @@ def _rules(series: Series, origins: Ints, horizon: int) -> tuple[Floats, Floats,
         cycles = -(-horizon // (period * DAY)) + np.arange(3)
         ends = origins[:, None] + horizon - cycles * period * DAY
         growths[f"every_{period}"] = known_median(series.growth(ends, horizon))
+    # A noisy reading, or a late update, leaves the price off its trend for a while.
+    trend = known_mean(days[:, -28:], AGO[-28:] * (29 - AGO[-28:]))
+    shortfalls = np.cumsum(trend[:, None] - days[:, :-11:-1], axis=1)
+    growths["reversal"] = trend * share + known_mean(shortfalls)
     growths["zero"] = np.zeros(len(origins))
     growths["next_update"] = _next_updates(series, origins, horizon)
     limit = BURST_LIMIT * ceiling * max(share, 1)
