@@ -13,15 +13,18 @@ from app.forecasting.series import Floats
 @dataclass(kw_only=True)
 class RandomForest(Estimator):
     trees: int = 100
+    criterion: str = "absolute_error"
+    """Its leaves hold medians, which a burst of growth does not drag."""
     max_depth: int | None = None
     max_features: float | str = 0.33
-    min_leaf_rows: int = 10
+    min_leaf_rows: int = 20
     rows_per_tree: int = 4_000
     """The most that a bootstrap sample holds, which bounds each tree's time and size."""
 
     def build(self, rows: int) -> RandomForestRegressor:
         return RandomForestRegressor(
             self.trees,
+            criterion=self.criterion,
             max_depth=self.max_depth,
             max_features=self.max_features,
             min_samples_leaf=self.min_leaf_rows,
@@ -35,11 +38,11 @@ class RandomForest(Estimator):
         shifts = np.zeros(features.shape)
         for tree in (each.tree_ for each in self._estimator.estimators_):
             paths = tree.decision_path(features)  # Row after row, each from root to leaf.
-            nodes, means = paths.indices, tree.value.ravel()
+            nodes, values = paths.indices, tree.value.ravel()
             row = np.repeat(np.arange(len(rows)), np.diff(paths.indptr))
             splits = np.flatnonzero(row[:-1] == row[1:])
             parents, children = nodes[splits], nodes[splits + 1]
             np.add.at(
-                shifts, (row[splits], tree.feature[parents]), means[children] - means[parents]
+                shifts, (row[splits], tree.feature[parents]), values[children] - values[parents]
             )
         return shifts / self.trees

@@ -15,7 +15,13 @@ PRESETS: dict[str, dict[str, Any]] = {
     "arima": {"p": 1, "d": 0, "q": 2},
     "knn": {"neighbours": 28, "weights": "uniform", "power": 2},
     "svr": {"kernel": "poly", "degree": 5, "gamma": "auto", "penalty": 100.0, "epsilon": 0.1},
-    "random_forest": {"trees": 200, "max_depth": 100, "max_features": "sqrt", "min_leaf_rows": 1},
+    "random_forest": {
+        "trees": 200,
+        "criterion": "squared_error",
+        "max_depth": 100,
+        "max_features": "sqrt",
+        "min_leaf_rows": 1,
+    },
     **net_presets.CRYPTO_PAPER,
 }
 # Each list starts with Table A1's value.

@@ -8,10 +8,15 @@ from app.forecasting.features.curve_paper import paper_features
 from app.forecasting.protocols import net_presets
 from app.forecasting.protocols.base import Protocol, last_fifth
 
-# Sections III-C and III-D. Whatever they leave out is the library's default, unless noted.
+# Sections III-C and III-D. The trees take their libraries' defaults for what those leave out.
 _CIRCUIT = {"loss": "squared", "epochs": 100, "patience": 10}
 PRESETS: dict[str, dict[str, Any]] = {
-    "random_forest": {"trees": 150, "max_features": 1.0, "min_leaf_rows": 1},
+    "random_forest": {
+        "trees": 150,
+        "criterion": "squared_error",
+        "max_features": 1.0,
+        "min_leaf_rows": 1,
+    },
     "xgboost": {
         "trees": 100,
         "patience": 10,

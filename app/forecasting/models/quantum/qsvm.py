@@ -20,7 +20,7 @@ class QSVMQNN(QNN):
     """The kernel holds only this many of the newest rows. The head learns from them all."""
 
     def _learn(self, train: Examples, validation: Examples | None) -> None:
-        states, target = (each[-self.kernel_rows :] for each in train)
+        states, target = train[0][-self.kernel_rows :], train[1][-self.kernel_rows :]
         machine = SVR(kernel="precomputed", C=self.penalty, epsilon=self.epsilon)
         machine.fit(fidelities(states), target)
         # A weighted sum of fidelities is the expectation of one observable, so a forecast takes
