@@ -27,11 +27,9 @@ def skewed(count, seed=0):
     return np.random.default_rng(seed).lognormal(0, 0.8, count) - 1
 
 
-@pytest.mark.parametrize("level", [0.5, 0.8, 0.9, 0.99])
-def test_coverage_is_the_chosen_level(level):
-    assert covered(table(skewed(6_000)), level).mean() == pytest.approx(
-        level, abs=0.1 - level / 10.5
-    )
+@pytest.mark.parametrize(("level", "slack"), [(0.5, 0.02), (0.9, 0.01), (0.99, 0.004)])
+def test_coverage_is_the_chosen_level(level, slack):
+    assert covered(table(skewed(6_000)), level).mean() == pytest.approx(level, abs=slack)
 
 
 @pytest.mark.parametrize("count", [8, 19, 30])

@@ -22,16 +22,17 @@ from app.forecasting.series import DAY, HOUR, YEAR, Floats, Ints, Series, Table
 DAYS = 42
 AGO = np.arange(DAYS, 0, -1.0)
 RECORD_DAYS = (14, 45)  # Both windows count, so the last two weeks count twice.
-RECORD_STEP = 4 * HOUR
+RECORD_STEP = 4 * HOUR  # The rules are scored on one origin in each such span.
 LEARNING_RATE = 0.25
-BURST_LIMIT = 3
-TRIM = 0.1
-UPDATES = 16
+BURST_LIMIT = 3  # No rule forecasts more than this many of the largest ordinary day.
+UPDATES = 16  # How many past steps reveal a schedule.
 LOG_FLOOR = 0.15  # Growth is smoothed linearly below this share of a usual day, in logs above it.
-FEE_RULES = {"weekend": 8, "weekday": 2, "intraday": 3, "slow": 4, "fast": 2}
-RATE_RULES = {"last_day": 1, "last_hours": 0.3, "mean": 0.5, "median_3": 0.5, "median_7": 1}
-STEP_RULES = {"next_update": 0.3, "every_1": 0.1, "every_2": 0.1, "every_3": 0.1, "every_7": 0.1}
-PRIOR = FEE_RULES | RATE_RULES | STEP_RULES | {"median_21": 0.5, "zero": 0.5, "reversal": 0.05}
+PRIOR = (  # Each rule's weight before it has a record.
+    {"weekend": 8, "weekday": 4, "intraday": 3, "slow": 4, "fast": 2}
+    | {"middle": 4, "median_7": 1, "median_21": 0.5, "mean": 0.5, "last_day": 2, "last_hours": 0.3}
+    | {"next_update": 0.3, "every_1": 0.2, "every_2": 0.1, "every_3": 0.1, "every_7": 0.1}
+    | {"zero": 0.5, "reversal": 0.3}
+)
 ANCHOR_COLUMNS = ("smoothed", "spread")
 
 
@@ -124,7 +125,7 @@ def smoothed(series: Series, origins: Ints, horizon: int) -> Smoothed:
     misses = record(np.nan_to_num(ratio(np.minimum(errors, 2 * usual), usual)))
     spread = ratio((weights * misses).sum(axis=1), count[:, 0]) * scale[now]
     spread = np.where(steady[now], 0, np.nan_to_num(spread))
-    return Smoothed(_trimmed_mean(forecasts[now], weights), spread)
+    return Smoothed(_trimmed_mean(forecasts[now], weights, 0.1), spread)
 
 
 def _rules(series: Series, origins: Ints, horizon: int) -> tuple[Floats, Floats, Table]:
@@ -135,7 +136,8 @@ def _rules(series: Series, origins: Ints, horizon: int) -> tuple[Floats, Floats,
     last_hours = series.growth(origins[:, None], np.array([4, 8, 16]) * HOUR) * [6, 3, 1.5]
     rates = {
         **_fee_rates(days, last_hours.mean(axis=1), usual, origins, horizon),
-        **{f"median_{count}": known_median(days[:, -count:]) for count in (3, 7, 21)},
+        **{f"median_{count}": known_median(days[:, -count:]) for count in (7, 21)},
+        "middle": _trimmed_mean(days[:, -14:], 1 / AGO[-14:], 0.3),
         "last_day": days[:, -1],
         "last_hours": last_hours[:, 0],
         "mean": known_mean(np.clip(days, -ceiling, ceiling), 0.5 ** (AGO / 7)),
@@ -212,9 +214,8 @@ def _next_updates(series: Series, origins: Ints, horizon: int) -> Floats:
 
 def _daily_scale(series: Series, days: Floats) -> Floats:
     # The second term keeps the scale above 0 after a lone jump, so that baselines can state it.
-    return np.maximum(
-        _usual_size(days, burst_ceiling(series, days)), _usual_size(days, np.inf) / 20
-    )
+    ceiling = burst_ceiling(series, days)
+    return np.maximum(_usual_size(days, ceiling), _usual_size(days, np.inf) / 20)
 
 
 def _usual_size(days: Floats, ceiling: Floats | float) -> Floats:
@@ -247,12 +248,12 @@ def known_mean(table: Floats, weights: Floats | None = None) -> Floats:
     )
 
 
-def _trimmed_mean(table: Floats, weights: Floats) -> Floats:
-    """The weighted mean of each row, less `TRIM` of its weight at either end."""
+def _trimmed_mean(table: Floats, weights: Floats, trim: float) -> Floats:
+    """The weighted mean of each row's known entries, less `trim` of the weight at either end."""
     order = np.argsort(table, axis=1)
-    passed = np.take_along_axis(weights, order, axis=1).cumsum(axis=1)
-    kept = np.diff(np.clip(passed, TRIM, 1 - TRIM), axis=1, prepend=TRIM)
-    return (kept * np.take_along_axis(table, order, axis=1)).sum(axis=1) / (1 - 2 * TRIM)
+    passed = np.take_along_axis(weights * ~np.isnan(table), order, axis=1).cumsum(axis=1)
+    kept = np.diff(np.clip(ratio(passed, passed[:, -1:]), trim, 1 - trim), axis=1, prepend=trim)
+    return np.nansum(kept * np.take_along_axis(table, order, axis=1), axis=1) / (1 - 2 * trim)
 
 
 def known_median(table: Floats | Ints) -> Floats:
