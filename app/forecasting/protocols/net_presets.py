@@ -2,9 +2,9 @@
 
 from typing import Any
 
-# The Curve paper's section III-D. The crypto paper says only that it stops early, and neither
-# gives a batch size, so both get this one.
-_TRAINING = {"loss": "mse", "epochs": 100, "patience": 10, "batch_size": 32, "weight_decay": 0.0}
+# The Curve paper's section III-D. The crypto paper says only that it stops early, so it gets the
+# same. Neither gives a batch size.
+_TRAINING = {"loss": "mse", "epochs": 100, "patience": 10, "batch_size": 64, "weight_decay": 0.0}
 
 # Section III-C. It leaves out the learning rate, dropout and the feed-forward width.
 _CURVE = _TRAINING | {"learning_rate": 1e-3, "dropout": 0.0}

@@ -78,7 +78,7 @@ class Net(Model):
     def _train(self, windows: Tensor, target: Tensor) -> Iterator[int]:
         """Train for one epoch at a time, and yield its number."""
         optimiser = Adam(self._network, self.learning_rate, self.weight_decay)
-        size = self.batch_size or min(max(32, len(target) // 16), 512)
+        size = self.batch_size or min(max(32, len(target) // 8), 512)
         for epoch in range(1, self.epochs + 1):
             self._network.train()
             for batch in torch.randperm(len(target)).to(target.device).split(size):

@@ -21,6 +21,9 @@ class TFT(Net):
     heads: int = 2
     embedding: int = 4
     """The width at which each variable is processed before selection."""
+    # A network for each variable makes an epoch costly, so it takes fewer and longer steps.
+    epochs: int = 12
+    learning_rate: float = 1e-2
 
     def build(self, channels: int) -> tuple[nn.Module, int]:
         return Fusion(self, channels), self.hidden
