@@ -15,3 +15,22 @@ def data():
     if "CURVECAST_TEST_DATA" not in os.environ:
         pytest.skip("set CURVECAST_TEST_DATA to the folder of real pools, coins and exports")
     return Path(os.environ["CURVECAST_TEST_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    from tests.support.postgres import Postgres, programs
+
+    if not programs():
+        pytest.skip("install Postgres to test against it")
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """One server on SQLite for all who can share: use names of your own, and name benchmarks."""
+    from tests.support.server import Server
+
+    with Server(tmp_path_factory.mktemp("server")) as running:
+        yield running

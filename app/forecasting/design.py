@@ -100,6 +100,12 @@ class Design:
         usable, origins = self.usable, self.origins
         if len(usable) < MIN_ORIGINS:
             raise self._too_short(f"{MIN_ORIGINS} observations", len(usable))
+        if self.horizon < min(0.9 * self.series.spacing, DAY):
+            raise Invalid(
+                f"{self.series.name} was skipped: its observations are "
+                f"{self.series.spacing / HOUR:.0f} hours apart, too far to test a horizon of "
+                f"{self.horizon // HOUR} hours. Choose a longer horizon."
+            )
         starts = [*self.protocol.split(origins[usable], self.horizon, folds), len(usable)]
         first, start = (int(origins[usable[starts[each]]]) for each in (0, number))
         if (known := len(self.known_by(first))) < MIN_TRAINING_ROWS:
@@ -115,8 +121,8 @@ class Design:
 
     def _too_short(self, needed: str, found: int) -> Invalid:
         return Invalid(
-            f"{self.series.name} has too little history and was skipped: {self.protocol.name} needs "
-            f"at least {needed} (one an hour at most), each with {self.protocol.warm_up // DAY} "
-            f"days behind it and {self.horizon // HOUR} hours after it, and found {found}. "
-            "Add more history."
+            f"{self.series.name} has too little history and was skipped: {self.protocol.name} "
+            f"needs at least {needed} (one an hour at most), each with "
+            f"{self.protocol.warm_up // DAY} days behind it and {self.horizon // HOUR} hours after "
+            f"it, and found {found}. Add more history."
         )

@@ -44,6 +44,11 @@ def iso(time: int) -> str:
     return to_datetime(time).isoformat().replace("+00:00", "Z")
 
 
+def apy_pct(growth: Floats | float, span: int) -> Floats:
+    """The yearly yield if this log growth repeated every `span`; capped, so that it is finite."""
+    return 100 * np.expm1(np.minimum(growth * (YEAR / span), 20))
+
+
 @dataclass(frozen=True, eq=False)
 class Series:
     name: str
@@ -51,6 +56,8 @@ class Series:
     times: Ints
     values: Floats
     extras: Mapping[str, Floats] = field(default_factory=dict)
+    known_spacing: int | None = None
+    """Set on the tail of a longer series, so that both have the same features."""
 
     @classmethod
     def from_frame(cls, name: str, kind: Kind, frame: pd.DataFrame) -> Self:
@@ -64,6 +71,8 @@ class Series:
     @cached_property
     def spacing(self) -> int:
         """The usual time between observations."""
+        if self.known_spacing:
+            return self.known_spacing
         return int(np.median(np.diff(self.times))) if len(self.times) > 1 else DAY
 
     @cached_property

@@ -36,6 +36,7 @@ class Protocol:
     unit: str
     ranking: Literal["skill", "directional_accuracy", "rmse"]
     scores_each_fold: bool = False
+    tests_stationarity: bool = False
     presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     grids: Mapping[str, Mapping[str, Sequence[Any]]] = field(default_factory=dict)
     """What `tune` searches, by model and setting."""

@@ -1,0 +1,92 @@
+"""Routes that show what benchmarks found."""
+
+from typing import Annotated
+
+import pandas as pd
+from fastapi import APIRouter, Query, Response
+
+from app.api.common import CSV_TOO, Service, download, records
+from app.forecasting.intervals import DEFAULT_LEVEL
+from app.schemas.base import Format, Id, Level, Name
+from app.schemas.benchmarks import Predictions
+from app.schemas.forecasts import Ranking, RankingQuery
+from app.schemas.leaderboard import Backtest, Ensembles, Leaderboard, ScoreList, Sort
+from app.services import analysis, forecasts, leaderboard
+from app.sources.files import to_csv
+
+router = APIRouter(tags=["results"])
+Names = Annotated[str | None, Query(max_length=4_000, description="Names, with commas.")]
+
+
+@router.get("/leaderboard", response_model=Leaderboard, responses=CSV_TOO)
+def read_leaderboard(
+    runtime: Service,
+    benchmark: Id | None = None,
+    series: Name | None = None,
+    sort: Sort | None = None,
+    format: Format = "json",
+) -> Leaderboard | Response:
+    """One benchmark's models in order: by default the newest finished, over all its series."""
+    board = leaderboard.leaderboard(runtime, benchmark, series, sort)
+    if format == "json":
+        return board
+    about = board.model_dump(include={"benchmark", "series", "unit", "simulated"})
+    rows = [{"rank": row.rank} | row.model_dump(exclude={"settings"}) | about for row in board.rows]
+    return download(to_csv(pd.DataFrame(rows)), f"leaderboard-{board.benchmark}")
+
+
+@router.get("/forecasts")
+def rank_pools(runtime: Service, query: Annotated[RankingQuery, Query()]) -> Ranking:
+    """Every pool, by expected APY. That is base yield, without token rewards."""
+    return forecasts.ranking(runtime, query)
+
+
+@router.get("/benchmarks/{id}/predictions", response_model=Predictions, responses=CSV_TOO)
+def read_predictions(
+    runtime: Service,
+    id: Id,
+    series: Name | None = None,
+    model: Name | None = None,
+    level: Level = DEFAULT_LEVEL,
+    points: Annotated[int | None, Query(ge=10, le=10_000, description="Thin for a chart.")] = None,
+    format: Format = "json",
+) -> Predictions | Response:
+    """Every test prediction as prices, with its interval."""
+    benchmark, frame = leaderboard.predictions(runtime, id, series, model, level, points)
+    if format == "json":
+        return Predictions(
+            benchmark=id, simulated=benchmark.simulated, level=level, items=records(frame)
+        )
+    times = {
+        name: pd.to_datetime(frame[name], unit="us", utc=True) for name in ("origin", "target_time")
+    }
+    return download(
+        to_csv(frame.assign(**times, simulated=benchmark.simulated)), f"predictions-{id}"
+    )
+
+
+@router.get("/benchmarks/{id}/scores")
+def read_scores(runtime: Service, id: Id) -> ScoreList:
+    """Each model on each series."""
+    return leaderboard.scores(runtime, id)
+
+
+@router.get("/benchmarks/{id}/ensembles")
+def read_ensembles(
+    runtime: Service, id: Id, models: Names = None, series: Name | None = None
+) -> Ensembles:
+    """The plain average of every set of two or more models, and what each model contributes."""
+    return analysis.ensembles(runtime, id, models, series)
+
+
+@router.get("/benchmarks/{id}/backtest")
+def read_backtest(
+    runtime: Service,
+    id: Id,
+    model: Name | None = None,
+    top: Annotated[int, Query(ge=1, le=2_000, description="Pools held each day.")] = 1,
+    cost_bps: Annotated[float, Query(ge=0, le=1_000, description="Lost on money moved.")] = 1,
+    pools: Names = None,
+) -> Backtest:
+    """Hold the pools with the best forecasts, beside the best trailing APY and equal weights."""
+    return analysis.backtest(runtime, id, model, top, cost_bps, pools)

@@ -1,0 +1,187 @@
+"""Hands the ledger's pending tasks to idle workers, and records what comes back.
+
+Each worker gets one assignment at a time. So the coordinator knows exactly which task to blame
+for a death or a hang, and which process to restart.
+"""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
+from typing import TYPE_CHECKING
+
+import structlog
+from prometheus_client import Histogram
+from sqlalchemy import Connection
+
+from app.clock import Loop, now
+from app.compute import handover, jobs
+from app.compute.cluster import Cluster
+from app.compute.jobs import Outcome
+from app.compute.plan import cost_of
+from app.compute.roles import Worker
+from app.errors import Invalid
+from app.settings import Settings
+from app.store import benchmarks, ledger
+from app.store.artifacts import Artifacts
+from app.store.database import Database, Record
+from app.store.lease import Lease
+
+if TYPE_CHECKING:
+    from distributed import Future
+
+CHEAP_TASKS_AT_ONCE = 32  # A baseline takes less time than the trip to a worker.
+TASK_SECONDS = Histogram(
+    "curvecast_task_seconds", "Time on a worker", ["model"], buckets=(0.1, 1, 10, 60, 600)
+)
+log = structlog.get_logger()
+
+
+@dataclass
+class Assignment:
+    tasks: Sequence[Record]
+    future: "Future[list[Outcome]]"
+    started: float = field(default_factory=time.monotonic)
+
+    @property
+    def ids(self) -> list[int]:
+        return [task.id for task in self.tasks]
+
+
+@dataclass
+class Coordinator:
+    settings: Settings
+    database: Database
+    artifacts: Artifacts
+    cluster: Cluster
+    lease: Lease
+    on_idle: Callable[[], None]
+    """Called when a benchmark may have run out of tasks."""
+
+    def __post_init__(self) -> None:
+        self.loop = Loop("coordinator", self._step, seconds=0.25)
+        self._assigned: dict[Worker, Assignment] = {}
+        self._unrecorded: list[tuple[Record, Outcome]] = []
+        self._open: set[int] = set()
+        self._leading = False
+
+    def _step(self) -> None:
+        if not (self.lease.held and self.cluster.connected):
+            self._assigned.clear()
+            self._leading = False
+            return
+        if not self._leading:
+            self.cluster.restart_busy_trainers()  # They still run a former coordinator's tasks.
+            self._leading = True
+        self._collect()
+        self._assign()  # Before recording, so that workers do not wait on the disk.
+        if self._unrecorded:
+            self._record()
+            self._assign()
+
+    def _collect(self) -> None:
+        if not self._assigned:
+            return
+        with self.database.read() as connection:
+            wanted = ledger.still_pending(connection, self._busy_ids())
+        limit = self.settings.task_timeout_seconds
+        for worker, work in list(self._assigned.items()):
+            if (outcomes := self.cluster.result(work.future)) is not None:
+                self._unrecorded += zip(work.tasks, outcomes, strict=True)
+            elif work.future.done() or worker not in self.cluster.workers:
+                self._count_loss(work)
+            elif wanted.isdisjoint(work.ids):
+                self.cluster.restart(worker)
+            elif time.monotonic() - work.started > limit:
+                self.cluster.restart(worker)
+                late = f"Stopped after {limit:g} seconds. Raise CURVECAST_TASK_TIMEOUT_SECONDS."
+                self._unrecorded += [(task, Outcome(error=late)) for task in work.tasks]
+            else:
+                continue
+            del self._assigned[worker]
+
+    def _count_loss(self, work: Assignment) -> None:
+        log.warning("worker lost", tasks=work.ids, model=work.tasks[0].model)
+        reason = (
+            f"Its worker died {ledger.MAX_ATTEMPTS} times, most likely out of memory. "
+            "Raise CURVECAST_WORKER_MEMORY, or use less data."
+        )
+        with self.database.write() as connection:
+            ledger.count_loss(connection, work.ids, reason)
+
+    def _record(self) -> None:
+        with self.database.write() as connection:
+            for task, outcome in self._unrecorded:
+                handover.record(connection, self.artifacts, task, outcome)
+        for task, outcome in self._unrecorded:
+            TASK_SECONDS.labels(task.model).observe(outcome.seconds)
+        self._unrecorded.clear()
+
+    def _assign(self) -> None:
+        idle = [each for each in self.cluster.workers if each.trains and each not in self._assigned]
+        with self.database.read() as connection:
+            stages = ledger.open_stages(connection)
+            found = (benchmarks.find(connection, each) for each in stages)
+            ready = [each for each in found if each and each.frozen]
+            for worker in idle if ready else ():
+                self._give_work(connection, worker, ready, stages)
+        if self._open - stages.keys():
+            self.on_idle()
+        self._open = set(stages)
+        busy = {work.tasks[0].benchmark_id for work in self._assigned.values()}
+        for benchmark in ready:
+            if benchmark.status == "queued" and benchmark.id in busy:
+                with self.database.write() as connection:
+                    benchmarks.change_active(
+                        connection, benchmark.id, status="running", started=now()
+                    )
+        if ready and self.cluster.absent_for("quantum") > self.settings.quantum_wait_seconds:
+            self._fail_quantum_tasks()
+
+    def _give_work(
+        self, connection: Connection, worker: Worker, ready: list[Record], stages: dict[int, int]
+    ) -> None:
+        """A refit that a caller waits for goes first, then the benchmark with fewest workers."""
+        load = Counter(work.tasks[0].benchmark_id for work in self._assigned.values())
+        busy = self._busy_ids()
+
+        def urgency(benchmark: Record) -> tuple[bool, int, int]:
+            return stages[benchmark.id] != ledger.ON_DEMAND, load[benchmark.id], benchmark.id
+
+        for benchmark in sorted(ready, key=urgency):
+            limit = len(busy) + CHEAP_TASKS_AT_ONCE
+            found = ledger.pending(
+                connection, benchmark.id, stages[benchmark.id], worker.role, limit
+            )
+            if free := [task for task in found if task.id not in busy]:
+                cheap = [*takewhile(lambda task: not cost_of(task.model), free)]
+                self._submit(connection, worker, benchmark, cheap[:CHEAP_TASKS_AT_ONCE] or free[:1])
+                return
+
+    def _submit(
+        self, connection: Connection, worker: Worker, benchmark: Record, tasks: Sequence[Record]
+    ) -> None:
+        prepared = []
+        for task in tasks:
+            try:
+                prepared.append((task, handover.job_for(connection, benchmark, task)))
+            except Invalid as problem:
+                self._unrecorded.append((task, Outcome(error=str(problem))))
+                self.loop.wake()
+        if prepared:
+            future = self.cluster.submit(worker, jobs.run, [job for _, job in prepared])
+            self._assigned[worker] = Assignment([task for task, _ in prepared], future)
+            future.add_done_callback(lambda _: self.loop.wake())
+
+    def _fail_quantum_tasks(self) -> None:
+        with self.database.read() as connection:
+            if "quantum" not in ledger.queue_length(connection):
+                return
+        reason = "No quantum worker is running. Start one with `curvecast worker --role quantum`."
+        with self.database.write() as connection:
+            ledger.close(connection, "failed", reason, role="quantum")
+
+    def _busy_ids(self) -> set[int]:
+        running = {each for work in self._assigned.values() for each in work.ids}
+        return running | {task.id for task, _ in self._unrecorded}

@@ -1,0 +1,40 @@
+"""The cluster that a server starts for itself: a child process, on loopback, with its own key."""
+
+import json
+import subprocess
+import sys
+
+from app.compute.certificates import Credentials
+from app.errors import Unavailable
+from app.settings import Settings
+
+# -P: a folder named `app` in the working directory must not stand in for ours.
+COMMAND = [sys.executable, "-P", "-c", "from app.compute.nodes import run_local; run_local()"]
+
+
+class LocalCluster:
+    def __init__(self, settings: Settings, credentials: Credentials) -> None:
+        self._process = subprocess.Popen(
+            COMMAND,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            start_new_session=True,  # Ctrl-C is for the server, which then stops this in order.
+        )
+        chosen = settings.model_dump(include={"workers", "worker_memory", "log_level"})
+        orders = json.dumps({"settings": chosen, "credentials": credentials})
+        print(orders, file=self._process.stdin, flush=True)
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def wait_for_address(self) -> str:
+        assert self._process.stdout
+        if address := self._process.stdout.readline().strip():
+            return address
+        raise Unavailable("The local Dask cluster did not start. Its error is in the log.")
+
+    def stop(self) -> None:
+        self._process.kill()  # Its workers notice, and exit.
+        self._process.wait()

@@ -1,0 +1,155 @@
+"""The scheduler and the workers: apart for a shared cluster, together for a local one."""
+
+import asyncio
+import json
+import logging
+import os
+import signal
+import sys
+import threading
+from collections.abc import Coroutine
+from typing import Any
+
+import dask
+import psutil
+from dask.system import CPU_COUNT
+from distributed import Client, Nanny, Scheduler, Security, WorkerPlugin
+
+from app import __version__, logs
+from app.compute.certificates import Credentials
+from app.compute.roles import ROLES, Worker
+from app.errors import Conflict
+from app.settings import Settings
+
+LOOPBACK = "127.0.0.1"
+TRAINING_NICENESS = 5
+DASK = {
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+    "distributed.scheduler.allowed-failures": 0,  # The ledger counts attempts, not Dask.
+    "distributed.scheduler.work-stealing": False,
+    "distributed.scheduler.active-memory-manager.start": False,
+    # A worker over its memory limit is restarted. It has nothing to spill, and must not stall.
+    "distributed.worker.memory.target": False,
+    "distributed.worker.memory.spill": False,
+    "distributed.worker.memory.pause": False,
+    "distributed.worker.daemon": True,
+    # Left on, Dask's own monitoring takes a tenth of a core from training.
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.system-monitor.gil.enabled": False,
+    "distributed.admin.system-monitor.interval": "5s",
+    "distributed.admin.tick.interval": "1s",
+    "distributed.nanny.pre-spawn-environ": {
+        "OMP_NUM_THREADS": 1,
+        "MKL_NUM_THREADS": 1,
+        "OPENBLAS_NUM_THREADS": 1,
+        # Dask's default returns every freed tensor to the system, which slows training.
+        "MALLOC_TRIM_THRESHOLD_": 128 << 20,
+        "MALLOC_MMAP_THRESHOLD_": 32 << 20,
+    },
+}
+
+
+class Preparation(WorkerPlugin):
+    def __init__(self, trains: bool, log_level: str) -> None:
+        self.trains, self.log_level = trains, log_level
+
+    def setup(self, worker: Any) -> None:
+        logs.configure(self.log_level)
+        if self.trains and psutil.POSIX:  # So that requests are answered while cores are full.
+            os.nice(TRAINING_NICENESS)
+
+
+def run_scheduler(security: Security, host: str, port: int) -> None:
+    async def serve() -> None:
+        async with await _scheduler(security, host, port) as scheduler:
+            await scheduler.finished()
+
+    _until_stopped(serve())
+
+
+def run_workers(
+    settings: Settings, security: Security, address: str, role: str, host: str | None
+) -> None:
+    """Ends if the scheduler goes away; whatever supervises this process then starts it again."""
+
+    async def serve() -> None:
+        async with Client(address, security=security, asynchronous=True, timeout=60) as client:
+            theirs = await client.get_metadata("curvecast", "no version of Curvecast")
+        if theirs != __version__:
+            raise Conflict(
+                f"This worker runs Curvecast {__version__}, but the scheduler runs {theirs}. "
+                "Install the same version on both."
+            )
+        await _supervise(_nannies(settings, security, address, role, host))
+
+    _until_stopped(serve())
+
+
+async def _serve_local(settings: Settings, security: Security) -> None:
+    async with await _scheduler(security, LOOPBACK, 0) as scheduler:
+        print(scheduler.address, flush=True)
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Nobody reads the pipe from here on.
+        teams = [_nannies(settings, security, scheduler.address, role, LOOPBACK) for role in ROLES]
+        await _supervise(*teams)
+
+
+async def _scheduler(security: Security, host: str, port: int) -> Scheduler:
+    scheduler = await Scheduler(
+        host=host,
+        port=port,
+        protocol="tls",
+        security=security,
+        dashboard=False,
+        dashboard_address=f"{LOOPBACK}:0",  # Dask always opens this port; it has no routes.
+    )
+    scheduler.set_metadata(["curvecast"], __version__)
+    return scheduler
+
+
+def _nannies(
+    settings: Settings, security: Security, address: str, role: str, host: str | None
+) -> list[Nanny]:
+    """The role's training processes, and one that serves forecasts."""
+    trainers = (settings.workers or min(CPU_COUNT, 8)) if role == "classical" else 1
+    return [
+        Nanny(
+            address,
+            host=host,
+            protocol="tls",
+            security=security,
+            nthreads=1,
+            resources=Worker("", role, trains).resources,
+            memory_limit=settings.worker_memory,
+            dashboard=False,
+            dashboard_address=f"{LOOPBACK}:0",
+            death_timeout=120,
+            silence_logs=logging.WARNING,
+            plugins=[Preparation(trains, settings.log_level)],
+        )
+        for trains in [False, *[True] * trainers]
+    ]
+
+
+async def _supervise(*teams: list[Nanny]) -> None:
+    """Start each team in turn, and return as soon as any nanny gives up."""
+    for team in teams:
+        await asyncio.gather(*team)
+    ending = [asyncio.create_task(nanny.finished()) for team in teams for nanny in team]
+    await asyncio.wait(ending, return_when=asyncio.FIRST_COMPLETED)
+
+
+def _until_stopped(work: Coroutine[Any, Any, None]) -> None:
+    # Workers hold no state and exit with their parent, so stopping needs no ceremony.
+    signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
+    dask.config.set(DASK)
+    asyncio.run(work)
+
+
+def run_local() -> None:
+    """Reads its orders from the parent's pipe, and ends when that closes, however that happens."""
+    orders = json.loads(sys.stdin.readline())
+    threading.Thread(target=lambda: (os.read(0, 1), os._exit(0)), daemon=True).start()
+    settings = Settings(**orders["settings"])
+    logs.configure(settings.log_level)
+    _until_stopped(_serve_local(settings, Credentials(*orders["credentials"]).security()))

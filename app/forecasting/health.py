@@ -1,0 +1,79 @@
+"""What a glance at a series should tell: its gaps, its jumps, and its recent yield."""
+
+from typing import Any
+
+import numpy as np
+
+from app.forecasting.features.common import balance_extremes, extra, ratio
+from app.forecasting.metrics import finite
+from app.forecasting.series import DAY, HOUR, Floats, Ints, Series, apy_pct, iso
+
+LISTED = 10
+SPARKLINE_DAYS = 30
+SMALLEST_JUMP = {"pool": 0.002, "coin": 0.2}
+JUMP_FACTOR = 20
+
+
+def summarise(series: Series) -> dict[str, Any]:
+    newest = series.times[-1:]
+    largest, smallest, total = balance_extremes(series)
+    imbalance = ratio(largest - smallest, total)
+    summary = {
+        "last_value": float(series.values[-1]),
+        "tvl": finite(series.last_known(extra(series, "tvl"), newest)[0]),
+        "imbalance": finite(series.last_known(imbalance, newest)[0]),
+        "columns": list(series.extras),
+        **_gaps(series),
+        **_jumps(series),
+    }
+    if series.kind == "pool":
+        days = apy_pct(series.past_growth(newest, DAY, SPARKLINE_DAYS)[0], DAY)
+        summary["trailing_apy_pct"] = finite(days[-1])
+        week = apy_pct(series.growth(newest, 7 * DAY)[0], 7 * DAY)
+        summary["trailing_7d_apy_pct"] = finite(week)
+    else:
+        days = np.exp(series.log_at(newest - DAY * np.arange(SPARKLINE_DAYS)[::-1]))
+    return summary | {"sparkline": [float(f"{day:.4g}") for day in days[np.isfinite(days)]]}
+
+
+def is_stale(last: int, spacing: int, now: int) -> bool:
+    """A daily candle carries its opening time, so a fresh one can be over two days old."""
+    return now - last > max(DAY, 2.25 * spacing)
+
+
+def thinned(values: Floats, points: int) -> Ints:
+    """About `points` positions that keep both ends, and each stretch's lowest and highest value."""
+    if len(values) <= points:
+        return np.arange(len(values))
+    width = -(-len(values) // (points // 2))
+    stretches = np.pad(values, (0, -len(values) % width), mode="edge").reshape(-1, width)
+    starts = width * np.arange(len(stretches))
+    extremes = [starts + stretches.argmin(axis=1), starts + stretches.argmax(axis=1)]
+    return np.unique(np.concatenate([[0, len(values) - 1], *extremes]))
+
+
+def _gaps(series: Series) -> dict[str, Any]:
+    steps, times = np.diff(series.times), series.times
+    found = np.flatnonzero(steps > 2 * series.spacing)
+    listed = [
+        {"start": iso(times[at]), "end": iso(times[at + 1]), "hours": float(steps[at] / HOUR)}
+        for at in _largest(found, steps)
+    ]
+    return {"gap_count": len(found), "gaps": listed}
+
+
+def _jumps(series: Series) -> dict[str, Any]:
+    changes = np.diff(series.logs)
+    # A gap gathers many steps' growth into one change, and that is no jump.
+    sizes = np.abs(changes) / np.maximum(np.diff(series.times) / series.spacing, 1)
+    usual = np.median(sizes) if len(sizes) else 0
+    found = np.flatnonzero(sizes > max(SMALLEST_JUMP[series.kind], JUMP_FACTOR * usual))
+    listed = [
+        {"time": iso(series.times[at + 1]), "change_pct": finite(100 * np.expm1(changes[at]))}
+        for at in _largest(found, sizes)
+    ]
+    return {"jump_count": len(found), "jumps": listed}
+
+
+def _largest(positions: Ints, sizes: Floats | Ints) -> Ints:
+    return np.sort(positions[np.argsort(-sizes[positions], kind="stable")[:LISTED]])

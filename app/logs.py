@@ -1,0 +1,31 @@
+"""One JSON object a line on standard error, for our logs and our libraries'."""
+
+import logging
+import sys
+
+import structlog
+
+
+def configure(level: str) -> None:
+    described: list[structlog.typing.Processor] = [
+        structlog.contextvars.merge_contextvars,
+        structlog.processors.add_log_level,
+        structlog.processors.TimeStamper(fmt="iso"),
+        structlog.processors.format_exc_info,
+    ]
+    render = structlog.processors.JSONRenderer()
+    structlog.configure(
+        processors=[*described, render],
+        wrapper_class=structlog.make_filtering_bound_logger(level),
+        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        cache_logger_on_first_use=True,
+    )
+    handler = logging.StreamHandler()
+    handler.setFormatter(
+        structlog.stdlib.ProcessorFormatter(processor=render, foreign_pre_chain=described)
+    )
+    logging.basicConfig(handlers=[handler], force=True)
+    # Libraries log warnings only: their debug lines would quote URLs, and a node's holds a key.
+    logging.disable(logging.INFO)
+    dask = logging.getLogger("distributed")  # If it was imported first, it has its own handler.
+    dask.handlers, dask.propagate = [], True

@@ -1,0 +1,46 @@
+"""The ASGI application."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from fastapi import FastAPI
+
+from app import __version__, web
+from app.api import problems, routes
+from app.api.cache import ReplyCache
+from app.api.gateway import Gateway
+from app.services import background
+from app.services import demo as demonstration
+from app.settings import Settings
+
+UPLOADS_AT_ONCE = 4
+
+
+def create_app(
+    settings: Settings | None = None, *, demo: bool = False, follow_schedule: bool = True
+) -> FastAPI:
+    chosen = settings or Settings()
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Any]]:
+        with background.running(chosen, follow_schedule=follow_schedule) as runtime:
+            if demo:
+                demonstration.seed(runtime)
+            yield {"runtime": runtime, "upload_turns": asyncio.Semaphore(UPLOADS_AT_ONCE)}
+
+    app = FastAPI(
+        title="Curvecast",
+        version=__version__,
+        summary="Leak-free benchmarks and forecasts for Curve Finance pools",
+        lifespan=lifespan,
+        docs_url=None,  # The usual pages load scripts from another host; `web` serves its own.
+        redoc_url=None,
+    )
+    problems.install(app)
+    routes.install(app)
+    web.install(app)
+    app.add_middleware(ReplyCache)
+    app.add_middleware(Gateway, settings=chosen)
+    return app

@@ -1,0 +1,36 @@
+"""What all the schemas share."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from app.forecasting.series import to_datetime
+
+Time = Annotated[datetime, BeforeValidator(lambda t: to_datetime(t) if type(t) is int else t)]
+"""Also takes our own microseconds."""
+Id = Annotated[int, Field(ge=1, le=2**31 - 1)]
+Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")]
+Denomination = Annotated[str, Field(pattern=r"^[A-Za-z0-9]{1,12}$", examples=["USD"])]
+HorizonHours = Annotated[int, Field(ge=1, le=168)]
+Level = Annotated[float, Field(ge=0.5, le=0.99, description="The interval's coverage.")]
+Format = Literal["json", "csv"]
+
+
+class Schema(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class Request(Schema):
+    """A misspelt field is refused: ignoring it would run something other than what was meant."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class ProblemDetails(Schema):
+    """RFC 9457."""
+
+    type: str = "about:blank"
+    title: str = Field(examples=["Not Found"])
+    status: int = Field(examples=[404])
+    detail: str = Field(examples=["There is no pool 'stet'. Choose from 3pool, steth."])

@@ -1,0 +1,119 @@
+"""Starting a benchmark and following it."""
+
+from typing import Annotated, Literal
+
+from pydantic import ConfigDict, Field
+
+from app.schemas.base import HorizonHours, Name, Request, Schema, Time
+
+ProtocolName = Literal["standard", "curve-paper", "crypto-paper"]
+Status = Literal["queued", "running", "succeeded", "partial", "failed", "cancelled"]
+MAX_SERIES = 2_000
+
+
+class BenchmarkRequest(Request):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{}, {"pools": ["steth"], "models": ["xgboost", "qnn"]}]}
+    )
+
+    pools: Annotated[list[Name], Field(max_length=MAX_SERIES)] | None = None
+    """With neither pools nor coins: every real pool, or else every simulated one."""
+    coins: Annotated[list[Name], Field(max_length=MAX_SERIES)] | None = None
+    models: Annotated[list[Name], Field(min_length=1, max_length=100)] | None = None
+    """By default `xgboost` and `auto`. The baselines, and what `auto` is made of, are added."""
+    protocol: ProtocolName = "standard"
+    horizon_hours: HorizonHours = 24
+    folds: Annotated[int, Field(ge=1, le=24)] | None = None
+    """Expanding refits over the test period: 1 by default, and always 12 under `crypto-paper`."""
+    seed: int = Field(default=0, ge=0, le=2**31 - 100)
+    repeats: int = Field(default=1, ge=1, le=10)
+    """Seeds over which each stochastic model's metrics are averaged."""
+    tune: bool | Annotated[int, Field(ge=0, le=50)] = False
+    """Trials of settings for each model and series, under `crypto-paper`. `true` means 8."""
+
+
+class Progress(Schema):
+    done: int
+    failed: int
+    total: int
+
+
+class Failure(Schema):
+    series: str | None
+    """Null for a model trained across series."""
+    model: str
+    reason: str
+
+
+class Stationarity(Schema):
+    """The Augmented Dickey-Fuller test on the prices, and on their differences."""
+
+    statistic_before: float | None
+    p_value_before: float | None
+    statistic_after: float | None
+    p_value_after: float | None
+
+
+class BenchmarkInfo(Schema):
+    id: int
+    status: Status
+    progress: Progress
+    protocol: ProtocolName
+    horizon_hours: int
+    folds: int
+    seed: int
+    repeats: int
+    tune: int
+    models: list[str]
+    pools: list[str]
+    coins: list[str]
+    simulated: bool
+    scheduled: bool
+    waiting_for_sync: bool
+    created: Time
+    started: Time | None
+    finished: Time | None
+    error: str | None
+    failures: list[Failure]
+    """The first 500."""
+    stationarity: dict[str, Stationarity]
+    """By series, under `crypto-paper`."""
+
+
+class BenchmarkList(Schema):
+    items: list[BenchmarkInfo]
+    """Newest first."""
+    next: str | None
+
+
+class Prediction(Schema):
+    series: str
+    model: str
+    origin: Time
+    target_time: Time
+    last: float
+    actual: float
+    forecast: float
+    lower: float
+    upper: float
+
+
+class Predictions(Schema):
+    benchmark: int
+    simulated: bool
+    level: float
+    items: list[Prediction]
+
+
+class ModelInfo(Schema):
+    name: str
+    summary: str
+    baseline: bool = False
+    default: bool
+    quantum: bool = False
+    pooled: bool = False
+    installed: bool = True
+
+
+class ModelList(Schema):
+    items: list[ModelInfo]

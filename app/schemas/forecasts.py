@@ -1,0 +1,132 @@
+"""Forecasts, the ranking of pools, and track records."""
+
+from pydantic import Field
+
+from app.forecasting.intervals import DEFAULT_LEVEL
+from app.forecasting.models.registry import AUTO
+from app.forecasting.series import Kind
+from app.forecasting.significance import Verdict
+from app.schemas.base import Denomination, HorizonHours, Id, Level, Name, Schema, Time
+
+
+class ModelQuery(Schema):
+    model: Name = AUTO
+    """One trained model, or several with commas for their average."""
+    horizon_hours: HorizonHours | None = None
+    """24, unless the named benchmark has another."""
+    benchmark: Id | None = None
+    """By default the newest finished `standard` benchmark of the model."""
+    level: Level = DEFAULT_LEVEL
+
+
+class RankingQuery(ModelQuery):
+    denomination: Denomination | None = None
+    min_tvl: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+    simulated: bool | None = None
+    """By default the real pools, or the simulated ones if there are no others."""
+
+
+class Driver(Schema):
+    feature: str
+    effect_bps: float
+    """What it added to the forecast growth, in basis points."""
+
+
+class Outlook(Schema):
+    name: str = Field(examples=["steth"])
+    kind: Kind
+    model: str = Field(examples=["xgboost"])
+    benchmark: int
+    horizon_hours: int = Field(examples=[24])
+    as_of: Time
+    target_time: Time
+    last: float = Field(examples=[1.074931])
+    forecast: float = Field(examples=[1.074995])
+    """The median: half of outcomes should be above it."""
+    lower: float = Field(examples=[1.074978])
+    upper: float = Field(examples=[1.075034])
+    level: float = Field(examples=[0.9])
+    return_pct: float
+    apy_pct: float | None
+    """The forecast growth, compounded for a year. This and the other APYs are null for a coin."""
+    apy_lower_pct: float | None
+    apy_upper_pct: float | None
+    expected_apy_pct: float | None
+    """The mean, which counts bursts of yield that the median leaves out."""
+    trailing_apy_pct: float | None
+    baseline: float
+    """The reference baseline's forecast."""
+    skill: float | None
+    """On this series' test rows. Null for an average, or for a pool not yet benchmarked."""
+    verdict: Verdict | None
+    borrowed: bool
+    """Whether the models and the interval come from other series, as this one was not tested."""
+    stale: bool
+    simulated: bool
+    meaning: str
+
+
+class Forecast(Outlook):
+    protocol: str
+    components: dict[str, float]
+    """The weight of each model in it."""
+    drivers: list[Driver]
+    """The features that moved it most; tree models only."""
+
+
+class RankedPool(Outlook):
+    rank: int
+    denomination: str | None
+    tvl: float | None
+    imbalance: float | None
+    sparkline: list[float]
+
+
+class Unranked(Schema):
+    name: str
+    reason: str
+
+
+class Ranking(Schema):
+    simulated: bool
+    meaning: str
+    items: list[RankedPool]
+    unranked: list[Unranked]
+
+
+class Served(Schema):
+    model: str
+    horizon_hours: int
+    issued: Time
+    as_of: Time
+    target_time: Time
+    last: float
+    forecast: float
+    lower: float
+    upper: float
+    baseline: float
+    actual: float | None
+    """Null until the target time has been observed."""
+
+
+class LiveScore(Schema):
+    model: str
+    horizon_hours: int
+    scored: int
+    pending: int
+    mae: float | None = None
+    baseline_mae: float | None = None
+    skill: float | None = None
+    coverage: float | None = None
+    baseline_coverage: float | None = None
+    """Of the reference's own 90% interval."""
+
+
+class TrackRecord(Schema):
+    name: str
+    simulated: bool
+    unit: str = "basis points"
+    reference: str
+    rows: list[LiveScore]
+    items: list[Served]
+    """The newest forecasts, oldest first."""

@@ -1,0 +1,149 @@
+"""What a finished benchmark shows."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from app.forecasting.significance import Verdict
+from app.schemas.base import Schema, Time
+from app.schemas.benchmarks import Failure, ProtocolName, Stationarity
+
+HigherIsBetter = Literal["skill", "directional_accuracy", "yield_direction", "coverage", "r2"]
+Sort = Literal[
+    HigherIsBetter, "mae", "rmse", "mape", "width", "pinball", "training_seconds", "inference_ms"
+]
+
+
+class Scores(Schema):
+    """Means over series. `_sd` is the sample deviation over series, and `_seed_sd` over seeds."""
+
+    model: str = Field(examples=["xgboost"])
+    baseline: bool
+    skill: float
+    """1 less the geometric mean of MAE over the reference's MAE. Above 0 beats the reference."""
+    skill_lower: float | None = None
+    """Of a 95% confidence interval; null if the test period is too short."""
+    skill_upper: float | None = None
+    verdict: Verdict
+    p_value: float | None
+    """Diebold-Mariano, corrected for the number of models."""
+    mae: float
+    rmse: float
+    mape: float | None = None
+    r2: float | None = None
+    directional_accuracy: float
+    """The fraction of test rows on which the price's direction was right."""
+    yield_direction: float
+    """The fraction on which it was right that growth would be above, or below, the last."""
+    coverage: float
+    """Of the 90% interval."""
+    width: float
+    pinball: float
+    train_mae: float | None = None
+    train_rmse: float | None = None
+    train_directional_accuracy: float | None = None
+    mae_sd: float | None = None
+    rmse_sd: float | None = None
+    directional_accuracy_sd: float | None = None
+    train_mae_sd: float | None = None
+    train_rmse_sd: float | None = None
+    train_directional_accuracy_sd: float | None = None
+    mae_seed_sd: float | None = None
+    rmse_seed_sd: float | None = None
+    directional_accuracy_seed_sd: float | None = None
+    training_seconds: float
+    """For one fold of one series."""
+    inference_ms: float
+    """For one test row."""
+    test_rows: float
+    series_count: int
+    """A model that failed on some series is ranked after those that finished all."""
+    settings: dict[str, Any] | None = None
+    """For one series: the presets, and what tuning and validation chose."""
+
+
+class Standing(Scores):
+    rank: int
+
+
+class Leaderboard(Schema):
+    benchmark: int
+    protocol: ProtocolName
+    horizon_hours: int
+    simulated: bool
+    series: str | None
+    unit: str = Field(examples=["basis points"])
+    reference: str = Field(examples=["trailing_1d"])
+    sort: Sort
+    rows: list[Standing]
+    failures: list[Failure]
+    stationarity: dict[str, Stationarity]
+
+
+class SeriesScores(Scores):
+    series: str
+
+
+class ScoreList(Schema):
+    benchmark: int
+    simulated: bool
+    items: list[SeriesScores]
+
+
+class Ensemble(Schema):
+    rank: int
+    models: list[str]
+    size: int
+    rmse: float
+    mae: float
+    mape: float | None = None
+    r2: float | None = None
+
+
+class Contribution(Schema):
+    """Mean errors of the ensembles with the model, and of those without it."""
+
+    model: str
+    rmse_with: float
+    rmse_without: float | None
+    mae_with: float
+    mae_without: float | None
+    improvement_pct: float | None
+    """How much lower RMSE is with the model."""
+
+
+class Ensembles(Schema):
+    benchmark: int
+    simulated: bool
+    unit: str
+    count: int
+    """Of sets with two or more models. `rows` also has the single models."""
+    caution: str
+    series: list[str]
+    """Those on which every one of the models finished."""
+    reference: dict[str, float | None]
+    """The reference baseline's errors on the same rows."""
+    rows: list[Ensemble]
+    contributions: list[Contribution]
+
+
+class Strategy(Schema):
+    name: Literal["forecast", "trailing_apy", "equal_weights"]
+    apy_pct: float
+    return_pct: float
+    turnover: float
+    """How many times the whole portfolio was moved."""
+    cumulative_pct: list[float]
+
+
+class Backtest(Schema):
+    benchmark: int
+    simulated: bool
+    model: str
+    top: int
+    cost_bps: float
+    pools: list[str]
+    days: list[Time]
+    """Those on which at least two pools had a forecast."""
+    strategies: list[Strategy]
+    leaves_out: str

@@ -1,0 +1,164 @@
+"""Pools and coins, their observations, and their syncs."""
+
+from typing import Literal
+
+from pydantic import ConfigDict, Field
+
+from app.forecasting.series import Kind
+from app.schemas.base import Denomination, Name, Request, Schema, Time
+from app.sources.catalogue import Listing, Source
+from app.sources.files import HowRead, ReadOptions
+
+
+class UploadOptions(ReadOptions):
+    simulated: bool = Field(default=False, description="Mark the series as made up, for life.")
+    overwrite: bool = Field(default=False, description="Replace stored values that differ.")
+    denomination: Denomination | None = Field(
+        default=None, description="USD, ETH, BTC or the like."
+    )
+
+
+class Stored(Schema):
+    name: str = Field(examples=["steth"])
+    simulated: bool
+    added: int = Field(examples=[536])
+    updated: int
+    """Stored rows that were overwritten, or had blanks filled."""
+    unchanged: int
+    skipped: int
+    """A new pool's first readings that were 0 or blank."""
+    observations: int = Field(examples=[536])
+    first: Time
+    last: Time
+
+
+class Upload(Stored):
+    read: HowRead
+
+
+class TableUpload(Schema):
+    items: list[Stored]
+    added: int
+    unchanged: int
+    skipped: int
+    simulated: bool
+    read: HowRead
+
+
+class Gap(Schema):
+    start: Time
+    end: Time
+    hours: float
+
+
+class Jump(Schema):
+    time: Time
+    change_pct: float | None
+
+
+class SyncRequest(Request):
+    """Empty for a name in the catalogue, or for a series that has been synced before."""
+
+    chain: Name | None = Field(default=None, examples=["ethereum"])
+    address: Name | None = Field(
+        default=None, examples=["0xbEbc44782C7dB0a1A60Cb6fe97d0b483032FF1C7"]
+    )
+    symbol: Name | None = Field(default=None, examples=[None])
+    """A Binance pair, for a coin."""
+    source: Source | None = None
+
+
+class Sync(Schema):
+    name: str
+    status: Literal["queued", "running", "succeeded", "failed"]
+    progress: float
+    """From 0 to 1."""
+    added: int
+    error: str | None
+    requested: Time
+    succeeded: Time | None
+    """When a sync last ran to its end."""
+
+
+class SeriesInfo(Schema):
+    name: str = Field(examples=["steth"])
+    kind: Kind
+    simulated: bool
+    observations: int = Field(examples=[536])
+    first: Time | None
+    last: Time | None
+    last_value: float | None = Field(default=None, examples=[1.074931])
+    stale: bool
+    source: str = Field(examples=["upload"])
+    denomination: str | None
+    meaning: str
+    """What growth in the value stands for."""
+    spacing_hours: float | None
+    columns: list[str] = []
+    """The optional columns that it has."""
+    tvl: float | None = None
+    imbalance: float | None = None
+    """The largest token balance less the smallest, as a share of all of them."""
+    trailing_apy_pct: float | None = None
+    trailing_7d_apy_pct: float | None = None
+    sparkline: list[float] = []
+    """The last 30 days: a pool's daily APY, or a coin's price."""
+    gap_count: int = 0
+    jump_count: int = 0
+    last_sync: Time | None
+    last_error: str | None
+
+
+class Trained(Schema):
+    model: str
+    protocol: str
+    horizon_hours: int
+    benchmark: int
+
+
+class SeriesDetail(SeriesInfo):
+    gaps: list[Gap] = []
+    """The ten longest."""
+    jumps: list[Jump] = []
+    """The ten largest changes that look too large to be yield."""
+    listing: Listing | None
+    sync: Sync | None
+    trained: list[Trained]
+
+
+class SeriesList(Schema):
+    items: list[SeriesInfo]
+
+
+class Observation(Schema):
+    """Also has whichever of volume, apy, supply, tvl and the token balances the series has."""
+
+    model_config = ConfigDict(extra="allow")
+
+    timestamp: Time
+    value: float = Field(examples=[1.074931])
+
+
+class Observations(Schema):
+    items: list[Observation]
+    next: str | None
+    """The path of the next page."""
+    simulated: bool
+
+
+class Line(Schema):
+    times: list[Time]
+    values: list[float]
+
+
+class History(Schema):
+    """Thinned for drawing. Each stretch keeps its lowest and highest point."""
+
+    simulated: bool
+    price: Line
+    daily: Line
+    """Growth over the 24 hours before each time: a pool's APY, or a coin's return, in percent."""
+
+
+class Catalogue(Schema):
+    items: list[Listing]

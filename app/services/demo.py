@@ -1,0 +1,25 @@
+"""A few simulated pools, benchmarked, so that a first run has something to show."""
+
+from app.clock import now
+from app.forecasting.series import HOUR
+from app.schemas.benchmarks import BenchmarkRequest
+from app.services import ingest, queueing
+from app.services.runtime import Runtime
+from app.sources.simulator import simulate_pool
+from app.store import series
+
+POOLS = {"demo-usd": "USD", "demo-stable": "USD", "demo-eth": "ETH", "demo-btc": "BTC"}
+
+
+def seed(runtime: Runtime) -> None:
+    """Does nothing on a later start, unless the pools were deleted."""
+    with runtime.database.write() as connection:
+        absent = [name for name in POOLS if not series.find(connection, "pool", name)]
+        for name in absent:
+            record = ingest.find_or_create(connection, "pool", name, simulated=True)
+            frame = simulate_pool(seed=[*POOLS].index(name), end=now() // HOUR * HOUR)
+            ingest.add(connection, record, frame, overwrite=False)
+            series.change(connection, record.id, denomination=POOLS[name])
+        if absent:
+            queueing.queue(connection, BenchmarkRequest(pools=absent))
+    runtime.wake()

@@ -1,0 +1,27 @@
+"""The parts that every service works with."""
+
+from dataclasses import dataclass, field
+
+from app.clock import Loop
+from app.compute.cluster import Cluster
+from app.settings import Settings
+from app.store.artifacts import Artifacts
+from app.store.database import Database
+from app.store.lease import Lease
+
+
+@dataclass
+class Runtime:
+    settings: Settings
+    loops: list[Loop] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.database = Database(self.settings.database_url.get_secret_value())
+        self.artifacts = Artifacts(self.settings.models_store)
+        self.cluster = Cluster(self.settings)
+        self.lease = Lease(self.database)
+
+    def wake(self) -> None:
+        """There is new work in the database. Another replica finds it at its next look."""
+        for loop in self.loops:
+            loop.wake()

@@ -1,0 +1,64 @@
+"""Regular syncs and retraining. Only the last run is stored, so a missed one happens once."""
+
+import structlog
+
+from app.clock import now
+from app.errors import Problem
+from app.forecasting.series import HOUR
+from app.schemas.benchmarks import BenchmarkRequest
+from app.schemas.operations import Schedule, ScheduleChange
+from app.services import queueing
+from app.services.runtime import Runtime
+from app.store import series
+from app.store.database import Record, change_service, service_state
+
+log = structlog.get_logger()
+
+
+def read(runtime: Runtime) -> Schedule:
+    with runtime.database.read() as connection:
+        state = service_state(connection)
+    next_sync, next_retrain = _next_runs(state)
+    times = {"next_sync": next_sync, "next_retrain": next_retrain}
+    return Schedule.model_validate(state._asdict() | times)
+
+
+def change(runtime: Runtime, asked: ScheduleChange) -> Schedule:
+    if values := asked.model_dump(exclude_unset=True):
+        with runtime.database.write() as connection:
+            change_service(connection, **values)
+        runtime.wake()
+    return read(runtime)
+
+
+def run_due(runtime: Runtime) -> None:
+    with runtime.database.read() as connection:
+        if not any(_due(service_state(connection))):
+            return
+    with runtime.database.write() as connection:
+        sync, retrain = _due(service_state(connection))
+        synced = [each for each in series.listed(connection) if each.listing]
+        if sync:
+            change_service(connection, synced=now())
+            for record in synced:
+                series.queue_sync(connection, record, now())
+        if retrain:
+            change_service(connection, retrained=now())
+            for kind in ("pool", "coin"):
+                names = [each.name for each in synced if each.kind == kind and each.succeeded]
+                try:
+                    if names:
+                        asked = BenchmarkRequest.model_validate({f"{kind}s": names})
+                        queueing.queue(connection, asked, scheduled=True)
+                except Problem as problem:
+                    log.error("scheduled retraining was refused", reason=str(problem))
+    runtime.wake()
+
+
+def _next_runs(state: Record) -> list[int | None]:
+    runs = ((state.synced, state.sync_every_hours), (state.retrained, state.retrain_every_hours))
+    return [last + int(hours * HOUR) if hours else None for last, hours in runs]
+
+
+def _due(state: Record) -> list[bool]:
+    return [time is not None and time <= now() for time in _next_runs(state)]

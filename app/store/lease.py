@@ -1,0 +1,56 @@
+"""Which process does the background work: one at a time, and another if it falls silent."""
+
+import os
+import socket
+import time
+from uuid import uuid4
+
+import psutil
+import structlog
+
+from app.clock import now
+from app.forecasting.series import SECOND
+from app.store.database import Database, Record, change_service, service_state
+
+LEASE_SECONDS = 10
+log = structlog.get_logger()
+
+
+class Lease:
+    """Work is recorded once whoever does it, so a brief overlap costs only time."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._name = f"{socket.gethostname()} {os.getpid()} {uuid4().hex}"
+        self._held_until = 0.0
+
+    @property
+    def held(self) -> bool:
+        return time.monotonic() < self._held_until
+
+    def renew(self) -> None:
+        """Take or keep the lease if it is free or ours."""
+        if self._held_until - time.monotonic() > 0.75 * LEASE_SECONDS:
+            return
+        with self._database.write() as connection:
+            if not self._may_take(service_state(connection)):
+                self._held_until = 0
+                return
+            asked = time.monotonic()
+            ends = now() + LEASE_SECONDS * SECOND
+            change_service(connection, leader=self._name, lease_ends=ends)
+        if not self.held:
+            log.info("coordinating")
+        self._held_until = asked + LEASE_SECONDS
+
+    def release(self) -> None:
+        self._held_until = 0
+        with self._database.write() as connection:
+            if service_state(connection).leader == self._name:
+                change_service(connection, leader=None, lease_ends=0)
+
+    def _may_take(self, state: Record) -> bool:
+        if state.leader in (None, self._name) or state.lease_ends < now():
+            return True
+        host, process, _ = state.leader.split()
+        return host == socket.gethostname() and not psutil.pid_exists(int(process))
