@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from app.forecasting.features.averages import known_mean, known_median
 from app.forecasting.features.common import ratio
-from app.forecasting.features.scale_free import DAYS, burst_ceiling, known_mean, known_median
+from app.forecasting.features.days import DAYS, burst_ceiling
 from app.forecasting.series import DAY, Floats, Ints, Series
 
 SHORT_DAYS = (1, 3, 7, 14)

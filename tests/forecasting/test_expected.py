@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.forecasting.expected import expected_growth
-from app.forecasting.features.scale_free import smoothed
+from app.forecasting.features.smoother import smoothed
 from app.forecasting.series import DAY, HOUR, Series
 
 

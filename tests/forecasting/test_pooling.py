@@ -8,7 +8,8 @@ import pytest
 from app.forecasting import pipeline, predictions
 from app.forecasting.blend import COMPONENTS, blend_fold
 from app.forecasting.design import Design
-from app.forecasting.features.scale_free import scale_free_features, smoothed
+from app.forecasting.features.scale_free import scale_free_features
+from app.forecasting.features.smoother import smoothed
 from app.forecasting.intervals import bounds
 from app.forecasting.models.registry import specs
 from app.forecasting.pooling import MAX_CUTOFFS, evaluate_pooled, refit_pooled

@@ -6,7 +6,8 @@ from typing import Any, ClassVar
 import numpy as np
 import xgboost
 
-from app.forecasting.features.scale_free import ANCHOR_COLUMNS, Smoothed, anchor
+from app.forecasting.features.scale_free import ANCHOR_COLUMNS, anchor
+from app.forecasting.features.smoother import Smoothed
 from app.forecasting.models.base import Files, Model, Settings
 from app.forecasting.rows import Rows
 from app.forecasting.series import Floats

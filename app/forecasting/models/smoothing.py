@@ -1,6 +1,6 @@
 """Robust smoothing: simple rules, weighted by their recent record on the series."""
 
-from app.forecasting.features.scale_free import smoothed
+from app.forecasting.features.smoother import smoothed
 from app.forecasting.models.base import Rule
 from app.forecasting.rows import Rows
 from app.forecasting.series import Floats

@@ -1,0 +1,31 @@
+"""The six weeks of daily growth behind an origin: their usual size, and their weekends."""
+
+import numpy as np
+
+from app.forecasting.features.averages import known_mean
+from app.forecasting.series import DAY, Floats, Ints, Series
+
+DAYS = 42
+AGO = np.arange(DAYS, 0, -1.0)
+
+
+def daily_scale(series: Series, days: Floats) -> Floats:
+    # The second term keeps the scale above 0 after a lone jump, so that baselines can state it.
+    ceiling = burst_ceiling(series, days)
+    return np.maximum(usual_size(days, ceiling), usual_size(days, np.inf) / 20)
+
+
+def usual_size(days: Floats, ceiling: Floats | float) -> Floats:
+    return np.nan_to_num(known_mean(np.minimum(np.abs(days), ceiling), 0.5 ** (AGO / 7)))
+
+
+def burst_ceiling(series: Series, days: Floats) -> Floats:
+    """The largest day that one jump cannot explain. Interpolation may split it between days."""
+    spanned = min(max(round(series.spacing / DAY), 1) + 1, DAYS - 1)
+    return np.sort(np.nan_to_num(np.abs(days)), axis=1)[:, -1 - spanned, None]
+
+
+def weekend_days(times: Ints) -> Floats:
+    """How many Saturdays and Sundays have passed by each time, in UTC."""
+    weeks, rest = np.divmod(times + 3 * DAY, 7 * DAY)  # 1970 began on a Thursday.
+    return 2 * weeks + np.maximum(rest / DAY - 5, 0)
