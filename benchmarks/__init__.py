@@ -1,0 +1,1 @@
+"""Speed, accuracy and resilience measurements. They are not part of the installed package."""

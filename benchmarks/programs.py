@@ -1,0 +1,48 @@
+"""Running a contender in a process of its own, and installing the peers."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from benchmarks.harness import Usage, measured
+from benchmarks.peers import Json
+
+ROOT = Path(__file__).resolve().parents[1]
+PEERS = ROOT / ".venv-peers"
+REQUIREMENTS = ROOT / "benchmarks" / "peers" / "requirements.txt"
+OUR_PYTHON = Path(sys.executable)
+
+
+def peers_python() -> Path:
+    """The peers' interpreter. Their environment is installed if it is missing or out of date."""
+    python, installed = PEERS / "bin" / "python", PEERS / REQUIREMENTS.name
+    wanted = REQUIREMENTS.read_text()
+    if not installed.exists() or installed.read_text() != wanted:
+        print(f"Installing the peers into {PEERS}", file=sys.stderr)
+        subprocess.run([OUR_PYTHON, "-m", "venv", PEERS], check=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", "-r", REQUIREMENTS], check=True)
+        installed.write_text(wanted)
+    return python
+
+
+def run_program(python: Path, module: str, job: Json, threads: int = 1) -> tuple[Json, Usage]:
+    """The result that `benchmarks.<module>` gives for this job, and what it took."""
+    limits = dict.fromkeys(
+        ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(threads)
+    )
+    process = subprocess.Popen(
+        [python, "-m", f"benchmarks.{module}"],
+        cwd=ROOT,
+        env=os.environ | limits,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+    with process, measured(process.pid) as usage:
+        output, errors = process.communicate(json.dumps(job))
+    if process.returncode:
+        raise RuntimeError(f"benchmarks.{module} failed:\n{errors[-4000:]}")
+    return json.loads(output.splitlines()[-1]), usage

@@ -1,0 +1,119 @@
+"""How time grows with pools and rows, and shrinks with workers."""
+
+import statistics
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+
+import pandas as pd
+
+from app.forecasting.series import HOUR
+from app.sources.files import observations_csv
+from benchmarks import samples
+from benchmarks.harness import Line, Run, Usage, duration, measured, seconds_of, times, typical
+from benchmarks.serving import leaderboard_of, pid, serving, upload_all
+from tests.support.server import Server
+
+KERNEL_MODELS = ["svr", "knn", "qsvm_qnn"]
+WORKER_MODELS = ["random_forest", "xgboost", "lstm"]
+
+
+def many_pools(run: Run) -> Iterator[Line]:
+    count, days = run.size((500, 365), (5, 40))
+    with serving(run.scratch) as server:
+        upload_all(server, samples.pools("pool", count, days))
+        with measured(pid(server)) as usage:
+            leaderboard_of(server, models=["auto"])
+        yield Line(
+            f"`auto` on {count} pools with {days} days of six-hourly rows",
+            usage.time,
+            memory=usage.memory,
+            target="under 5 minutes",
+            met=usage.seconds < 300,
+        )
+        with measured(pid(server)) as first:
+            ranking = server.get("/forecasts")
+        if ranking["unranked"]:
+            raise RuntimeError(f"Some pools have no forecast: {ranking['unranked'][:3]}")
+        # A filter that every pool passes, different each time, gets past the cache of replies.
+        read = [seconds_of(partial(server.get, "/forecasts", min_tvl=each)) for each in range(1, 6)]
+        cached = [seconds_of(partial(server.get, "/forecasts", min_tvl=5)) for _ in range(5)]
+    for when, seconds in (
+        ("the first time", [first.seconds]),
+        ("from the database", read),
+        ("from the cache of replies", cached),
+    ):
+        yield Line(
+            f"`GET /forecasts` for them, {when}",
+            typical(seconds) if len(seconds) > 1 else duration(seconds[0]),
+            memory=first.memory,
+            target="under 200 ms",
+            met=statistics.median(seconds) < 0.2,
+        )
+
+
+def growth(run: Run) -> Iterator[Line]:
+    days, count = run.size((80, 4), (12, 1))
+    long = [samples.pools(f"days-{each}", 1, each, HOUR) for each in (days, 10 * days)]
+    wide = [samples.pools(f"of-{each}", each, run.size(365, 30)) for each in (count, 10 * count)]
+    with serving(run.scratch) as server:
+        _steps(server, samples.pools("warm-up", 4, 30), KERNEL_MODELS)
+        for sizes, inputs, others in (
+            (f"{24 * days:,} to {240 * days:,} rows", long, KERNEL_MODELS),
+            (f"{count} to {10 * count} pools", wide, []),
+        ):
+            small, large = (_steps(server, pools, others) for pools in inputs)
+            for step, usage in large.items():
+                ratio = usage.seconds / small[step].seconds
+                yield Line(
+                    f"From {sizes}: {step}",
+                    f"{usage.time}: {times(ratio)} as long",
+                    f"a tenth of the size {small[step].time}",
+                    usage.memory,
+                    "12 times at most",
+                    ratio <= 12,
+                )
+
+
+def _steps(
+    server: Server, pools: Mapping[str, pd.DataFrame], others: list[str]
+) -> dict[str, Usage]:
+    """What each step takes when these are the only pools."""
+    files = {name: observations_csv(frame, "pool") for name, frame in pools.items()}
+    steps: dict[str, Callable[[], object]] = {
+        "upload": partial(upload_all, server, files),
+        **{
+            f"benchmark of `{model}`": partial(leaderboard_of, server, models=[model])
+            for model in ("auto", *others)
+        },
+        "first `GET /forecasts`": partial(server.get, "/forecasts"),
+    }
+    usages = {}
+    for name, step in steps.items():
+        with measured(pid(server)) as usages[name]:
+            step()
+    for name in pools:
+        server.http.delete(f"/pools/{name}").raise_for_status()
+    return usages
+
+
+def workers(run: Run) -> Iterator[Line]:
+    count, days = run.size((6, 365), (2, 30))
+    usages = {}
+    for number in (1, 2):
+        with serving(run.scratch, workers=number) as server:
+            benchmark = partial(
+                leaderboard_of, server, protocol="curve-paper", models=WORKER_MODELS
+            )
+            benchmark(pools=upload_all(server, samples.noise_pools("warm-up", 4, 30)))
+            pools = upload_all(server, samples.noise_pools("pool", count, days))
+            with measured(pid(server)) as usages[number]:
+                benchmark(pools=pools)
+    ratio = usages[1].seconds / usages[2].seconds
+    yield Line(
+        f"Two warm workers: the Curve paper's forest, XGBoost and LSTM on {count} pools",
+        f"{usages[2].time}: {times(ratio)} as fast",
+        f"one worker {usages[1].time}",
+        f"{usages[2].memory}; one worker {usages[1].memory}",
+        "1.8 times as fast",
+        ratio >= 1.8,
+    )
