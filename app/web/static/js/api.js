@@ -1,0 +1,79 @@
+// Calls to the service. Paths are relative, so the page also works under a proxy's prefix.
+
+import { h } from "./dom.js";
+import { withQuery } from "./routes.js";
+
+const POLL_MS = 700;
+const UNREACHABLE = "The server did not answer. Check that it is running, then try again.";
+let visit = new AbortController();
+
+/** The key lasts as long as the tab. */
+export const key = {
+  get: () => sessionStorage.getItem("key"),
+  set: (value) => sessionStorage.setItem("key", value),
+  forget: () => sessionStorage.removeItem("key"),
+};
+
+/** Stops the reads and polls of the view that is being left. Changes are left to finish. */
+export function leaveView() {
+  visit.abort();
+  visit = new AbortController();
+}
+
+export async function get(path, query) {
+  return (await call(withQuery(path, query), { signal: visit.signal })).json();
+}
+
+export async function post(path, body = {}) {
+  const headers = { "Content-Type": "application/json" };
+  return (await call(path, { method: "POST", body: JSON.stringify(body), headers })).json();
+}
+
+export async function upload(path, query, file) {
+  const headers = { "Content-Type": "application/octet-stream" };
+  return (await call(withQuery(path, query), { method: "POST", body: file, headers })).json();
+}
+
+export function remove(path) {
+  return call(path, { method: "DELETE" });
+}
+
+/** A plain link could not carry the key. */
+export async function downloadCsv(path, query) {
+  const reply = await call(withQuery(path, { ...query, format: "csv" }));
+  const name = decodeURIComponent(reply.headers.get("Content-Disposition").split("''").pop());
+  const href = URL.createObjectURL(await reply.blob());
+  h("a", { href, download: name }).click();
+  URL.revokeObjectURL(href);
+}
+
+export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+export const isActive = (job) => job.status === "queued" || job.status === "running";
+export const hasResults = (job) => job.status === "succeeded" || job.status === "partial";
+
+/** Shows each state of a benchmark or a sync, and gives the last. */
+export async function follow(path, job, show) {
+  const { signal } = visit;
+  show(job);
+  while (isActive(job)) {
+    await pause(POLL_MS);
+    signal.throwIfAborted();
+    show((job = await get(path)));
+  }
+  return job;
+}
+
+async function call(path, { headers = {}, ...options } = {}) {
+  if (key.get()) {
+    const bytes = String.fromCharCode(...new TextEncoder().encode(key.get()));
+    headers.Authorization = `Bearer ${bytes}`;
+  }
+  const reply = await fetch(path, { ...options, headers }).catch((error) => {
+    throw error.name === "AbortError" ? error : new Error(UNREACHABLE);
+  });
+  if (reply.ok) return reply;
+  if (reply.status === 401) dispatchEvent(new Event("keyrefused"));
+  const problem = await reply.json().catch(() => ({})); // A proxy's error page is not JSON.
+  const detail = problem.detail ?? `The server answered ${reply.status}. Try again shortly.`;
+  throw Object.assign(new Error(detail), { status: reply.status });
+}

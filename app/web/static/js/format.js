@@ -1,0 +1,49 @@
+// Numbers and times as people read them. Every time is UTC.
+
+const BLANK = "–";
+
+function numbers(options, suffix = "") {
+  const { format } = new Intl.NumberFormat("en", options);
+  return (value) => (value == null ? BLANK : format(value).replace("-", "−") + suffix);
+}
+
+const places = (count) => ({ minimumFractionDigits: count, maximumFractionDigits: count });
+const twoPlaces = numbers({ ...places(2), signDisplay: "negative" }, "%");
+const huge = numbers({ notation: "scientific", maximumSignificantDigits: 2 }, "%");
+
+export const count = numbers(places(0));
+export const price = numbers({ minimumSignificantDigits: 7, maximumSignificantDigits: 7 });
+export const figure = numbers({ minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
+export const signed = numbers({ maximumSignificantDigits: 2, signDisplay: "exceptZero" });
+export const dollars = numbers({ style: "currency", currency: "USD", notation: "compact", maximumSignificantDigits: 3 });
+export const change = numbers({ ...places(2), signDisplay: "exceptZero" }, "%");
+/** One burst, compounded for a year, can run to dozens of digits. */
+export const percent = (value) => (Math.abs(value) < 1e6 ? twoPlaces : huge)(value);
+/** These two take fractions. */
+export const share = numbers({ ...places(1), style: "percent" });
+export const skill = numbers({ ...places(1), style: "percent", signDisplay: "exceptZero" });
+
+export const range = (low, high, as) => (low == null ? BLANK : `${as(low)} to ${as(high)}`);
+export const plural = (n, one, many = `${one}s`) => `${count(n)} ${n === 1 ? one : many}`;
+export const day = (time) => time?.slice(0, 10) ?? BLANK;
+export const minute = (time) => (time ? `${day(time)} ${time.slice(11, 16)} UTC` : BLANK);
+
+const UNITS = { y: 31_557_600, mo: 2_629_800, d: 86_400, h: 3_600, min: 60, s: 1, ms: 0.001 };
+const short = numbers({ maximumSignificantDigits: 2 });
+
+export function duration(seconds) {
+  if (seconds == null) return BLANK;
+  const unit = Object.keys(UNITS).find((each) => seconds >= UNITS[each]);
+  return unit ? `${short(seconds / UNITS[unit])} ${unit}` : "<1 ms";
+}
+
+export function ago(time) {
+  if (!time) return "never";
+  const seconds = (Date.now() - Date.parse(time)) / 1000;
+  return seconds < 60 ? "just now" : `${duration(seconds)} ago`;
+}
+
+export function some(names, most = 6) {
+  const rest = names.length - most;
+  return names.slice(0, most).join(", ") + (rest > 0 ? ` and ${count(rest)} more` : "");
+}

@@ -1,0 +1,57 @@
+// Draws the view that the address names.
+
+import { key, leaveView } from "./api.js";
+import { fill } from "./dom.js";
+import { current } from "./routes.js";
+import { empty, slot } from "./states.js";
+import { addView } from "./views/add.js";
+import { benchmarksView } from "./views/benchmarks.js";
+import { keyView } from "./views/key.js";
+import { leaderboardView } from "./views/leaderboard.js";
+import { poolsView } from "./views/pools.js";
+import { seriesView } from "./views/series.js";
+import { linkButton } from "./widgets.js";
+
+const VIEWS = new Map([
+  ["pools", ({ name, query }) => (name ? seriesView("pool", name, query) : poolsView(query))],
+  ["coins", ({ name, query }) => (name ? seriesView("coin", name, query) : notFound())],
+  ["leaderboard", ({ query }) => leaderboardView(query)],
+  ["benchmarks", ({ query }) => benchmarksView(query)],
+  ["add", addView],
+]);
+const main = document.querySelector("main");
+const forget = document.getElementById("forget");
+
+function notFound() {
+  return empty("There is no such page", "Check the address.", linkButton("See the pools", "pools"));
+}
+
+function draw({ refused = false } = {}) {
+  leaveView();
+  const route = current();
+  const section = route.view === "coins" ? "pools" : route.view;
+  for (const link of document.querySelectorAll("nav a")) {
+    link.ariaCurrent = link.hash === `#/${section}` ? "page" : null;
+  }
+  forget.hidden = !key.get();
+  const locked = refused || (document.documentElement.dataset.access === "key" && !key.get());
+  const view = VIEWS.get(route.view) ?? notFound;
+  fill(main, locked ? keyView(refused) : slot(() => view(route)));
+  main.querySelector("[autofocus]")?.focus();
+}
+
+addEventListener("hashchange", () => {
+  main.focus();
+  scrollTo(0, 0);
+  draw();
+});
+addEventListener("keyrefused", () => {
+  key.forget();
+  draw({ refused: true });
+});
+forget.addEventListener("click", () => {
+  key.forget();
+  draw();
+});
+document.getElementById("skip").addEventListener("click", () => main.focus());
+draw();

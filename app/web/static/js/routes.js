@@ -1,0 +1,35 @@
+// Addresses. A view and its choices live in the hash, so any screen can be bookmarked.
+
+/** Blank values are left out, and an array repeats its name. */
+export function withQuery(path, query = {}) {
+  const pairs = Object.entries(query)
+    .flatMap(([name, value]) => [value].flat().map((each) => [name, each]))
+    .filter(([, value]) => value != null && value !== "");
+  return pairs.length ? `${path}?${new URLSearchParams(pairs)}` : path;
+}
+
+/** A series has the same path in the API and in the hash. */
+export const seriesPath = ({ kind, name }) => `${kind}s/${encodeURIComponent(name)}`;
+
+export const href = (path, query) => `#/${withQuery(path, query)}`;
+
+export function go(path, query) {
+  location.hash = href(path, query);
+}
+
+export function current() {
+  const [path, query] = location.hash.slice(2).split(/\?(.*)/);
+  const [view, name] = path.split("/");
+  return { path, view: view || "pools", name, query: new URLSearchParams(query) };
+}
+
+/** Records choices in the address without drawing the view again. */
+export function remember(choices) {
+  const { path, query } = current();
+  history.replaceState(null, "", href(path, { ...Object.fromEntries(query), ...choices }));
+}
+
+/** Draws the current view again. */
+export function reload() {
+  dispatchEvent(new Event("hashchange"));
+}

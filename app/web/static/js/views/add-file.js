@@ -1,0 +1,135 @@
+// Uploading files, and showing how each was read.
+
+import { upload } from "../api.js";
+import { fill, h } from "../dom.js";
+import * as format from "../format.js";
+import { seriesPath } from "../routes.js";
+import { failure } from "../states.js";
+import { table } from "../table.js";
+import * as ui from "../widgets.js";
+
+const DATE_ORDERS = { dmy: "day first", mdy: "month first", ymd: "year first" };
+const DETECT = ["", "detect"];
+
+export function uploadCard() {
+  let waiting = []; // Each file with its row of the form, until it is stored.
+  const queue = h("div.stack");
+  const results = h("div.stack.output", { "aria-live": "polite" });
+  const form = ui.form("Upload", send, queue, options());
+  form.hidden = true;
+
+  function choose(files) {
+    waiting = [...files].map(fileRow);
+    fill(queue, waiting.map(({ row }) => row));
+    form.hidden = !waiting.length;
+    queue.querySelector("input")?.focus();
+  }
+
+  /** A refused file stays in the form with its reason, so that an option can put it right. */
+  async function send(values) {
+    const { kind, many, ...query } = Object.fromEntries(values);
+    for (const each of waiting) {
+      const name = each.name.value.replaceAll("/", "-");
+      const path = many ? `${kind}s` : seriesPath({ kind, name });
+      try {
+        results.prepend(report(each.file, kind, await upload(`${path}/observations`, query, each.file)));
+        each.row.remove();
+        waiting = waiting.filter((other) => other !== each);
+      } catch (error) {
+        fill(each.output, failure(error));
+      }
+    }
+    form.hidden = !waiting.length;
+    if (form.hidden) results.firstChild.focus();
+  }
+
+  const about = "It needs a time and a virtual price or close. The rest is worked out.";
+  return ui.card("From a file", { about }, dropZone(choose), form, results);
+}
+
+function dropZone(choose) {
+  function onchange({ target }) {
+    choose(target.files);
+    target.value = ""; // So that the same file can be chosen again.
+  }
+  const dragging = (over) => (event) => {
+    event.preventDefault();
+    zone.classList.toggle("over", over);
+    if (event.type === "drop") choose(event.dataTransfer.files);
+  };
+  const zone = h(
+    "label.drop",
+    { ondragover: dragging(true), ondragleave: dragging(false), ondrop: dragging(false) },
+    h("input.unseen", { type: "file", multiple: true, onchange }),
+    h("strong", "Drop files here, or choose them"),
+    h("span.muted", "CSV, JSON, Parquet or Excel"),
+  );
+  return zone;
+}
+
+function fileRow(file) {
+  const name = h("input", { value: file.name.replace(/\.\w+$/, ""), required: true, pattern: ".*[^.\\s].*" });
+  const output = h("div.output");
+  return { file, name, output, row: h("div.stack", ui.field(`Name for ${file.name}`, name), output) };
+}
+
+function options() {
+  const detected = (label, name) => ui.input(label, { name, placeholder: "detect" });
+  return [
+    h(
+      "div.fields",
+      ui.select("Kind", [["pool", "Pool"], ["coin", "Coin"]], { name: "kind" }),
+      ui.input("Denomination", { name: "denomination", placeholder: "USD, ETH, BTC…" }),
+    ),
+    ui.checkbox("The data is simulated", { name: "simulated", value: "true" }),
+    ui.checkbox("One table of many series, named by a column", { name: "many" }),
+    ui.checkbox("Overwrite stored values that differ", { name: "overwrite", value: "true" }),
+    h(
+      "details",
+      h("summary", "Say how to read it"),
+      h(
+        "div.fields",
+        detected("Time column", "time_column"),
+        detected("Value column", "value_column"),
+        detected("Series column", "series_column"),
+        ui.select("Date order", [DETECT, ...Object.entries(DATE_ORDERS)], { name: "date_order" }),
+        ui.select("Decimal mark", [DETECT, [".", "point"], [",", "comma"]], { name: "decimal" }),
+        detected("Divide values by", "scale"),
+        detected("Excel sheet", "sheet"),
+      ),
+    ),
+  ];
+}
+
+function report(file, kind, reply) {
+  const { read } = reply;
+  const stored = (reply.items ?? [reply]).map((each) => ({ ...each, kind }));
+  const columns = [
+    { title: "Stored as", text: true, cell: ui.seriesLink },
+    ...["Added", "Updated", "Unchanged", "Skipped"].map((title) => ({ title, cell: (row) => format.count(row[title.toLowerCase()]) })),
+  ];
+  const extras = Object.entries(read.extra_columns).map(([name, column]) => (name === column ? name : `${column} as ${name}`));
+  const names = stored.map((each) => each.name);
+  const title = `How ${file.name} was read`;
+  return h(
+    "section.report.stack",
+    { "aria-label": title, tabindex: -1 },
+    h("div.row", h("h3", title), ui.simulatedBadge(reply)),
+    table("Stored series", columns, stored, { page: 5 }),
+    ui.facts({
+      Format: read.format,
+      Sheet: read.sheet,
+      "Time column": read.time_column,
+      "Value column": read.value_column,
+      "Series column": read.series_column,
+      Dates: DATE_ORDERS[read.date_order] ?? "Unix or typed times",
+      Period: reply.first && format.range(reply.first, reply.last, format.day),
+      "Decimal mark": read.decimal === "," ? "comma" : "point",
+      "Divided by": read.scale !== 1 && read.scale.toExponential(),
+      "Also stored": extras.join(", ") || null,
+      Ignored: read.ignored_columns.join(", ") || null,
+    }),
+    read.notes.map((note) => h("p.muted", note)),
+    h("div.row", ui.linkButton(names.length > 1 ? "Benchmark them" : "Benchmark it", "benchmarks", { [kind]: names })),
+  );
+}

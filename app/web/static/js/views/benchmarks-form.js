@@ -1,0 +1,70 @@
+// The form that starts a benchmark.
+
+import { post } from "../api.js";
+import { h } from "../dom.js";
+import { empty } from "../states.js";
+import { card, checkbox, form, input, linkButton, select } from "../widgets.js";
+
+const TITLE = "New benchmark";
+const PROTOCOLS = ["standard", "curve-paper", "crypto-paper"];
+const NUMBERS = ["horizon_hours", "folds", "seed", "repeats"];
+
+/** `query` may name the series to tick: `pool=`, `coin=`, or `simulated=true`. */
+export function benchmarkForm(series, models, query, started) {
+  if (!series.length) {
+    return card(TITLE, {}, empty("Nothing to benchmark", "Add a pool or a coin first.", linkButton("Add data", "add")));
+  }
+  async function start(values) {
+    const given = NUMBERS.filter((name) => values.get(name)).map((name) => [name, Number(values.get(name))]);
+    const [pools, coins, chosen] = ["pool", "coin", "model"].map((name) => values.getAll(name));
+    if (!pools.length && !coins.length) throw new Error("Tick at least one pool or coin.");
+    const baselines = models.filter((each) => each.baseline).map((each) => each.name);
+    const request = { pools, coins, models: chosen.length ? chosen : baselines, protocol: values.get("protocol") };
+    started(await post("benchmarks", { ...request, ...Object.fromEntries(given) }));
+  }
+  const modelBoxes = models.filter((each) => !each.baseline).map(modelBox);
+  const settings = h(
+    "div.fields",
+    select("Protocol", PROTOCOLS, { name: "protocol" }),
+    input("Horizon, hours", { name: "horizon_hours", type: "number", min: 1, placeholder: 24 }),
+    input("Folds", { name: "folds", type: "number", min: 1, placeholder: "the protocol's" }),
+    input("Seed", { name: "seed", type: "number", min: 0, placeholder: 0 }),
+    input("Repeats", { name: "repeats", type: "number", min: 1, placeholder: 1 }),
+  );
+  return card(
+    TITLE,
+    {},
+    form(
+      "Start benchmark",
+      start,
+      seriesGroups(series, query),
+      group("Models", modelBoxes),
+      h("p.muted", "The baselines always run, and so does whatever auto is made of."),
+      h("details", h("summary", "Protocol and settings"), settings),
+    ),
+  );
+}
+
+function modelBox({ name, summary, installed, default: checked }) {
+  const box = checkbox(name, { name: "model", value: name, checked, disabled: !installed });
+  return Object.assign(box, { title: installed ? summary : `${summary}. It is not installed.` });
+}
+
+function seriesGroups(series, query) {
+  const titleOf = ({ kind, simulated }) => (simulated ? `Simulated ${kind}s` : kind === "pool" ? "Pools" : "Coins");
+  const groups = Map.groupBy(series.toSorted((a, b) => a.simulated - b.simulated), titleOf);
+  const named = series.filter(({ kind, name }) => query.getAll(kind).includes(name));
+  const usual = (query.has("simulated") && groups.get("Simulated pools")) || [...groups.values()][0];
+  const ticked = new Set(named.length ? named : usual.filter((each) => each.observations));
+  const box = (each) => checkbox(each.name, { name: each.kind, value: each.name, checked: ticked.has(each) });
+  return [...groups].map(([title, members]) => group(title, members.map(box)));
+}
+
+function group(title, boxes) {
+  const chips = h("div.chips", boxes);
+  function setter(text, checked) {
+    const onclick = () => chips.querySelectorAll("input:enabled").forEach((box) => (box.checked = checked));
+    return h("button.link", { type: "button", onclick, "aria-label": `${text} of the ${title.toLowerCase()}` }, text);
+  }
+  return h("div.group", { role: "group", "aria-label": title }, h("div.row", h("h3", title), setter("All", true), setter("None", false)), chips);
+}

@@ -1,0 +1,100 @@
+// Small parts that several views share.
+
+import { h } from "./dom.js";
+import { href, seriesPath } from "./routes.js";
+import { attempt } from "./states.js";
+
+const VERDICTS = {
+  better: ["Beats baseline", "good"],
+  worse: ["Trails baseline", "bad"],
+  "not distinguishable": ["No clear edge", "plain"],
+  reference: ["Reference", "info"],
+};
+const STATUS_TONES = { succeeded: "good", partial: "warn", failed: "bad", running: "info" };
+
+export const badge = (text, tone = "plain", title) => h(`span.badge.${tone}`, { title }, text);
+export const verdictBadge = (verdict) => badge(...(VERDICTS[verdict] ?? ["Not tested"]));
+export const statusBadge = (status) => badge(status, STATUS_TONES[status]);
+
+export function simulatedBadge({ simulated }) {
+  return simulated && badge("Simulated", "simulated", "Made-up data: it says nothing of real pools");
+}
+
+/** The head of a view, which also names the tab. */
+export function heading(title, { marks, about, actions }) {
+  document.title = `${title} · Curvecast`;
+  const text = h("div", h("div.row", h("h1", title), marks), h("p.muted", about));
+  return h("header.heading", text, h("div.row", actions));
+}
+
+export function card(title, { about, actions }, ...content) {
+  const head = h("header", h("div", h("h2", title), about && h("p.muted", about)), actions && h("div.row", actions));
+  return h("section.card", { "aria-label": title }, head, content);
+}
+
+export const tiles = (...each) => h("dl.tiles", each);
+
+export function tile(label, value, note) {
+  return h("div", h("dt", label), h("dd.value", value), h("dd.muted", note));
+}
+
+/** Labelled values; those that are null or false are left out. */
+export function facts(values) {
+  const known = Object.entries(values).filter(([, value]) => value != null && value !== false);
+  return h("dl.facts", known.map(([label, value]) => h("div", h("dt", label), h("dd", value))));
+}
+
+export const seriesLink = (series) => h("a.name", { href: href(seriesPath(series)) }, series.name);
+
+export function linkButton(text, path, query, look = "primary") {
+  return h(`a.button.${look}`, { href: href(path, query) }, text);
+}
+
+export const benchmarkButton = (series, look) =>
+  linkButton("Benchmark it", "benchmarks", { [series.kind]: series.name }, look);
+
+/** A button whose failure appears in `output`. */
+export function action(text, output, work) {
+  const button = h("button", { type: "button", onclick: () => attempt(button, output, work) }, text);
+  return button;
+}
+
+/** A form that gives its values to `work`, and shows any failure below itself. */
+export function form(submitText, work, ...content) {
+  const button = h("button.primary", submitText);
+  const output = h("div.output");
+  function onsubmit(event) {
+    event.preventDefault();
+    attempt(button, output, () => work(new FormData(event.target)));
+  }
+  return h("form.stack", { onsubmit }, content, h("div.row", button), output);
+}
+
+export const field = (label, control) => h("label.field", h("span", label), control);
+export const input = (label, attributes) => field(label, h("input", attributes));
+
+export function checkbox(label, attributes) {
+  return h("label.check", h("input", { type: "checkbox", ...attributes }), label);
+}
+
+/** `options` are values, or [value, text] pairs. */
+export function select(label, options, { value, onpick, ...attributes } = {}) {
+  const items = options.map((option) => {
+    const [each, text = each] = [option].flat();
+    return h("option", { value: each, selected: String(each) === String(value) }, text);
+  });
+  const onchange = (event) => onpick?.(event.target.value);
+  return field(label, h("select", { "aria-label": label, ...attributes, onchange }, items));
+}
+
+/** Joined buttons of which one is pressed. `options` are [value, text] pairs. */
+export function segments(label, options, value, onpick) {
+  const buttons = options.map(([each, text]) => {
+    function onclick({ currentTarget }) {
+      for (const button of buttons) button.ariaPressed = String(button === currentTarget);
+      onpick(each);
+    }
+    return h("button", { type: "button", "aria-pressed": String(each === value), onclick }, text);
+  });
+  return h("div.segments", { role: "group", "aria-label": label }, buttons);
+}
