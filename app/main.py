@@ -19,13 +19,13 @@ UPLOADS_AT_ONCE = 4
 
 
 def create_app(
-    settings: Settings | None = None, *, demo: bool = False, follow_schedule: bool = True
+    settings: Settings | None = None, *, demo: bool = False, on_demand: bool = False
 ) -> FastAPI:
     chosen = settings or Settings()
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Any]]:
-        with background.running(chosen, follow_schedule=follow_schedule) as runtime:
+        with background.running(chosen, on_demand=on_demand) as runtime:
             if demo:
                 demonstration.seed(runtime)
             yield {"runtime": runtime, "upload_turns": asyncio.Semaphore(UPLOADS_AT_ONCE)}

@@ -8,7 +8,7 @@ from starlette.datastructures import UploadFile
 
 from app.api.common import Named, OfKind, Service
 from app.errors import Invalid
-from app.schemas.series import TableUpload, Upload, UploadOptions
+from app.schemas.series import TableOptions, TableUpload, Upload, UploadOptions
 from app.services import ingest
 
 one = APIRouter()
@@ -56,6 +56,8 @@ def upload_observations(runtime: Service, series: Named, data: File, options: Op
 
 
 @many.post("/observations", openapi_extra=_BODY)
-def upload_long_table(runtime: Service, kind: OfKind, data: File, options: Options) -> TableUpload:
+def upload_long_table(
+    runtime: Service, kind: OfKind, data: File, options: Annotated[TableOptions, Query()]
+) -> TableUpload:
     """Add many series from one table, in which a column names each row's series."""
     return ingest.upload_table(runtime, kind, data, options)

@@ -18,6 +18,10 @@ class UploadOptions(ReadOptions):
     )
 
 
+class TableOptions(UploadOptions):
+    name: Name | None = Field(default=None, description="The name, if the file has one series.")
+
+
 class Stored(Schema):
     name: str = Field(examples=["steth"])
     simulated: bool

@@ -11,7 +11,7 @@ from app.errors import Conflict, Invalid, TooLarge
 from app.forecasting.health import summarise
 from app.forecasting.metrics import finite
 from app.forecasting.series import DAY, HOUR, Kind, Series
-from app.schemas.series import Stored, TableUpload, Upload, UploadOptions
+from app.schemas.series import Stored, TableOptions, TableUpload, Upload, UploadOptions
 from app.services.merging import Merged, merge
 from app.services.names import choices, normalised
 from app.services.runtime import Runtime
@@ -38,16 +38,17 @@ def upload(runtime: Runtime, kind: Kind, name: str, data: bytes, options: Upload
     return Upload(**dict(stored), read=reading.how)
 
 
-def upload_table(runtime: Runtime, kind: Kind, data: bytes, options: UploadOptions) -> TableUpload:
+def upload_table(runtime: Runtime, kind: Kind, data: bytes, options: TableOptions) -> TableUpload:
     reading = read_file(data, kind, options)
-    if "" in reading.frames:
+    only_name = options.name if len(reading.frames) == 1 else None
+    if "" in reading.frames and not only_name:
         raise Invalid(
             "No column names each row's series. Give ?series_column=, or upload one series with "
             f"POST /{kind}s/{{name}}/observations."
         )
     labels: dict[str, str] = {}
     for label in reading.frames:
-        if (other := labels.setdefault(normalised(label), label)) != label:
+        if (other := labels.setdefault(normalised(only_name or label), label)) != label:
             raise Invalid(
                 f"{other!r} and {label!r} are the same name. Rename one, or spell both alike."
             )

@@ -24,4 +24,5 @@ class Runtime:
     def wake(self) -> None:
         """There is new work in the database. Another replica finds it at its next look."""
         for loop in self.loops:
+            loop.start()
             loop.wake()

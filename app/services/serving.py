@@ -25,6 +25,7 @@ def ask(runtime: Runtime, questions: Sequence[Question]) -> list[Mapping[str, An
         places[role_of(next(iter(question.models)))].append(at)
     answers: dict[int, Mapping[str, Answer]] = {}
     for role, own in places.items():
+        runtime.cluster.loop.start()  # A single command starts its workers only now.
         worker, asked = runtime.cluster.server_for(role), [questions[at] for at in own]
         sent: dict[str, Artifact | str] = {}
         while (reply := runtime.cluster.call(worker, inference.predict, asked, sent)).needs:
