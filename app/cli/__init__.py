@@ -4,19 +4,24 @@ import sys
 
 import typer
 
-from app.cli import processes
+from app.cli import benchmarks, data, processes, terminal
 from app.errors import Problem
 
 cli = typer.Typer(
     help="Leak-free benchmarks and forecasts for Curve Finance pools.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
+    add_completion=False,
 )
+cli.add_typer(data.commands)
+cli.add_typer(benchmarks.commands)
+cli.add_typer(data.export, name="export")
 cli.add_typer(processes.commands)
 
 
 def main() -> None:
     try:
         cli()
-    except Problem as problem:
-        sys.exit(f"Error: {problem}")
+    except (Problem, OSError) as problem:
+        terminal.warn(f"Error: {problem}")
+        sys.exit(1)

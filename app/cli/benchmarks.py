@@ -1,0 +1,142 @@
+"""The commands that train models and show what they found."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from app.cli import terminal, views
+from app.cli.data import names_in, upload_all
+from app.cli.options import (
+    AsJson,
+    Benchmark,
+    Column,
+    DateOrder,
+    Decimal,
+    Level,
+    Models,
+    OfKind,
+    Overwrite,
+    Repeats,
+    Scale,
+    Seed,
+    Series,
+    Simulated,
+    Tune,
+    Url,
+    connect,
+    data_files,
+    listed,
+    upload_options,
+)
+from app.errors import NotFound
+
+commands = typer.Typer()
+Names = Annotated[str | None, Option(help="Stored or catalogue names, with commas.")]
+PARTIAL = 3
+"""The exit code when there are results, but some of the work failed."""
+
+
+@commands.command()
+def benchmark(
+    command: typer.Context,
+    files: Annotated[
+        list[Path] | None, Argument(exists=True, help="Files or folders to import and benchmark.")
+    ] = None,
+    kind: OfKind = "pool",
+    pools: Names = None,
+    coins: Names = None,
+    models: Models = None,
+    protocol: Literal["standard", "curve-paper", "crypto-paper"] = "standard",
+    horizon_hours: Annotated[int, Option(help="How far ahead to forecast.")] = 24,
+    folds: Annotated[int | None, Option(help="Expanding refits over the test period.")] = None,
+    seed: Seed = 0,
+    repeats: Repeats = 1,
+    tune: Tune = 0,
+    simulated: Simulated = False,
+    overwrite: Overwrite = False,
+    time_column: Column = None,
+    value_column: Column = None,
+    series_column: Column = None,
+    sheet: Column = None,
+    date_order: DateOrder = None,
+    decimal: Decimal = None,
+    scale: Scale = None,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train and test models, and show the leaderboard. With no files or names, on every pool."""
+    chosen = {"pools": listed(pools), "coins": listed(coins)}
+    with connect(url) as client:
+        if files:
+            uploads = upload_all(client, kind, data_files(files), **upload_options(command))
+            chosen[f"{kind}s"] = [*names_in(uploads), *(chosen[f"{kind}s"] or ())]
+        elif kind == "coin" and not any(chosen.values()):
+            stored = client.get("/coins")["items"]
+            real = [each for each in stored if not each["simulated"]]
+            chosen["coins"] = [each["name"] for each in real or stored]
+        with terminal.benchmark_bar() as watch:
+            ended = client.benchmark(
+                watch,
+                **chosen,
+                models=listed(models),
+                protocol=protocol,
+                horizon_hours=horizon_hours,
+                folds=folds,
+                seed=seed,
+                repeats=repeats,
+                tune=tune,
+            )
+        _show_leaderboard(client.get("/leaderboard", benchmark=ended["id"]), as_json)
+    if ended["status"] == "partial":
+        raise typer.Exit(PARTIAL)
+
+
+@commands.command()
+def leaderboard(
+    benchmark: Benchmark = None,
+    series: Series = None,
+    sort: Annotated[str | None, Option(help="A measure, such as skill, mae or rmse.")] = None,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show a finished benchmark's models in order."""
+    with connect(url) as client:
+        board = client.get("/leaderboard", benchmark=benchmark, series=series, sort=sort)
+    _show_leaderboard(board, as_json)
+
+
+@commands.command()
+def forecast(
+    name: Annotated[str | None, Argument(help="By default, every pool by expected APY.")] = None,
+    kind: OfKind = "pool",
+    model: Annotated[str, Option(help="A trained model, or several to average.")] = "auto",
+    horizon_hours: Annotated[int | None, Option(help="24, or the named benchmark's.")] = None,
+    benchmark: Benchmark = None,
+    level: Level = None,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Forecast from the newest observation, with an interval."""
+    from app.client.api import series_path
+
+    if kind == "coin" and not name:
+        raise typer.BadParameter("Name the coin: only pools are ranked.")
+    query = {"model": model, "horizon_hours": horizon_hours, "benchmark": benchmark, "level": level}
+    with connect(url) as client:
+        reply = client.get(f"{series_path(kind, name)}/forecast" if name else "/forecasts", **query)
+    if not name:
+        for each in reply["unranked"]:
+            terminal.warn(f"{each['name']}: {each['reason']}")
+        if not reply["items"]:
+            raise NotFound("No pool has a forecast. Train models with `curvecast benchmark`.")
+    if as_json:
+        terminal.print_json(reply)
+    else:
+        (views.forecast if name else views.ranking)(reply)
+
+
+def _show_leaderboard(board: terminal.Json, as_json: bool) -> None:
+    (terminal.print_json if as_json else views.leaderboard)(board)
+    views.failures(board["failures"])

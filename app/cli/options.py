@@ -1,0 +1,86 @@
+"""The options that several commands share, and the connection that `--url` chooses."""
+
+import os
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Context, Option
+
+from app.errors import Invalid
+
+if TYPE_CHECKING:
+    from app.client.api import Client
+    from app.settings import Settings
+
+DATA_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx")
+
+Url = Annotated[
+    str | None,
+    Option(
+        "--url",
+        envvar="CURVECAST_URL",
+        help="A running server; its key goes in CURVECAST_API_KEY. By default, the local database.",
+    ),
+]
+AsJson = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on standard output.")]
+OfKind = Annotated[Literal["pool", "coin"], Option("--kind", help="What the series are.")]
+Simulated = Annotated[bool, Option("--simulated", help="Mark the files' data as made up.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace stored values that differ.")]
+Benchmark = Annotated[int | None, Option(min=1, help="Its id. By default, the newest finished.")]
+Series = Annotated[str | None, Option(help="Only this pool or coin.")]
+Level = Annotated[float | None, Option(help="The interval's coverage: 0.9 by default.")]
+Models = Annotated[str | None, Option(help="Names, with commas. The baselines are always added.")]
+Seed = Annotated[int, Option(help="The same seed and data give the same numbers.")]
+Repeats = Annotated[int, Option(help="Seeds over which each stochastic model is averaged.")]
+Tune = Annotated[int, Option(help="Trials of settings for each model and series (crypto paper).")]
+
+_PANEL = "How the files are read"
+Column = Annotated[str | None, Option(help="A name, or a position from 1.", rich_help_panel=_PANEL)]
+DateOrder = Annotated[Literal["dmy", "mdy", "ymd"] | None, Option(rich_help_panel=_PANEL)]
+Decimal = Annotated[Literal[".", ","] | None, Option(rich_help_panel=_PANEL)]
+Scale = Annotated[float | None, Option(help="What to divide prices by.", rich_help_panel=_PANEL)]
+_FOR_UPLOADS = {"simulated", "overwrite", "name", "denomination", "date_order", "decimal", "scale"}
+_FOR_UPLOADS |= {"time_column", "value_column", "series_column", "sheet"}
+
+
+def upload_options(command: Context) -> dict[str, Any]:
+    """Those of a command's options that go with each file."""
+    return {name: value for name, value in command.params.items() if name in _FOR_UPLOADS}
+
+
+def connect(url: str | None) -> AbstractContextManager["Client"]:
+    if url:
+        from app.client.api import remote
+
+        return remote(url, os.environ.get("CURVECAST_API_KEY"))
+    from app.client.local import local
+
+    return local(settings())
+
+
+def settings() -> "Settings":
+    from app import logs
+    from app.client.local import local_settings
+
+    chosen = local_settings()
+    logs.configure(chosen.log_level)
+    return chosen
+
+
+def listed(names: str | None) -> list[str] | None:
+    return None if names is None else [each.strip() for each in names.split(",") if each.strip()]
+
+
+def data_files(paths: Sequence[Path]) -> list[Path]:
+    """A folder stands for the data files directly in it."""
+    files = []
+    for path in paths:
+        if not path.is_dir():
+            files.append(path)
+        elif found := [each for each in path.glob("[!.]*") if each.suffix.lower() in DATA_SUFFIXES]:
+            files += sorted(found)
+        else:
+            raise Invalid(f"{path} holds no data file ({', '.join(DATA_SUFFIXES)}).")
+    return files

@@ -1,0 +1,144 @@
+"""The API's replies as tables for people."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+from app.cli.terminal import Columns, Json, print_table, say, warn
+
+SIMULATED = "Simulated data: this says nothing about real markets."
+
+
+def _cell(key: str, form: str = "") -> Callable[[Json], Any]:
+    return lambda row: None if row.get(key) is None else format(row[key], form)
+
+
+def _range(low: str, high: str, form: str) -> Callable[[Json], Any]:
+    return lambda row: None if row[low] is None else f"{row[low]:{form}} to {row[high]:{form}}"
+
+
+def _time(key: str) -> Callable[[Json], Any]:
+    return lambda row: row[key][:16].replace("T", " ")
+
+
+def uploads(files: list[Json]) -> None:
+    columns: Columns = {
+        "Series": lambda row: row["name"] + " (simulated)" * row["simulated"],
+        **{key.title(): _cell(key, ",") for key in ("added", "updated", "unchanged", "skipped")},
+        "First": lambda row: row["first"][:10],
+        "Last": lambda row: row["last"][:10],
+        "Columns read": lambda row: f"{row['time_column']}, {row['value_column']}",
+    }
+    rows = [each | file["read"] for file in files for each in file["items"]]
+    print_table(columns, rows, left=("Series", "Columns read"))
+    for file in files:
+        how = file["read"]
+        scaled = [f"Prices were divided by {how['scale']:g}."] * (how["scale"] != 1)
+        order = [f"Dates were read as {how['date_order']}."] * (how["date_order"] in ("dmy", "mdy"))
+        for note in [*scaled, *order, *how["notes"]]:
+            say(f"{file['file']}: {note}")
+
+
+def syncs(states: list[Json]) -> None:
+    columns = {"Series": _cell("name"), "Status": _cell("status"), "Added": _cell("added", ",")}
+    print_table(columns, states, left=("Series", "Status"))
+
+
+def leaderboard(board: Json) -> None:
+    most = max(row["series_count"] for row in board["rows"])
+    scope = board["series"] or f"{most} series"
+    say(
+        f"Benchmark {board['benchmark']}: {scope}, {board['protocol']} protocol, "
+        f"{board['horizon_hours']} hours ahead",
+        "bold",
+    )
+    columns: Columns = {
+        "#": _cell("rank"),
+        "Model": lambda row: row["model"] + "*" * (row["series_count"] < most),
+        "Skill": _cell("skill", "+.1%"),
+        "95% interval": _range("skill_lower", "skill_upper", "+.0%"),
+        "Verdict": _cell("verdict"),
+        "MAE": _cell("mae", "#.4g"),
+        "RMSE": _cell("rmse", "#.4g"),
+        "Direction": _cell("directional_accuracy", ".1%"),
+    }
+    if board["sort"] not in ("skill", "mae", "rmse", "directional_accuracy"):
+        columns = {**columns, board["sort"]: _cell(board["sort"], ".4g")}
+    print_table(columns, board["rows"], left=("Model", "Verdict"))
+    say(f"Errors: {board['unit']}. Skill: the share of {board['reference']}'s error removed.")
+    if any(row["series_count"] < most for row in board["rows"]):
+        say("* Finished on only some of the series.")
+    _mark_simulated(board)
+
+
+def failures(failed: list[Json]) -> None:
+    """One line for each cause, since a short series fails every model alike."""
+    by_cause = defaultdict(list)
+    for each in failed:
+        by_cause[each["series"] or "all the series", each["reason"]].append(each["model"])
+    for (series, reason), models in by_cause.items():
+        warn(f"Failed on {series} ({', '.join(dict.fromkeys(models))}): {reason}")
+
+
+def forecast(made: Json) -> None:
+    say(f"{made['name']}: {made['model']}, from benchmark {made['benchmark']}", "bold")
+    interval = f"{made['level']:.0%} interval"
+    columns: Columns = {
+        "": _cell("label"),
+        "Value": _cell("value"),
+        interval: lambda row: row.get("range", ""),
+    }
+    rows = [
+        {"label": f"Last, {_time('as_of')(made)} UTC", "value": f"{made['last']:.9g}"},
+        {
+            "label": f"Forecast, {_time('target_time')(made)} UTC",
+            "value": f"{made['forecast']:.9g}",
+            "range": _range("lower", "upper", ".9g")(made),
+        },
+        {"label": "Baseline's forecast", "value": f"{made['baseline']:.9g}"},
+        {"label": "Return, %", "value": f"{made['return_pct']:+.4f}"},
+    ]
+    if made["kind"] == "pool":
+        span = _range("apy_lower_pct", "apy_upper_pct", ".2f")(made)
+        rows += [
+            {"label": "Median APY, %", "value": _cell("apy_pct", ".2f")(made), "range": span},
+            {"label": "Expected APY, %", "value": _cell("expected_apy_pct", ".2f")(made)},
+        ]
+    print_table(columns, rows, left=[""])
+    if made["verdict"]:
+        say(f"Against the baseline on test rows: {made['verdict']} (skill {made['skill']:+.1%}).")
+    say(made["meaning"])
+    if made["borrowed"]:
+        say("This series was not tested: the model and the interval come from others.", "yellow")
+    if made["stale"]:
+        say("Stale: the newest observation is old. Sync or import newer data.", "yellow")
+    _mark_simulated(made)
+
+
+def ranking(ranked: Json) -> None:
+    if items := ranked["items"]:
+        columns: Columns = {
+            "#": _cell("rank"),
+            "Pool": _cell("name"),
+            "Expected APY %": _cell("expected_apy_pct", ".2f"),
+            f"{items[0]['level']:.0%} interval": _range("apy_lower_pct", "apy_upper_pct", ".2f"),
+            "Trailing": _cell("trailing_apy_pct", ".2f"),
+            "Verdict": _cell("verdict"),
+            "As of (UTC)": lambda row: _time("as_of")(row) + " stale" * row["stale"],
+        }
+        print_table(columns, items, left=("Pool", "Verdict", "As of (UTC)"))
+        say(ranked["meaning"])
+        _mark_simulated(ranked)
+
+
+def findings(found: list[Json]) -> None:
+    columns: Columns = {
+        "Result": lambda row: "ok" if row["ok"] else "FAILED",
+        **{key.title(): _cell(key) for key in ("service", "assumption", "detail")},
+    }
+    print_table(columns, found, left=columns)
+
+
+def _mark_simulated(reply: Json) -> None:
+    if reply["simulated"]:
+        say(SIMULATED, "yellow")

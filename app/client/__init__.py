@@ -1,0 +1,1 @@
+"""Callers of the HTTP API, which reach it on a server or within this process."""

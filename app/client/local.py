@@ -1,0 +1,82 @@
+"""The API within this process. No port is opened for it, and workers start only when needed."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import httpx
+import structlog
+from anyio.from_thread import BlockingPortal, start_blocking_portal
+from pydantic import SecretStr
+from sqlalchemy.exc import SQLAlchemyError
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from app.client.api import Client
+from app.errors import Unavailable
+from app.main import create_app
+from app.settings import Settings, from_environment
+
+
+def local_settings() -> Settings:
+    """The environment's, with logs kept to errors unless it asks for more."""
+    quiet = {} if os.environ.get("CURVECAST_LOG_LEVEL") else {"log_level": "error"}
+    # Keys guard a port. Whoever runs this can open the database already.
+    return from_environment().model_copy(update={"api_key": None, "read_only_key": None, **quiet})
+
+
+@contextmanager
+def local(settings: Settings) -> Iterator[Client]:
+    if not structlog.is_configured():  # It would write every request to standard output.
+        structlog.configure(
+            wrapper_class=structlog.make_filtering_bound_logger(settings.log_level),
+            logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        )
+    app = create_app(settings, on_demand=True)
+    # The event loop has a thread of its own, since a notebook's main thread runs one already.
+    with start_blocking_portal() as portal, ExitStack() as stack:
+        lifespan = portal.wrap_async_context_manager(app.router.lifespan_context(app))
+        try:
+            state = stack.enter_context(lifespan)
+        except SQLAlchemyError as error:
+            cause = getattr(error, "orig", error)
+            raise Unavailable(
+                f"The database cannot be opened ({cause}). Check CURVECAST_DATABASE_URL."
+            ) from None
+
+        async def started_app(scope: Scope, receive: Receive, send: Send) -> None:
+            await app({**scope, "state": dict(state or {})}, receive, send)
+
+        transport = _InProcess(started_app, portal)
+        with httpx.Client(base_url="http://localhost", transport=transport) as http:
+            yield Client(http)
+
+
+@contextmanager
+def scratch(settings: Settings) -> Iterator[Client]:
+    """On an empty database that is removed afterwards."""
+    with TemporaryDirectory(prefix="curvecast-") as folder:
+        private = {
+            "database_url": SecretStr(f"sqlite:///{Path(folder, 'curvecast.db')}"),
+            "models_store": Path(folder, "models_store"),
+            "scheduler_address": None,  # A shared cluster works for one database only.
+        }
+        with local(settings.model_copy(update=private)) as client:
+            yield client
+
+
+class _InProcess(httpx.BaseTransport):
+    """httpx's ASGI transport, for callers that are not async."""
+
+    def __init__(self, app: ASGIApp, portal: BlockingPortal) -> None:
+        self._transport, self._portal = httpx.ASGITransport(app), portal
+
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
+        return self._portal.call(self._answer, request)
+
+    async def _answer(self, request: httpx.Request) -> httpx.Response:
+        reply = await self._transport.handle_async_request(request)
+        body = b"".join([part async for part in reply.aiter_raw()])
+        return httpx.Response(reply.status_code, headers=reply.headers, content=body)

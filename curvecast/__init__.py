@@ -1,0 +1,52 @@
+"""Curvecast from Python: `benchmark` and `forecast` a DataFrame, or add a `Model` of your own.
+
+Each name is imported on first use, so a plug-in loads only the libraries that it needs.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from app import __version__
+from app.errors import Problem
+
+if TYPE_CHECKING:
+    from app.client.frames import Results, benchmark, forecast
+    from app.forecasting.contract import check_model
+    from app.forecasting.models.base import Files, Model
+    from app.forecasting.models.estimator import Estimator
+    from app.forecasting.rows import Rows
+else:  # Hidden from type checkers, which would otherwise accept any misspelt name.
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'curvecast' has no attribute {name!r}")
+        return getattr(import_module(_HOMES[name]), name)
+
+
+__all__ = [
+    "Estimator",
+    "Files",
+    "Model",
+    "Problem",
+    "Results",
+    "Rows",
+    "__version__",
+    "benchmark",
+    "check_model",
+    "forecast",
+]
+
+_HOMES = {
+    "Estimator": "app.forecasting.models.estimator",
+    "Files": "app.forecasting.models.base",
+    "Model": "app.forecasting.models.base",
+    "Results": "app.client.frames",
+    "Rows": "app.forecasting.rows",
+    "benchmark": "app.client.frames",
+    "check_model": "app.forecasting.contract",
+    "forecast": "app.client.frames",
+}
+
+
+def __dir__() -> list[str]:
+    return __all__
