@@ -2,8 +2,17 @@
 
 import logging
 import sys
+from contextlib import suppress
 
 import structlog
+
+
+class _Writer(structlog.WriteLogger):
+    def msg(self, message: str) -> None:
+        with suppress(OSError):  # A log on a full disk must not stop the work that it describes.
+            super().msg(message)
+
+    debug = info = warning = error = critical = exception = msg
 
 
 def configure(level: str) -> None:
@@ -17,7 +26,7 @@ def configure(level: str) -> None:
     structlog.configure(
         processors=[*described, render],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        logger_factory=lambda *_: _Writer(sys.stderr),
         cache_logger_on_first_use=True,
     )
     handler = logging.StreamHandler()
@@ -25,6 +34,7 @@ def configure(level: str) -> None:
         structlog.stdlib.ProcessorFormatter(processor=render, foreign_pre_chain=described)
     )
     logging.basicConfig(handlers=[handler], force=True)
+    logging.captureWarnings(True)
     # Libraries log warnings only: their debug lines would quote URLs, and a node's holds a key.
     logging.disable(logging.INFO)
     dask = logging.getLogger("distributed")  # If it was imported first, it has its own handler.

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, SecretStr, ValidationError
+from pydantic import BeforeValidator, ByteSize, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from app.errors import Invalid
@@ -19,13 +19,14 @@ class Settings(BaseSettings):
     api_key: SecretStr | None = None
     read_only_key: SecretStr | None = None
 
-    scheduler_address: str | None = None
+    scheduler_address: str | None = Field(default=None, pattern=r"^tls://[^/@]+:\d+$")
     """A Dask scheduler to join. Without one, the server starts a cluster of its own."""
     tls_dir: Path | None = None
     """The folder that `curvecast certs` wrote."""
     workers: int | None = Field(default=None, ge=1)
     """Classical training processes; by default one per core, up to eight."""
-    worker_memory: str = "4GiB"
+    worker_memory: ByteSize = Field(default=ByteSize(4 << 30), ge=256 << 20)
+    """For each worker process, as in 4GiB."""
     task_timeout_seconds: float = Field(default=3600, gt=0)
     quantum_wait_seconds: float = Field(default=30, ge=0)
     """How long the quantum worker may be away before its tasks fail."""

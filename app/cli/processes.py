@@ -1,11 +1,13 @@
 """The commands that run the service's own processes."""
 
+import os
+import socket
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from app.errors import Invalid
+from app.errors import Conflict, Invalid, Unavailable
 
 if TYPE_CHECKING:
     from app.settings import Settings
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535)]
+Role = Literal["classical", "quantum"]
 
 DEMO = """\
 The demo's pools are simulated. Their benchmark takes a few seconds; then try:
@@ -34,23 +37,27 @@ def serve(
 
     from app.api.access import is_loopback
     from app.main import create_app
+    from app.services import background
 
     settings = _settings()
     if not (is_loopback(host) or settings.api_key):
         raise Invalid(f"Anyone could reach {host}. Set CURVECAST_API_KEY, or listen on 127.0.0.1.")
-    url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    listener = _listen(host, port)
+    background.prepare(settings)
+    url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
     print(f"Curvecast: dashboard at {url}/ and API docs at {url}/docs", flush=True)
     if demo:
         print(DEMO.format(url=url), flush=True)
-    uvicorn.run(
+    config = uvicorn.Config(
         create_app(settings, demo=demo),
-        host=host,
-        port=port,
         log_config=None,
         access_log=False,
         proxy_headers=False,
         timeout_graceful_shutdown=10,
     )
+    server = uvicorn.Server(config)
+    server.run([listener])
+    raise typer.Exit(0 if server.started else 1)
 
 
 @commands.command()
@@ -58,12 +65,14 @@ def scheduler(host: Host = "127.0.0.1", port: Port = 8786) -> None:
     """Run a Dask scheduler for servers and workers to join."""
     from app.compute import certificates, nodes
 
-    nodes.run_scheduler(certificates.read(_settings().tls_dir).security(), host, port)
+    security = certificates.read(_settings().tls_dir).security()
+    _listen(host, port).close()  # Dask would say the same in a page of traceback.
+    nodes.run_scheduler(security, host, port)
 
 
 @commands.command()
 def worker(
-    role: Literal["classical", "quantum"] = "classical",
+    role: Role = "classical",
     host: Annotated[
         str | None, typer.Option(help="By default, the one facing the scheduler.")
     ] = None,
@@ -72,10 +81,27 @@ def worker(
     from app.compute import certificates, nodes
 
     settings = _settings()
-    if not settings.scheduler_address:
-        raise Invalid("Set CURVECAST_SCHEDULER_ADDRESS, as in tls://127.0.0.1:8786.")
-    security = certificates.read(settings.tls_dir).security()
-    nodes.run_workers(settings, security, settings.scheduler_address, role, host)
+    address, security = _address(settings), certificates.read(settings.tls_dir).security()
+    nodes.run_workers(settings, security, address, role, host)
+
+
+@commands.command()
+def ping(
+    role: Annotated[
+        Role | None, typer.Option(help="Fail unless such a worker has joined from this machine.")
+    ] = None,
+) -> None:
+    """List the workers of the scheduler at CURVECAST_SCHEDULER_ADDRESS, as a health check."""
+    from app.compute import certificates, nodes
+
+    settings = _settings()
+    address, security = _address(settings), certificates.read(settings.tls_dir).security()
+    workers = nodes.workers_at(security, address)
+    print(f"The scheduler at {address} has {len(workers)} worker processes.")
+    for each in workers:
+        print(each.address, each.label, each.version)
+    if role and not any(each.role == role and each.is_here for each in workers):
+        raise Unavailable(f"No {role} worker has joined from this machine. See its log.")
 
 
 @commands.command()
@@ -83,8 +109,28 @@ def certs(folder: Path) -> None:
     """Make the certificate with which a shared cluster's processes trust each other."""
     from app.compute import certificates
 
-    certificates.write(folder)
+    try:
+        made = certificates.write(folder)
+    except OSError as error:
+        raise Invalid(f"Cannot write to {folder}: {error.strerror}. Choose another.") from None
+    print("Made a certificate." if made else "Kept the certificate that was there.")
     print(f"Set CURVECAST_TLS_DIR={folder} for the API, the scheduler and every worker.")
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such host"
+        message = f"Cannot listen on {host} port {port}: {cause}. Choose another --host or --port."
+        raise Conflict(message) from None
+
+
+def _address(settings: "Settings") -> str:
+    if not settings.scheduler_address:
+        raise Invalid("Set CURVECAST_SCHEDULER_ADDRESS, as in tls://127.0.0.1:8786.")
+    return settings.scheduler_address
 
 
 def _settings() -> "Settings":

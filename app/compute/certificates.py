@@ -1,5 +1,6 @@
 """Mutual TLS for Dask, which runs code for whoever can reach it."""
 
+import ssl
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -8,7 +9,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from app.errors import Conflict, Invalid
+from app.errors import Invalid
 
 if TYPE_CHECKING:
     from distributed import Security
@@ -46,13 +47,15 @@ def generate() -> Credentials:
     return Credentials(certificate.public_bytes(pem).decode(), private.decode())
 
 
-def write(folder: Path) -> None:
-    if any((folder / name).exists() for name in FILES):
-        raise Conflict(f"{folder} already holds a certificate. Remove it first to make a new one.")
+def write(folder: Path) -> bool:
+    """False if the folder holds a certificate already: a running cluster may depend on it."""
+    if all((folder / name).exists() for name in FILES):
+        return False
     folder.mkdir(parents=True, exist_ok=True)
     for name, pem in zip(FILES, generate(), strict=True):
         (folder / name).touch(mode=0o600)
         (folder / name).write_text(pem)
+    return True
 
 
 def read(folder: Path | None) -> Credentials:
@@ -61,4 +64,10 @@ def read(folder: Path | None) -> Credentials:
             "A shared Dask cluster needs a certificate. Run `curvecast certs DIR` once, and set "
             "CURVECAST_TLS_DIR to that folder for the API, the scheduler and every worker."
         )
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(*(folder / name for name in FILES))
+    except OSError as error:
+        raise Invalid(
+            f"Cannot use the certificate in {folder} ({error.strerror}). Copy it there again."
+        ) from None
     return Credentials(*((folder / name).read_text() for name in FILES))

@@ -1,7 +1,9 @@
 """This process's connection to Dask: who is there, and how to hand them work."""
 
 import asyncio
+import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -22,79 +24,83 @@ if TYPE_CHECKING:
     from distributed import Future
 
 T = TypeVar("T")
-STARTUP_SECONDS = 30
+STARTUP_SECONDS = 60
 CALL_SECONDS = 120
+CONNECT_SECONDS = 15
+REPLY_SECONDS = 30
+IDLE_REPLY_SECONDS = 3
+NO_SCHEDULER = "The Dask scheduler is not reachable. Try again shortly."
 log = structlog.get_logger()
 
 
 class Cluster:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        shared = settings.scheduler_address
+        self._shared = bool(settings.scheduler_address)
         self._credentials = (
-            certificates.read(settings.tls_dir) if shared else certificates.generate()
+            certificates.read(settings.tls_dir) if self._shared else certificates.generate()
         )
         self._local: LocalCluster | None = None
         self._client: Any = None  # A `distributed.Client`, once connected.
+        self._tried = self._closed = False
         self._present: set[Worker] = set()
         self._restarted: dict[Worker, float] = {}
+        self._calls: Counter[Worker] = Counter()
         self._last_seen = dict.fromkeys(ROLES, time.monotonic())
         self.refused: set[Worker] = set()
         """Workers of another version. They get no work."""
-        self.loop = Loop("cluster", self._watch, seconds=0.25)
+        self.on_change: Callable[[], None] = lambda: None
+        """Called when a worker has joined or left."""
+        self.loop = Loop("cluster", self._watch, seconds=1)
 
     @property
     def connected(self) -> bool:
-        return self._client is not None and self._client.status == "running"
+        client = self._client
+        return client is not None and client.status == "running"
 
     @property
     def workers(self) -> list[Worker]:
-        present = self._present - self._restarted.keys() if self.connected else set()
+        present = self._present - self._restarted.copy().keys() if self.connected else set()
         return sorted(present, key=lambda each: each.address)
 
     def absent_for(self, role: str) -> float:
-        """Seconds since the scheduler last had a training worker of this role."""
-        present = any(each.role == role and each.trains for each in self.workers)
-        return 0 if present else time.monotonic() - self._last_seen[role]
+        """Seconds without a training worker of this role. A local one is only ever restarting."""
+        present = any(each.role == role and each.trains for each in self._present)
+        return time.monotonic() - self._last_seen[role] if self._shared and not present else 0
 
     def submit(self, worker: Worker, function: Callable[..., T], *arguments: Any) -> "Future[T]":
-        if not self._client:
-            raise Unavailable("The Dask scheduler is not reachable. Try again shortly.")
         # As one opaque callable, or Dask would search every argument for futures.
-        call = partial(function, *arguments)
+        call, key = partial(function, *arguments), f"{function.__name__}-{uuid4().hex}"
         placement = {"workers": [worker.address], "resources": worker.resources}
-        return self._client.submit(call, key=f"{function.__name__}-{uuid4().hex}", **placement)
+        try:
+            return self._client.submit(call, key=key, **placement)
+        except Exception as error:
+            if self.connected:
+                raise
+            raise Unavailable(NO_SCHEDULER) from error
 
     def result(self, future: "Future[T]") -> T | None:
         """None unless it has finished and its worker lived to hand the result over."""
         with suppress(Exception, asyncio.CancelledError):
-            return future.result(timeout=30) if future.status == "finished" else None
+            return future.result(timeout=REPLY_SECONDS) if future.status == "finished" else None
         return None
 
     def server_for(self, role: str) -> Worker:
-        """A worker that serves forecasts. A local one that is just starting is waited for."""
+        """The least busy worker that serves forecasts. A local one that is starting is awaited."""
         deadline = time.monotonic() + STARTUP_SECONDS
-        while True:
-            for worker in self.workers:
-                if worker.role == role and not worker.trains:
-                    return worker
-            if (self._settings.scheduler_address and self._client) or time.monotonic() > deadline:
-                break
+        while not (found := [w for w in self.workers if w.role == role and not w.trains]):
+            if self._closed or (self._shared and self._tried) or time.monotonic() > deadline:
+                raise Unavailable(self._why_no(role))
             time.sleep(0.05)
-        others = f" Workers of another version than {__version__} are refused." * bool(self.refused)
-        raise Unavailable(
-            f"No {role} worker is running. Start one with `curvecast worker --role {role}`.{others}"
-        )
+        return min(found, key=lambda each: self._calls[each])
 
     def call(self, worker: Worker, function: Callable[..., T], *arguments: Any) -> T:
         """For a function that neither raises nor returns None."""
-        from distributed import wait
-
         future = self.submit(worker, function, *arguments)
-        deadline = time.monotonic() + CALL_SECONDS
-        while not future.done() and worker in self.workers and time.monotonic() < deadline:
-            with suppress(Exception, asyncio.CancelledError):
-                wait(future, timeout=0.25)
+        self._calls[worker] += 1
+        if not self._ends_within(CALL_SECONDS, worker, future):
+            self.restart(worker)  # Or every later forecast would wait behind the one that hangs.
+        self._calls[worker] -= 1
         if (result := self.result(future)) is None:
             raise Unavailable(f"The {worker.role} worker stopped answering. Try again shortly.")
         return result
@@ -104,66 +110,102 @@ class Cluster:
         self._restarted[worker] = time.monotonic()
         if client := self._client:
             order = client.scheduler.restart_workers(
-                workers=[worker.address], timeout=60, on_error="return", stimulus_id=uuid4().hex
+                workers=[worker.address],
+                wait_for_workers=False,
+                on_error="return",
+                stimulus_id=uuid4().hex,
             )
             asyncio.run_coroutine_threadsafe(order, client.loop.asyncio_loop)
 
     def restart_busy_trainers(self) -> None:
-        trainers = {each.address: each for each in self.workers if each.trains}
-        if self._client and self._settings.scheduler_address and trainers:
-            busy = self._client.run(_is_busy, workers=list(trainers), on_error="ignore")
-            for address in filter(busy.get, trainers):
-                self.restart(trainers[address])
+        """Only an idle one answers in time: a worker runs one task at once."""
+        asked = {each: self.submit(each, int) for each in self.workers if each.trains}
+        deadline = time.monotonic() + IDLE_REPLY_SECONDS
+        for worker, future in asked.items():
+            if not self._ends_within(deadline - time.monotonic(), worker, future):
+                self.restart(worker)
 
     def close(self) -> None:
+        self._closed = True
         self.loop.stop()
+        self.loop.join()
         self._disconnect()
 
+    def _why_no(self, role: str) -> str:
+        if not self.connected:
+            return NO_SCHEDULER
+        others = f" Workers of another version than {__version__} are refused." * bool(self.refused)
+        return (
+            f"No {role} worker is running. Start one with `curvecast worker --role {role}`.{others}"
+        )
+
+    def _ends_within(self, seconds: float, worker: Worker, future: "Future[Any]") -> bool:
+        ended, deadline = threading.Event(), time.monotonic() + seconds
+        with suppress(RuntimeError):  # The client has just closed.
+            future.add_done_callback(lambda _: ended.set())
+        while not ended.wait(0.1) and time.monotonic() < deadline and worker in self.workers:
+            pass
+        return future.done()
+
     def _watch(self) -> None:
-        if not self.connected or (self._local and not self._local.alive):
-            self._disconnect()
-            self._connect()
-        if not (client := self._client):
-            return
-        try:
-            known = client.sync(client.scheduler.identity, n_workers=-1, callback_timeout=30)
-        except OSError:
+        if self.connected and (self._local is None or self._local.alive):
+            try:
+                return self._look(self._client)
+            except OSError:
+                pass
+        if self._client:
             log.warning("lost the scheduler")
-            self._disconnect()
-            return
+        self._disconnect()
+        return self._connect()
+
+    def _look(self, client: Any) -> None:
+        known = client.sync(client.scheduler.identity, n_workers=-1, callback_timeout=REPLY_SECONDS)
         found = {
             Worker.of(address, each["resources"]) for address, each in known["workers"].items()
         }
         refused = {each for each in found if each.version != __version__}
         for worker in refused - self.refused:
             log.error("refusing a worker of another version", ours=__version__, **vars(worker))
-        self._present, self.refused = found - refused, refused
-        self._restarted = {each: at for each, at in self._restarted.copy().items() if each in found}
+        before, self._present, self.refused = self._present, found - refused, refused
         self._last_seen |= {each.role: time.monotonic() for each in self._present if each.trains}
+        for worker, asked in self._restarted.copy().items():
+            if worker not in found:
+                del self._restarted[worker]
+            elif time.monotonic() - asked > REPLY_SECONDS:
+                self.restart(worker)
+        if before != self._present:
+            self.on_change()
 
     def _connect(self) -> None:
-        address = self._settings.scheduler_address
-        if not address:
+        if not self._shared:
             self._local = LocalCluster(self._settings, self._credentials)
         from distributed import Client  # Slow to import; the local cluster starts meanwhile.
 
-        address = self._local.wait_for_address() if self._local else address
+        address = (
+            self._local.wait_for_address() if self._local else self._settings.scheduler_address
+        )
+        client = None
         try:
             security = self._credentials.security()
-            self._client = Client(address, security=security, timeout=5, set_as_default=False)
+            client = Client(
+                address, security=security, timeout=CONNECT_SECONDS, set_as_default=False
+            )
+            # Workers joining and leaving, which would otherwise show only at the next look.
+            client.subscribe_topic("all", lambda _: self.loop.wake())
+            self._last_seen = dict.fromkeys(ROLES, time.monotonic())
+            self._look(client)  # So that nobody sees it connected but without its workers.
         except OSError as error:
-            log.warning("cannot reach the scheduler", address=address, reason=str(error))
-        self._last_seen = dict.fromkeys(ROLES, time.monotonic())
+            if not self._closed:
+                log.warning("cannot reach the scheduler", address=address, reason=str(error))
+        finally:
+            self._client, self._tried = client, True
+        self.on_change()
 
     def _disconnect(self) -> None:
         client, self._client, self._present = self._client, None, set()
         if client:
             with suppress(Exception):  # Its scheduler may be gone already.
                 client.close(timeout=1)
-        if self._local:
-            self._local.stop()
-            self._local = None
-
-
-def _is_busy(dask_worker: Any) -> bool:
-    return bool(dask_worker.state.executing_count)
+        local, self._local = self._local, None
+        if local:
+            local.stop()

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 import structlog
 from prometheus_client import Histogram
 from sqlalchemy import Connection
+from sqlalchemy.exc import SQLAlchemyError
 
 from app.clock import Loop, now
 from app.compute import handover, jobs
@@ -25,7 +26,7 @@ from app.errors import Invalid
 from app.settings import Settings
 from app.store import benchmarks, ledger
 from app.store.artifacts import Artifacts
-from app.store.database import Database, Record
+from app.store.database import OUTAGES, Database, Record
 from app.store.lease import Lease
 
 if TYPE_CHECKING:
@@ -60,20 +61,20 @@ class Coordinator:
     """Called when a benchmark may have run out of tasks."""
 
     def __post_init__(self) -> None:
-        self.loop = Loop("coordinator", self._step, seconds=0.25)
+        self.loop = Loop("coordinator", self._step, seconds=1)
         self._assigned: dict[Worker, Assignment] = {}
         self._unrecorded: list[tuple[Record, Outcome]] = []
         self._open: set[int] = set()
-        self._leading = False
+        self._term = 0
 
     def _step(self) -> None:
         if not (self.lease.held and self.cluster.connected):
-            self._assigned.clear()
-            self._leading = False
             return
-        if not self._leading:
+        if self._term != (term := self.lease.term):
+            self._assigned.clear()
             self.cluster.restart_busy_trainers()  # They still run a former coordinator's tasks.
-            self._leading = True
+            self._term = term
+        self._record()  # What a full disk held up. Until that works, no new task starts.
         self._collect()
         self._assign()  # Before recording, so that workers do not wait on the disk.
         if self._unrecorded:
@@ -87,21 +88,24 @@ class Coordinator:
             wanted = ledger.still_pending(connection, self._busy_ids())
         limit = self.settings.task_timeout_seconds
         for worker, work in list(self._assigned.items()):
-            if (outcomes := self.cluster.result(work.future)) is not None:
+            ended = work.future.done()  # First: it may end between any two of these looks.
+            if ended and (outcomes := self.cluster.result(work.future)) is not None:
                 self._unrecorded += zip(work.tasks, outcomes, strict=True)
-            elif work.future.done() or worker not in self.cluster.workers:
+                del self._assigned[worker]
+                continue
+            if ended or worker not in self.cluster.workers:
                 self._count_loss(work)
-            elif wanted.isdisjoint(work.ids):
-                self.cluster.restart(worker)
             elif time.monotonic() - work.started > limit:
-                self.cluster.restart(worker)
                 late = f"Stopped after {limit:g} seconds. Raise CURVECAST_TASK_TIMEOUT_SECONDS."
                 self._unrecorded += [(task, Outcome(error=late)) for task in work.tasks]
-            else:
+            elif not wanted.isdisjoint(work.ids):
                 continue
+            self.cluster.restart(worker)  # Even a dead one: it gets no more work from now on.
             del self._assigned[worker]
 
     def _count_loss(self, work: Assignment) -> None:
+        if work.future.cancelled() or not self.cluster.connected:
+            return  # The scheduler went, which is no fault of the task's.
         log.warning("worker lost", tasks=work.ids, model=work.tasks[0].model)
         reason = (
             f"Its worker died {ledger.MAX_ATTEMPTS} times, most likely out of memory. "
@@ -111,9 +115,17 @@ class Coordinator:
             ledger.count_loss(connection, work.ids, reason)
 
     def _record(self) -> None:
+        if not self._unrecorded:
+            return
         with self.database.write() as connection:
             for task, outcome in self._unrecorded:
-                handover.record(connection, self.artifacts, task, outcome)
+                try:
+                    with connection.begin_nested():
+                        handover.record(connection, self.artifacts, task, outcome)
+                except OUTAGES:
+                    raise
+                except Exception as error:  # It would otherwise hold up every other task.
+                    handover.record(connection, self.artifacts, task, _failed(task, error))
         for task, outcome in self._unrecorded:
             TASK_SECONDS.labels(task.model).observe(outcome.seconds)
         self._unrecorded.clear()
@@ -166,8 +178,10 @@ class Coordinator:
         for task in tasks:
             try:
                 prepared.append((task, handover.job_for(connection, benchmark, task)))
-            except Invalid as problem:
-                self._unrecorded.append((task, Outcome(error=str(problem))))
+            except SQLAlchemyError:
+                raise
+            except Exception as error:
+                self._unrecorded.append((task, _failed(task, error)))
                 self.loop.wake()
         if prepared:
             future = self.cluster.submit(worker, jobs.run, [job for _, job in prepared])
@@ -185,3 +199,11 @@ class Coordinator:
     def _busy_ids(self) -> set[int]:
         running = {each for work in self._assigned.values() for each in work.ids}
         return running | {task.id for task, _ in self._unrecorded}
+
+
+def _failed(task: Record, error: Exception) -> Outcome:
+    if isinstance(error, Invalid):
+        return Outcome(error=str(error))
+    log.error("task failed", model=task.model, series=task.series, exc_info=error)
+    cause = repr(getattr(error, "orig", error))
+    return Outcome(error=f"{task.model}'s settings or results could not be used: {cause}"[:500])

@@ -36,5 +36,5 @@ class LocalCluster:
         raise Unavailable("The local Dask cluster did not start. Its error is in the log.")
 
     def stop(self) -> None:
-        self._process.kill()  # Its workers notice, and exit.
+        self._process.kill()  # Its workers end with it.
         self._process.wait()

@@ -1,6 +1,7 @@
 """The scheduler and the workers: apart for a shared cluster, together for a local one."""
 
 import asyncio
+import ctypes
 import json
 import logging
 import os
@@ -8,19 +9,24 @@ import signal
 import sys
 import threading
 from collections.abc import Coroutine
+from contextlib import suppress
 from typing import Any
 
 import dask
 import psutil
+import structlog
 from dask.system import CPU_COUNT
 from distributed import Client, Nanny, Scheduler, Security, WorkerPlugin
 
 from app import __version__, logs
 from app.compute.certificates import Credentials
 from app.compute.roles import ROLES, Worker
-from app.errors import Conflict
+from app.errors import Conflict, Unavailable
 from app.settings import Settings
 
+log = structlog.get_logger()
+PR_SET_PDEATHSIG = 1
+HEARTBEAT_SECONDS = 5
 LOOPBACK = "127.0.0.1"
 TRAINING_NICENESS = 5
 DASK = {
@@ -33,6 +39,7 @@ DASK = {
     "distributed.worker.memory.target": False,
     "distributed.worker.memory.spill": False,
     "distributed.worker.memory.pause": False,
+    "distributed.worker.memory.monitor-interval": "250ms",
     "distributed.worker.daemon": True,
     # Left on, Dask's own monitoring takes a tenth of a core from training.
     "distributed.worker.profile.enabled": False,
@@ -56,14 +63,36 @@ class Preparation(WorkerPlugin):
 
     def setup(self, worker: Any) -> None:
         logs.configure(self.log_level)
+        if sys.platform == "linux":
+            # Dask's own watch on the parent is a thread, which a task stuck in C never lets run.
+            ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
         if self.trains and psutil.POSIX:  # So that requests are answered while cores are full.
             os.nice(TRAINING_NICENESS)
 
 
+class AbruptNanny(Nanny):
+    """A worker holds nothing worth waiting for, and Dask's own would let it train on a while."""
+
+    async def kill(self, timeout: float = 5, reason: str = "nanny-kill") -> None:
+        if self.process and (pid := self.pid):
+            stopped = self.process.stopped
+            with suppress(psutil.NoSuchProcess):
+                psutil.Process(pid).kill()
+            await stopped.wait()
+
+
+class QuietScheduler(Scheduler):
+    """A death shows at once as a closed connection, so frequent heartbeats only cost power."""
+
+    def heartbeat_worker(self, **report: Any) -> dict[str, Any]:
+        return super().heartbeat_worker(**report) | {"heartbeat-interval": HEARTBEAT_SECONDS}
+
+
 def run_scheduler(security: Security, host: str, port: int) -> None:
     async def serve() -> None:
-        async with await _scheduler(security, host, port) as scheduler:
-            await scheduler.finished()
+        scheduler = await _scheduler(security, host, port)
+        log.info("scheduling", address=scheduler.address)
+        await scheduler.finished()
 
     _until_stopped(serve())
 
@@ -71,31 +100,64 @@ def run_scheduler(security: Security, host: str, port: int) -> None:
 def run_workers(
     settings: Settings, security: Security, address: str, role: str, host: str | None
 ) -> None:
-    """Ends if the scheduler goes away; whatever supervises this process then starts it again."""
+    """They wait for the scheduler, and join it again whenever it has been away."""
 
     async def serve() -> None:
-        async with Client(address, security=security, asynchronous=True, timeout=60) as client:
-            theirs = await client.get_metadata("curvecast", "no version of Curvecast")
-        if theirs != __version__:
-            raise Conflict(
-                f"This worker runs Curvecast {__version__}, but the scheduler runs {theirs}. "
-                "Install the same version on both."
-            )
-        await _supervise(_nannies(settings, security, address, role, host))
+        while True:
+            team: list[Nanny] = []
+            try:
+                await _check_version(security, address)
+                log.info("joining the scheduler", address=address, role=role)
+                team = _nannies(settings, security, address, role, host)
+                await _supervise(team)
+                log.warning("lost the scheduler", address=address)
+            except (OSError, RuntimeError) as error:
+                log.warning("cannot join the scheduler", address=address, reason=str(error))
+            await asyncio.gather(*(nanny.close() for nanny in team), return_exceptions=True)
+            await asyncio.sleep(1)
 
     _until_stopped(serve())
 
 
+def workers_at(security: Security, address: str) -> list[Worker]:
+    try:
+        with _client(security, address) as client:
+            known = client.scheduler_info(n_workers=-1)["workers"]
+    except OSError as error:
+        raise Unavailable(
+            f"No scheduler with this certificate answers at {address}. Check that it runs, and "
+            "that CURVECAST_TLS_DIR holds the same files for both."
+        ) from error
+    return [Worker.of(each, facts["resources"]) for each, facts in known.items()]
+
+
+def _client(security: Security, address: str, **options: Any) -> Client:
+    return Client(address, security=security, timeout=10, set_as_default=False, **options)
+
+
+async def _check_version(security: Security, address: str) -> None:
+    async with _client(security, address, asynchronous=True) as client:
+        theirs = await client.get_metadata("curvecast", "no version of Curvecast")
+    if theirs != __version__:
+        raise Conflict(
+            f"This worker runs Curvecast {__version__}, but the scheduler runs {theirs}. "
+            "Install the same version on both."
+        )
+
+
 async def _serve_local(settings: Settings, security: Security) -> None:
-    async with await _scheduler(security, LOOPBACK, 0) as scheduler:
-        print(scheduler.address, flush=True)
-        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Nobody reads the pipe from here on.
-        teams = [_nannies(settings, security, scheduler.address, role, LOOPBACK) for role in ROLES]
-        await _supervise(*teams)
+    address = (await _scheduler(security, LOOPBACK, 0)).address
+    print(address, flush=True)
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Nobody reads the pipe from here on.
+    try:
+        await _supervise(*(_nannies(settings, security, address, role, LOOPBACK) for role in ROLES))
+    except Exception as error:
+        log.error("a worker did not start", reason=str(error.__cause__ or error))
+    os._exit(1)  # The server starts another cluster.
 
 
 async def _scheduler(security: Security, host: str, port: int) -> Scheduler:
-    scheduler = await Scheduler(
+    scheduler = await QuietScheduler(
         host=host,
         port=port,
         protocol="tls",
@@ -113,7 +175,7 @@ def _nannies(
     """The role's training processes, and one that serves forecasts."""
     trainers = (settings.workers or min(CPU_COUNT, 8)) if role == "classical" else 1
     return [
-        Nanny(
+        AbruptNanny(
             address,
             host=host,
             protocol="tls",
@@ -141,7 +203,10 @@ async def _supervise(*teams: list[Nanny]) -> None:
 
 def _until_stopped(work: Coroutine[Any, Any, None]) -> None:
     # Workers hold no state and exit with their parent, so stopping needs no ceremony.
-    signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
+    for stop in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(stop, lambda *_: os._exit(0))
+    # Python's resource tracker then removes their queues, and would call that a leak.
+    sys.warnoptions.append("ignore:resource_tracker")
     dask.config.set(DASK)
     asyncio.run(work)
 

@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
+from urllib.parse import urlsplit
+
+import psutil
 
 from app import __version__
 
@@ -20,6 +23,11 @@ class Worker:
     @property
     def label(self) -> str:
         return f"{self.role} {'train' if self.trains else 'serve'}"
+
+    @property
+    def is_here(self) -> bool:
+        own = {each.address for card in psutil.net_if_addrs().values() for each in card}
+        return urlsplit(self.address).hostname in own
 
     @property
     def resources(self) -> dict[str, int]:

@@ -12,12 +12,28 @@ from app.services.queueing import freeze_waiting
 from app.services.runtime import Runtime
 from app.services.warming import Warmer
 from app.settings import Settings
+from app.store import ledger
+
+
+def prepare(settings: Settings) -> None:
+    """Whatever would stop a server from starting, as a `Problem`. It migrates the database."""
+    _opened(settings).database.close()
+
+
+def _opened(settings: Settings) -> Runtime:
+    runtime = Runtime(settings)
+    runtime.database.migrate()
+    runtime.artifacts.prepare()
+    return runtime
 
 
 @contextmanager
-def running(settings: Settings, *, follow_schedule: bool = True) -> Iterator[Runtime]:
-    runtime = Runtime(settings)
-    runtime.database.migrate()
+def running(settings: Settings, *, on_demand: bool = False) -> Iterator[Runtime]:
+    """`on_demand` suits a single command: nothing starts until a request needs it.
+
+    Work that it queues goes to a server on the same database, if one holds the lease.
+    """
+    runtime = _opened(settings)
 
     def as_leader(*steps: Callable[[Runtime], None]) -> Callable[[], None]:
         def run() -> None:
@@ -26,24 +42,44 @@ def running(settings: Settings, *, follow_schedule: bool = True) -> Iterator[Run
 
         return run
 
-    upkeep = Loop("benchmarks", as_leader(freeze_waiting, scoring.finish_drained), seconds=0.5)
+    def renew_lease() -> None:
+        held = runtime.lease.held
+        runtime.lease.renew()
+        if runtime.lease.held and not held:
+            runtime.wake()
+
+    # Each loop is woken when it has work; the seconds bound the wait for another replica's.
+    steps = (_start_workers, freeze_waiting, scoring.finish_drained)
+    upkeep = Loop("benchmarks", as_leader(*steps), seconds=1)
     parts = (runtime.database, runtime.artifacts, runtime.cluster, runtime.lease)
+    coordinator = Coordinator(settings, *parts, on_idle=upkeep.wake).loop
+    runtime.cluster.on_change = coordinator.wake
     runtime.loops += [
         upkeep,
-        Coordinator(settings, *parts, on_idle=upkeep.wake).loop,
+        coordinator,
         Loop("syncs", as_leader(sync.run_queued), seconds=1),
+        Loop("lease", renew_lease, seconds=1),
+        Loop("warming", Warmer(runtime).warm, seconds=1),
     ]
-    if follow_schedule:
+    if not on_demand:
         runtime.loops.append(Loop("schedule", as_leader(schedule.run_due), seconds=1))
-    others = [Loop("lease", runtime.lease.renew, 1), Loop("warming", Warmer(runtime).warm, 0.5)]
-    for loop in [runtime.cluster.loop, *others, *runtime.loops]:
-        loop.start()
+        runtime.cluster.loop.start()
+        runtime.wake()
     try:
         yield runtime
     finally:
-        for loop in [*runtime.loops, *others]:
+        for loop in runtime.loops:
             loop.stop()
+        runtime.cluster.close()  # Which releases any loop that waits on a worker.
+        for loop in runtime.loops:
+            loop.join()
         with suppress(SQLAlchemyError):  # Then the lease simply runs out.
             runtime.lease.release()
-        runtime.cluster.close()
-        runtime.database.engine.dispose()
+        runtime.database.close()
+
+
+def _start_workers(runtime: Runtime) -> None:
+    if not runtime.cluster.connected:
+        with runtime.database.read() as connection:
+            if ledger.open_stages(connection):
+                runtime.cluster.loop.start()

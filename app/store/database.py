@@ -6,21 +6,38 @@ no code above this file has to think about row locks, deadlocks or two writers o
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from alembic import command
 from alembic.config import Config
-from alembic.util import CommandError
-from sqlalchemy import Connection, Engine, Row, create_engine, event, make_url, select, update
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    Row,
+    create_engine,
+    event,
+    exc,
+    insert,
+    make_url,
+    select,
+    text,
+    update,
+)
 
-from app.errors import Conflict
-from app.store.tables import service
+from app.errors import Conflict, Invalid, Unavailable
+from app.store.tables import metadata, service
 
 Record = Row[*tuple[Any, ...]]
 WRITE_LOCK = 0x43555256  # Any number that is ours among Postgres's advisory locks.
 LOCK_WAIT_SECONDS = 120
+OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError, OSError)
+"""Failures of the database or the disk, after which the same write may work."""
+ROWS_AT_ONCE = 100  # A row can hold megabytes.
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the migrations inside the package; a checkout has them beside it.
@@ -30,14 +47,19 @@ MIGRATIONS = next(
 
 
 class Database:
-    def __init__(self, url: str) -> None:
-        self.engine = _engine(url)
+    def __init__(self, url: str | URL) -> None:
+        self.engine = _engine(_parsed(url))
         self._turn = threading.Lock()  # Fairer and quicker than the database's own waiting.
         if self.engine.name == "sqlite":
             self._begin_read, self._begin_write = "BEGIN", "BEGIN IMMEDIATE"
         else:
             self._begin_read = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
             self._begin_write = f"SELECT pg_advisory_xact_lock({WRITE_LOCK})"
+
+    @property
+    def exists(self) -> bool:
+        """False for an SQLite file that the first transaction would create."""
+        return self.engine.name != "sqlite" or Path(self.engine.url.database or "").is_file()
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -51,15 +73,25 @@ class Database:
             connection.exec_driver_sql(self._begin_write)
             yield connection
 
+    def close(self) -> None:
+        self.engine.dispose()
+
     def migrate(self) -> None:
-        with self.write() as connection:
-            config = Config(attributes={"connection": connection})
-            config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-            try:
-                command.upgrade(config, "head")
-            except CommandError as error:
-                message = f"A newer Curvecast wrote this database ({error}). Upgrade Curvecast."
-                raise Conflict(message) from error
+        with self.explaining(), self.write() as connection:
+            if is_outdated(connection):
+                command.upgrade(_alembic(connection), "head")
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """For a command: the database's failure as one line, which never holds the password."""
+        try:
+            yield
+        except exc.DBAPIError as error:
+            url, cause = self.engine.url, str(error.orig).partition("\n")[0].rstrip(".")
+            place = f"{url.database} on {url.host}" if url.host else url.database
+            raise Unavailable(
+                f"Cannot use the database {place}: {cause}. Check CURVECAST_DATABASE_URL."
+            ) from None
 
     def revision(self) -> int:
         """A number that changes whenever a forecast or a leaderboard may have."""
@@ -83,18 +115,87 @@ def revise(connection: Connection) -> None:
     change_service(connection, revision=service.c.revision + 1)
 
 
-def _engine(text: str) -> Engine:
-    url = make_url(text)
+def is_outdated(connection: Connection) -> bool:
+    """Whether a migration is due. A database from a later release is refused."""
+    known = [each.revision for each in ScriptDirectory(str(MIGRATIONS)).walk_revisions()]
+    found = MigrationContext.configure(connection).get_current_revision()
+    if found not in (None, *known):
+        raise Conflict(f"A newer Curvecast wrote this database ({found}). Upgrade Curvecast.")
+    return found != known[0]
+
+
+def copy_rows(source: Connection, target: Connection) -> None:
+    """Into empty tables, whichever kind of database each side is."""
+    for side in (source, target):
+        if side.engine.name != "sqlite":  # Both stay open while the artifacts are copied too.
+            side.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+    for table in (each for each in metadata.sorted_tables if each is not service):
+        found = source.execute(select(table), execution_options={"yield_per": ROWS_AT_ONCE})
+        for rows in found.mappings().partitions():
+            target.execute(insert(table), [dict(row) for row in rows])
+        if table.autoincrement_column is not None:
+            _set_last_id(target, table.name, _last_id(source, table.name))
+    own = ("id", "revision", "leader", "lease_ends")  # These describe the processes, not the data.
+    state = service_state(source)._asdict()
+    change_service(target, **{name: value for name, value in state.items() if name not in own})
+    revise(target)
+
+
+def _last_id(connection: Connection, table: str) -> int:
+    """Deleted rows count too: a track record still names the benchmarks that they were."""
+    query = (
+        "SELECT seq FROM sqlite_sequence WHERE name = :table"
+        if connection.engine.name == "sqlite"
+        else "SELECT pg_sequence_last_value(pg_get_serial_sequence(:table, 'id'))"
+    )
+    return connection.scalar(text(query), {"table": table}) or 0
+
+
+def _set_last_id(connection: Connection, table: str, last: int) -> None:
+    statements = (
+        [
+            "DELETE FROM sqlite_sequence WHERE name = :table",
+            "INSERT INTO sqlite_sequence VALUES (:table, :last)",
+        ]
+        if connection.engine.name == "sqlite"
+        else ["SELECT setval(pg_get_serial_sequence(:table, 'id'), :last)"]
+    )
+    for statement in statements if last else ():
+        connection.execute(text(statement), {"table": table, "last": last})
+
+
+def _alembic(connection: Connection) -> Config:
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    return config
+
+
+def _parsed(given: str | URL) -> URL:
+    with suppress(exc.ArgumentError, ValueError):
+        url = make_url(given)
+        if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
+            return url.set(drivername="sqlite")
+        # An @ in the host is the rest of a password, which would then be shown as the host.
+        if url.get_backend_name() in ("postgres", "postgresql") and "@" not in (url.host or ""):
+            return url.set(drivername="postgresql+psycopg")
+    raise Invalid(
+        "CURVECAST_DATABASE_URL must be sqlite:///FILE or postgresql://USER:PASSWORD@HOST/NAME, "
+        "with any special character in the password percent-encoded."
+    )
+
+
+def _engine(url: URL) -> Engine:
     options: dict[str, Any] = {"hide_parameters": True, "pool_size": 10, "max_overflow": 15}
     if url.get_backend_name() != "sqlite":
-        # A writer whose machine vanished would otherwise hold the write lock for hours.
-        limits = f"-c idle_in_transaction_session_timeout={LOCK_WAIT_SECONDS}s"
-        return create_engine(
-            url.set(drivername="postgresql+psycopg"),
-            connect_args={"connect_timeout": 5, "options": limits},
-            pool_pre_ping=True,
-            **options,
-        )
+        patience = {
+            "connect_timeout": 5,
+            # Either side's machine may vanish, and a writer would then hold the lock for hours.
+            "keepalives_idle": 10,
+            "keepalives_interval": 5,
+            "keepalives_count": 4,
+            "options": f"-c idle_in_transaction_session_timeout={LOCK_WAIT_SECONDS}s",
+        }
+        return create_engine(url, connect_args=patience, pool_pre_ping=True, **options)
     arguments = {"timeout": LOCK_WAIT_SECONDS, "isolation_level": None}
     engine = create_engine(url, connect_args=arguments, **options)
 

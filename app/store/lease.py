@@ -5,8 +5,8 @@ import socket
 import time
 from uuid import uuid4
 
-import psutil
 import structlog
+from psutil import pid_exists
 
 from app.clock import now
 from app.forecasting.series import SECOND
@@ -23,6 +23,9 @@ class Lease:
         self._database = database
         self._name = f"{socket.gethostname()} {os.getpid()} {uuid4().hex}"
         self._held_until = 0.0
+        self._starting = True
+        self.term = 0
+        """Rises when we take over. A lease that ran out with no taker resumes in the same term."""
 
     @property
     def held(self) -> bool:
@@ -33,13 +36,16 @@ class Lease:
         if self._held_until - time.monotonic() > 0.75 * LEASE_SECONDS:
             return
         with self._database.write() as connection:
-            if not self._may_take(service_state(connection)):
+            state = service_state(connection)
+            may_take, self._starting = self._may_take(state), False
+            if not may_take:
                 self._held_until = 0
                 return
             asked = time.monotonic()
             ends = now() + LEASE_SECONDS * SECOND
             change_service(connection, leader=self._name, lease_ends=ends)
-        if not self.held:
+        if state.leader != self._name or not self.term:
+            self.term += 1
             log.info("coordinating")
         self._held_until = asked + LEASE_SECONDS
 
@@ -52,5 +58,7 @@ class Lease:
     def _may_take(self, state: Record) -> bool:
         if state.leader in (None, self._name) or state.lease_ends < now():
             return True
-        host, process, _ = state.leader.split()
-        return host == socket.gethostname() and not psutil.pid_exists(int(process))
+        # A restarted server need not wait out its former self. Only at the start, since two
+        # containers can share a host name, and would then take the lease from each other for ever.
+        host, process, _ = state.leader.rsplit(" ", 2)
+        return self._starting and host == socket.gethostname() and not pid_exists(int(process))
