@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import nets, papers, quantum, replies, scale, uploads
+from benchmarks import interfaces, nets, papers, quantum, replies, scale, uploads
 from benchmarks.harness import HEADER, METHOD, Line, Run
 from benchmarks.peers import CORES
 
@@ -25,6 +25,9 @@ ROWS: dict[str, Callable[[Run], Iterator[Line]]] = {
     "growth": scale.growth,
     "workers": scale.workers,
     "start": replies.start,
+    "http": interfaces.http,
+    "command-line": interfaces.command_line,
+    "python": interfaces.python,
 }
 
 

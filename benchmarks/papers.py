@@ -29,7 +29,7 @@ def curve_paper(run: Run) -> Iterator[Line]:
     timing = {"data": _described(run, files, "pools"), "seconds": usage.seconds}
     _save(run, "curve-paper", timing | {"peak_bytes": usage.peak_bytes, "leaderboard": board})
     yield Line(
-        f"The Curve paper: six models on {timing['data']}",
+        f"The Curve paper: {len(CURVE_MODELS)} models on {timing['data']}",
         usage.time,
         memory=usage.memory,
         target="under 240 s and 3 GB",
@@ -62,7 +62,7 @@ def plain_script(run: Run) -> Iterator[Line]:
     theirs = result["seconds"] * len(files) / len(paths)
     subset = f", scaled up from the first {len(paths)} pools" if len(paths) < len(files) else ""
     yield Line(
-        "The same, beside a plain scikit-learn, XGBoost and torch script for four of the models",
+        "The same, beside a plain script for its 4 classical models",
         f"{duration(ours)}: {times(theirs / ours)} as fast",
         duration(theirs) + subset,
         f"the script {usage.memory}",
@@ -73,18 +73,19 @@ def plain_script(run: Run) -> Iterator[Line]:
 
 def crypto_paper(run: Run) -> Iterator[Line]:
     files = _files(run, "coins", "coin", samples.coins(5, 1826), quick=(1, 430))
+    models = run.size(CRYPTO_MODELS, CRYPTO_MODELS[:3])
     with serving(run.scratch) as server:
         upload_all(server, files, "coin", simulated=not run.data)
         with measured(pid(server)) as usage:
-            board = leaderboard_of(server, protocol="crypto-paper", models=CRYPTO_MODELS)
+            board = leaderboard_of(server, protocol="crypto-paper", models=models)
         with measured(pid(server)) as averaging:
             path = f"/benchmarks/{board['benchmark']}/ensembles"
-            ensembles = server.get(path, models=",".join(CRYPTO_MODELS))
+            ensembles = server.get(path, models=",".join(models))
     timing = {"data": _described(run, files, "coins"), "seconds": usage.seconds}
     _save(run, "crypto-paper", timing | {"peak_bytes": usage.peak_bytes, "leaderboard": board})
     _save(run, "crypto-paper-ensembles", {"seconds": averaging.seconds, "ensembles": ensembles})
     yield Line(
-        f"The crypto paper: nine models and twelve refits on {timing['data']}",
+        f"The crypto paper: {len(models)} models and 12 refits on {timing['data']}",
         usage.time,
         memory=usage.memory,
         target="under 15 minutes",
