@@ -6,28 +6,9 @@ from types import ModuleType
 
 from app.errors import SourceFailed
 from app.sources.catalogue import Listing
-from app.sources.live.types import (
-    BINANCE_URL,
-    CURVE_API_URL,
-    CURVE_URL,
-    PAUSE_SECONDS,
-    Batch,
-    Endpoints,
-    Finding,
-)
+from app.sources.live.types import Batch, Endpoints, Finding
 
-__all__ = [
-    "BINANCE_URL",
-    "CURVE_API_URL",
-    "CURVE_URL",
-    "PAUSE_SECONDS",
-    "Batch",
-    "Endpoints",
-    "Finding",
-    "check",
-    "describe",
-    "fetch",
-]
+__all__ = ["Batch", "Endpoints", "Finding", "check", "describe", "fetch"]
 
 _MODULES = {"curve": "curve", "rpc": "ethereum", "binance": "binance"}
 

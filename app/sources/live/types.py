@@ -4,11 +4,6 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-CURVE_URL = "https://prices.curve.finance"
-CURVE_API_URL = "https://api.curve.finance"
-BINANCE_URL = "https://data-api.binance.vision"
-PAUSE_SECONDS = 0.4
-
 
 @dataclass(frozen=True, kw_only=True)
 class Endpoints:
@@ -16,7 +11,7 @@ class Endpoints:
     curve_api_url: str
     binance_url: str
     rpc_url: str | None = field(default=None, repr=False)  # It holds a key.
-    pause_seconds: float = PAUSE_SECONDS
+    pause_seconds: float
     """The least time between two calls to a service. The waits before retries grow from it."""
 
 

@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+
+from app.forecasting.backtest import hold_top, market
+from app.forecasting.predictions import COLUMNS
+from app.forecasting.series import DAY, HOUR
+
+
+def table(daily_growth, forecasts, start=0):
+    rows = np.zeros(len(forecasts), COLUMNS)
+    rows["origin"], rows["tested"] = start + DAY * np.arange(len(rows)), True
+    rows["last"], rows["forecast"] = np.exp(np.cumsum([0, *daily_growth])), forecasts
+    return rows
+
+
+POOLS = [table([0.01, 0.01, 0.01], [2, 2, 2, 2]), table([0.03, 0.0, 0.02], [3, 1, 3, 3])]
+
+
+def test_the_top_pool_earns_the_day_after_its_forecast():
+    prices = market(POOLS)
+    holding = hold_top(prices, prices.forecast, count=1, cost=0)
+    assert holding.growth == pytest.approx([0.03, 0.01, 0.02])
+    assert holding.turnover == 2
+
+
+def test_each_switch_pays_the_cost():
+    prices = market(POOLS)
+    free, costly = (hold_top(prices, prices.forecast, 1, cost) for cost in (0, 0.001))
+    assert np.exp(costly.growth - free.growth) == pytest.approx([1, 0.999, 0.999])
+
+
+def test_holding_every_pool_earns_their_mean_and_never_switches():
+    prices = market(POOLS)
+    holding = hold_top(prices, prices.forecast, count=5, cost=0.01)
+    assert np.expm1(holding.growth) == pytest.approx(prices.returns.mean(axis=1))
+
+
+def test_a_forecast_made_after_midnight_is_not_used_that_day():
+    late = table([0.01, 0.01, 0.01], [10, 11, 12, 13], start=HOUR)
+    prices = market([POOLS[0], late])
+    assert (prices.days // DAY).tolist() == [1, 2]
+    assert prices.forecast[:, 1].tolist() == [10, 11]
