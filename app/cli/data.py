@@ -109,10 +109,8 @@ def sync(
         terminal.print_json({"items": ended})
     else:
         views.syncs(ended)
-    if errors := [
-        f"{each['name']}: {each['error']}" for each in ended if each["status"] == "failed"
-    ]:
-        raise SourceFailed(" ".join(errors))
+    if failed := [each for each in ended if each["status"] == "failed"]:
+        raise SourceFailed(" ".join(f"{each['name']}: {each['error']}" for each in failed))
 
 
 def _synced(client: "Client", kind: "Kind") -> list[str]:

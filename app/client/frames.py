@@ -120,9 +120,7 @@ class _Session:
     """The caller's label for each stored name."""
 
     def train(self, **request: Any) -> None:
-        ended = self.client.benchmark(
-            lambda _: None, **{f"{self.kind}s": [*self.labels]}, **request
-        )
+        ended = self.client.benchmark(watch=lambda _: None, **request)
         self.id, self.failures = ended["id"], ended["failures"]
         self.scores = self.client.get(f"/benchmarks/{self.id}/scores")["items"]
 
@@ -131,9 +129,8 @@ class _Session:
         for each in self.scores:  # One at a time, since a reply's size is limited.
             which = {"series": each["series"], "model": each["model"]}
             text = self.client.csv(f"/benchmarks/{self.id}/predictions", level=self.level, **which)
-            frames.append(
-                pd.read_csv(io.BytesIO(text), float_precision="round_trip").assign(**which)
-            )
+            frame = pd.read_csv(io.BytesIO(text), float_precision="round_trip")
+            frames.append(frame.assign(**which))
         return self.labelled(pd.concat(frames, ignore_index=True), "origin", "target_time")
 
     def forecasts(self, models: Sequence[str]) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,11 +11,9 @@ import httpx
 import structlog
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 from pydantic import SecretStr
-from sqlalchemy.exc import SQLAlchemyError
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.client.api import Client
-from app.errors import Unavailable
 from app.main import create_app
 from app.settings import Settings, from_environment
 
@@ -36,15 +34,10 @@ def local(settings: Settings) -> Iterator[Client]:
         )
     app = create_app(settings, on_demand=True)
     # The event loop has a thread of its own, since a notebook's main thread runs one already.
-    with start_blocking_portal() as portal, ExitStack() as stack:
-        lifespan = portal.wrap_async_context_manager(app.router.lifespan_context(app))
-        try:
-            state = stack.enter_context(lifespan)
-        except SQLAlchemyError as error:
-            cause = getattr(error, "orig", error)
-            raise Unavailable(
-                f"The database cannot be opened ({cause}). Check CURVECAST_DATABASE_URL."
-            ) from None
+    with (
+        start_blocking_portal() as portal,
+        portal.wrap_async_context_manager(app.router.lifespan_context(app)) as state,
+    ):
 
         async def started_app(scope: Scope, receive: Receive, send: Send) -> None:
             await app({**scope, "state": dict(state or {})}, receive, send)

@@ -1,0 +1,1 @@
+"""Each paper's tables and figures, regenerated beside the results that it published."""

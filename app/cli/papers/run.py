@@ -1,0 +1,70 @@
+"""A finished benchmark's results as frames, and the published figures to set beside them."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import Any, Self
+
+import pandas as pd
+
+from app.cli import terminal, views
+from app.client.api import Client, Json, Kind, series_path
+
+NAIVE = "no_change"
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    info: Json
+    board: pd.DataFrame
+    """One row per model, in the protocol's order."""
+    scores: pd.DataFrame
+    """One row per series and model."""
+
+    @classmethod
+    def of(cls, client: Client, **request: Any) -> Self:
+        with terminal.benchmark_bar() as watch:
+            info = client.benchmark(watch, **request)
+        views.failures(info["failures"])
+        board = client.get("/leaderboard", benchmark=info["id"])["rows"]
+        return cls(
+            info, _frame(board), _frame(client.get(f"/benchmarks/{info['id']}/scores")["items"])
+        )
+
+    def covers(self, table: str) -> bool:
+        """Whether its series have the same names as those in a published table."""
+        return set(self.scores["series"]) == set(published(table)["series"])
+
+    def summary(self) -> str:
+        info, count = self.info, self.scores["series"].nunique()
+        return (
+            f"{count} {'simulated ' * info['simulated']}series under the {info['protocol']} "
+            f"protocol. Seed: {info['seed']}. Repeats: {info['repeats']}. "
+            f"Tuning trials: {info['tune']}."
+        )
+
+
+def prices(client: Client, kind: Kind, name: str) -> "pd.Series[float]":
+    table = pd.read_csv(io.BytesIO(client.csv(f"{series_path(kind, name)}/observations")))
+    return table.iloc[:, 1].set_axis(pd.to_datetime(table["timestamp"], format="ISO8601"))
+
+
+def published(table: str) -> pd.DataFrame:
+    with files(__package__).joinpath("published", f"{table}.csv").open() as file:
+        return pd.read_csv(file)
+
+
+def beside(ours: pd.DataFrame, table: str, keys: Sequence[str], *more: str) -> pd.DataFrame:
+    """Each of the paper's measures, ours and then its own as `paper_...`; then `more` of ours."""
+    paper = published(table).set_index([*keys])
+    paired = [each for name in paper.columns for each in (name, f"paper_{name}")]
+    return ours.join(paper.add_prefix("paper_"), on=[*keys])[[*keys, *paired, *more]]
+
+
+def _frame(rows: list[Json]) -> pd.DataFrame:
+    frame = pd.DataFrame(rows)
+    return frame.assign(
+        direction_pct=100 * frame["directional_accuracy"],
+        train_direction_pct=100 * frame["train_directional_accuracy"].astype(float),
+    )

@@ -1,0 +1,92 @@
+"""The commands that regenerate each paper's tables and figures."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from app.cli import terminal
+from app.cli.benchmarks import PARTIAL
+from app.cli.data import names_in, upload_all
+from app.cli.options import AsJson, Repeats, Seed, Simulated, Tune, data_files, listed, settings
+
+if TYPE_CHECKING:
+    from app.cli.papers.report import Report
+    from app.client.api import Client, Kind
+
+commands = typer.Typer(
+    help="Regenerate a paper's tables and figures, beside its results and the naive baseline.",
+    no_args_is_help=True,
+)
+Folder = Annotated[Path, Argument(exists=True, help="Data files, each named after its series.")]
+Out = Annotated[Path, Option(file_okay=False, help="The folder for the report.")]
+Models = Annotated[str | None, Option(help="Names, with commas. By default, the paper's.")]
+
+
+@commands.command()
+def curve(
+    folder: Folder,
+    out: Out = Path("curve-paper"),
+    models: Models = None,
+    repeats: Repeats = 1,
+    seed: Seed = 0,
+    noise_series: Annotated[
+        int | None, Option(min=1, help="For the control. By default, as many as there are pools.")
+    ] = None,
+    simulated: Simulated = False,
+    as_json: AsJson = False,
+) -> None:
+    """The Curve paper: six models on pools, and on fresh white noise as a control."""
+    from app.cli.papers.curve import reproduce
+
+    with _loaded(folder, "pool", simulated, out) as (client, pools):
+        count = noise_series or len(pools)
+        report = reproduce(client, pools, out, listed(models), count, repeats=repeats, seed=seed)
+    _announce(report, as_json)
+
+
+@commands.command()
+def crypto(
+    folder: Folder,
+    out: Out = Path("crypto-paper"),
+    models: Models = None,
+    repeats: Repeats = 1,
+    tune: Tune = 0,
+    seed: Seed = 0,
+    simulated: Simulated = False,
+    as_json: AsJson = False,
+) -> None:
+    """The crypto paper: nine models on coins, refitted monthly, and their ensembles."""
+    from app.cli.papers.crypto import reproduce
+
+    with _loaded(folder, "coin", simulated, out) as (client, coins):
+        report = reproduce(
+            client, coins, out, listed(models), repeats=repeats, tune=tune, seed=seed
+        )
+    _announce(report, as_json)
+
+
+@contextmanager
+def _loaded(
+    folder: Path, kind: "Kind", simulated: bool, out: Path
+) -> Iterator[tuple["Client", list[str]]]:
+    """On a database of its own: the files may share their names with series that you keep."""
+    from app.client.local import scratch
+
+    files = data_files([folder])
+    with scratch(settings()) as client:
+        names = names_in(upload_all(client, kind, files, simulated=simulated))
+        out.mkdir(parents=True, exist_ok=True)  # Before the training, which a bad path would waste.
+        yield client, names
+
+
+def _announce(report: "Report", as_json: bool) -> None:
+    if as_json:
+        terminal.print_json({"files": [*map(str, report.files)]})
+    else:
+        terminal.say(f"Wrote {report.files[0]}, with {len(report.files) - 1} tables and figures.")
+    if not report.complete:
+        raise typer.Exit(PARTIAL)
