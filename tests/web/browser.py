@@ -14,7 +14,7 @@ FLAGS = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--disable-gpu",
 ]
-PATIENCE_MS = 120_000
+PATIENCE_MS = 60_000
 
 
 def launch(playwright):
@@ -23,6 +23,6 @@ def launch(playwright):
 
 def settled(page):
     """Waits until every part of the view has loaded, and every chart is drawn."""
-    expect(page.locator(".loading, [aria-busy], main:not(:has(h1, h2, h3, .notice))")).to_have_count(
-        0, timeout=PATIENCE_MS
-    )
+    expect(
+        page.locator(".loading, [aria-busy], main:not(:has(h1, h2, h3, .notice))")
+    ).to_have_count(0, timeout=PATIENCE_MS)

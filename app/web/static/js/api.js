@@ -58,7 +58,7 @@ export async function follow(path, job, show) {
   while (isActive(job)) {
     await pause(POLL_MS);
     signal.throwIfAborted();
-    show((job = await get(path)));
+    show(job = await get(path));
   }
   return job;
 }

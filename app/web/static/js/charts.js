@@ -13,7 +13,9 @@ export function loadPlotly() {
       library = null;
       reject(new Error("The chart library did not load. Check that the server is running."));
     }
-    document.head.append(h("script", { src: "static/plotly/plotly.min.js", onload: resolve, onerror }));
+    document.head.append(
+      h("script", { src: "static/plotly/plotly.min.js", onload: resolve, onerror }),
+    );
   });
   return library;
 }
@@ -23,7 +25,9 @@ export const plain = (text) => text.replace(/[&<>]/g, (mark) => `&#${mark.charCo
 
 /** `figure(colours)` gives {traces, layout}, and is called again when the theme changes. */
 export function chart(label, figure) {
-  return Object.assign(h("plotly-chart", { role: "img", "aria-label": label }, loading()), { figure });
+  return Object.assign(h("plotly-chart", { role: "img", "aria-label": label }, loading()), {
+    figure,
+  });
 }
 
 export function redraw(within) {
@@ -36,7 +40,13 @@ export function line(name, x, y, color, { width = 1.6, dash, ...rest } = {}) {
 
 /** Two traces, which shade the area between them. */
 export function band(name, x, lower, upper, color) {
-  const edge = { x, mode: "lines", line: { width: 0, color }, legendgroup: name, hoverinfo: "skip" };
+  const edge = {
+    x,
+    mode: "lines",
+    line: { width: 0, color },
+    legendgroup: name,
+    hoverinfo: "skip",
+  };
   return [
     { ...edge, y: lower, showlegend: false },
     { ...edge, y: upper, name, fill: "tonexty", fillcolor: faint(color) },
@@ -56,7 +66,12 @@ function layoutFor(colours, { xaxis, yaxis, ...rest }) {
     margin: { l: 8, r: 8, t: 8, b: 8 },
     legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom", traceorder: "normal" },
     hovermode: "x unified",
-    hoverlabel: { bgcolor: colours.card, bordercolor: colours.line, font: { color: colours.text }, namelength: -1 },
+    hoverlabel: {
+      bgcolor: colours.card,
+      bordercolor: colours.line,
+      font: { color: colours.text },
+      namelength: -1,
+    },
     dragmode,
     xaxis: { ...axis, showgrid: false, spikethickness: 1, spikecolor: colours.muted, ...xaxis },
     yaxis: { ...axis, ticklabelstandoff: 6, ...yaxis },
@@ -89,7 +104,9 @@ class Chart extends HTMLElement {
     }
     if (!this.isConnected) return;
     const style = getComputedStyle(this);
-    const colours = Object.fromEntries(COLOURS.map((name) => [name, style.getPropertyValue(`--${name}`)]));
+    const colours = Object.fromEntries(
+      COLOURS.map((name) => [name, style.getPropertyValue(`--${name}`)]),
+    );
     const { traces, layout } = this.figure(colours);
     const size = { width: this.clientWidth, height: this.clientHeight };
     fill(this, this.#plot);

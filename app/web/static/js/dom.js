@@ -12,8 +12,9 @@ export function h(selector, ...children) {
   const attributes = children[0]?.constructor === Object ? children.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else if (name === "style") for (const each of Object.entries(value)) element.style.setProperty(...each);
-    else if (present(value)) element.setAttribute(name, value === true ? "" : value);
+    else if (name === "style") {
+      for (const each of Object.entries(value)) element.style.setProperty(...each);
+    } else if (present(value)) element.setAttribute(name, value === true ? "" : value);
   }
   return fill(element, children);
 }

@@ -15,7 +15,12 @@ export const count = numbers(places(0));
 export const price = numbers({ minimumSignificantDigits: 7, maximumSignificantDigits: 7 });
 export const figure = numbers({ minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
 export const signed = numbers({ maximumSignificantDigits: 2, signDisplay: "exceptZero" });
-export const dollars = numbers({ style: "currency", currency: "USD", notation: "compact", maximumSignificantDigits: 3 });
+export const dollars = numbers({
+  style: "currency",
+  currency: "USD",
+  notation: "compact",
+  maximumSignificantDigits: 3,
+});
 export const change = numbers({ ...places(2), signDisplay: "exceptZero" }, "%");
 /** One burst, compounded for a year, can run to dozens of digits. */
 export const percent = (value) => (Math.abs(value) < 1e6 ? twoPlaces : huge)(value);

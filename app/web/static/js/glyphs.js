@@ -7,7 +7,9 @@ export function sparkline(values) {
   const [low, high] = [Math.min(...values), Math.max(...values)];
   const height = (value) => (high > low ? (value - low) / (high - low) : 0.5);
   const points = values
-    .map((value, at) => `${((100 * at) / (values.length - 1)).toFixed(1)},${(26 - 24 * height(value)).toFixed(1)}`)
+    .map((value, at) =>
+      `${((100 * at) / (values.length - 1)).toFixed(1)},${(26 - 24 * height(value)).toFixed(1)}`
+    )
     .join(" ");
   const label = `From ${values[0]} to ${values.at(-1)}, between ${low} and ${high}`;
   return h(

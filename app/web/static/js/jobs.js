@@ -21,11 +21,17 @@ export async function watchSync(series, started, output) {
   return ended;
 }
 
+/** Models that failed on a series for the same reason share a row. */
 export function failureTable(failures) {
+  const alike = Map.groupBy(failures, ({ series, reason }) => `${series}/${reason}`);
+  const rows = [...alike.values()].map((group) => ({
+    ...group[0],
+    models: group.map((each) => each.model),
+  }));
   const columns = [
     { title: "Series", key: "series", text: true, as: (name) => name ?? "all" },
-    { title: "Model", key: "model", text: true },
+    { title: "Models", text: true, cell: ({ models }) => h("p.wrap", models.join(", ")) },
     { title: "Reason", text: true, cell: ({ reason }) => h("p.reason", reason) },
   ];
-  return table("Failures", columns, failures, { page: 10 });
+  return table("Failures", columns, rows, { page: 10 });
 }

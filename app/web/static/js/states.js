@@ -8,7 +8,7 @@ export function empty(title, advice, ...actions) {
   return h("div.empty", h("h3", title), h("p", advice), h("div.row", actions));
 }
 
-export const notice = (text, ...actions) => h("div.notice", h("p", text), actions);
+export const notice = (text, ...actions) => h("div.notice", h("div", text), actions);
 
 /** Nothing, if the call was only dropped because its view was left. */
 export function failure(error, retry) {

@@ -17,7 +17,8 @@ export const verdictBadge = (verdict) => badge(...(VERDICTS[verdict] ?? ["Not te
 export const statusBadge = (status) => badge(status, STATUS_TONES[status]);
 
 export function simulatedBadge({ simulated }) {
-  return simulated && badge("Simulated", "simulated", "Made-up data: it says nothing of real pools");
+  return simulated &&
+    badge("Simulated", "simulated", "Made-up data: it says nothing of real pools");
 }
 
 /** The head of a view, which also names the tab. */
@@ -28,7 +29,11 @@ export function heading(title, { marks, about, actions }) {
 }
 
 export function card(title, { about, actions }, ...content) {
-  const head = h("header", h("div", h("h2", title), about && h("p.muted", about)), actions && h("div.row", actions));
+  const head = h(
+    "header",
+    h("div", h("h2", title), about && h("p.muted", about)),
+    actions && h("div.row", actions),
+  );
   return h("section.card", { "aria-label": title }, head, content);
 }
 
@@ -55,7 +60,11 @@ export const benchmarkButton = (series, look) =>
 
 /** A button whose failure appears in `output`. */
 export function action(text, output, work) {
-  const button = h("button", { type: "button", onclick: () => attempt(button, output, work) }, text);
+  const button = h(
+    "button",
+    { type: "button", onclick: () => attempt(button, output, work) },
+    text,
+  );
   return button;
 }
 

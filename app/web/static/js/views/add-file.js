@@ -32,7 +32,9 @@ export function uploadCard() {
       const name = each.name.value.replaceAll("/", "-");
       const path = many ? `${kind}s` : seriesPath({ kind, name });
       try {
-        results.prepend(report(each.file, kind, await upload(`${path}/observations`, query, each.file)));
+        results.prepend(
+          report(each.file, kind, await upload(`${path}/observations`, query, each.file)),
+        );
         each.row.remove();
         waiting = waiting.filter((other) => other !== each);
       } catch (error) {
@@ -68,9 +70,18 @@ function dropZone(choose) {
 }
 
 function fileRow(file) {
-  const name = h("input", { value: file.name.replace(/\.\w+$/, ""), required: true, pattern: ".*[^.\\s].*" });
+  const name = h("input", {
+    value: file.name.replace(/\.\w+$/, ""),
+    required: true,
+    pattern: ".*[^.\\s].*",
+  });
   const output = h("div.output");
-  return { file, name, output, row: h("div.stack", ui.field(`Name for ${file.name}`, name), output) };
+  return {
+    file,
+    name,
+    output,
+    row: h("div.stack", ui.field(`Name for ${file.name}`, name), output),
+  };
 }
 
 function options() {
@@ -106,9 +117,14 @@ function report(file, kind, reply) {
   const stored = (reply.items ?? [reply]).map((each) => ({ ...each, kind }));
   const columns = [
     { title: "Stored as", text: true, cell: ui.seriesLink },
-    ...["Added", "Updated", "Unchanged", "Skipped"].map((title) => ({ title, cell: (row) => format.count(row[title.toLowerCase()]) })),
+    ...["Added", "Updated", "Unchanged", "Skipped"].map((title) => ({
+      title,
+      cell: (row) => format.count(row[title.toLowerCase()]),
+    })),
   ];
-  const extras = Object.entries(read.extra_columns).map(([name, column]) => (name === column ? name : `${column} as ${name}`));
+  const extras = Object.entries(read.extra_columns).map((
+    [name, column],
+  ) => (name === column ? name : `${column} as ${name}`));
   const names = stored.map((each) => each.name);
   const title = `How ${file.name} was read`;
   return h(
@@ -130,6 +146,11 @@ function report(file, kind, reply) {
       Ignored: read.ignored_columns.join(", ") || null,
     }),
     read.notes.map((note) => h("p.muted", note)),
-    h("div.row", ui.linkButton(names.length > 1 ? "Benchmark them" : "Benchmark it", "benchmarks", { [kind]: names })),
+    h(
+      "div.row",
+      ui.linkButton(names.length > 1 ? "Benchmark them" : "Benchmark it", "benchmarks", {
+        [kind]: names,
+      }),
+    ),
   );
 }

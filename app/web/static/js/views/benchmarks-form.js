@@ -12,14 +12,25 @@ const NUMBERS = ["horizon_hours", "folds", "seed", "repeats"];
 /** `query` may name the series to tick: `pool=`, `coin=`, or `simulated=true`. */
 export function benchmarkForm(series, models, query, started) {
   if (!series.length) {
-    return card(TITLE, {}, empty("Nothing to benchmark", "Add a pool or a coin first.", linkButton("Add data", "add")));
+    return card(
+      TITLE,
+      {},
+      empty("Nothing to benchmark", "Add a pool or a coin first.", linkButton("Add data", "add")),
+    );
   }
   async function start(values) {
-    const given = NUMBERS.filter((name) => values.get(name)).map((name) => [name, Number(values.get(name))]);
+    const given = NUMBERS.filter((name) => values.get(name)).map((
+      name,
+    ) => [name, Number(values.get(name))]);
     const [pools, coins, chosen] = ["pool", "coin", "model"].map((name) => values.getAll(name));
     if (!pools.length && !coins.length) throw new Error("Tick at least one pool or coin.");
     const baselines = models.filter((each) => each.baseline).map((each) => each.name);
-    const request = { pools, coins, models: chosen.length ? chosen : baselines, protocol: values.get("protocol") };
+    const request = {
+      pools,
+      coins,
+      models: chosen.length ? chosen : baselines,
+      protocol: values.get("protocol"),
+    };
     started(await post("benchmarks", { ...request, ...Object.fromEntries(given) }));
   }
   const modelBoxes = models.filter((each) => !each.baseline).map(modelBox);
@@ -51,20 +62,34 @@ function modelBox({ name, summary, installed, default: checked }) {
 }
 
 function seriesGroups(series, query) {
-  const titleOf = ({ kind, simulated }) => (simulated ? `Simulated ${kind}s` : kind === "pool" ? "Pools" : "Coins");
+  const titleOf = (
+    { kind, simulated },
+  ) => (simulated ? `Simulated ${kind}s` : kind === "pool" ? "Pools" : "Coins");
   const groups = Map.groupBy(series.toSorted((a, b) => a.simulated - b.simulated), titleOf);
   const named = series.filter(({ kind, name }) => query.getAll(kind).includes(name));
-  const usual = (query.has("simulated") && groups.get("Simulated pools")) || [...groups.values()][0];
+  const usual = (query.has("simulated") && groups.get("Simulated pools")) ||
+    [...groups.values()][0];
   const ticked = new Set(named.length ? named : usual.filter((each) => each.observations));
-  const box = (each) => checkbox(each.name, { name: each.kind, value: each.name, checked: ticked.has(each) });
+  const box = (each) =>
+    checkbox(each.name, { name: each.kind, value: each.name, checked: ticked.has(each) });
   return [...groups].map(([title, members]) => group(title, members.map(box)));
 }
 
 function group(title, boxes) {
   const chips = h("div.chips", boxes);
   function setter(text, checked) {
-    const onclick = () => chips.querySelectorAll("input:enabled").forEach((box) => (box.checked = checked));
-    return h("button.link", { type: "button", onclick, "aria-label": `${text} of the ${title.toLowerCase()}` }, text);
+    const onclick = () =>
+      chips.querySelectorAll("input:enabled").forEach((box) => (box.checked = checked));
+    return h("button.link", {
+      type: "button",
+      onclick,
+      "aria-label": `${text} of the ${title.toLowerCase()}`,
+    }, text);
   }
-  return h("div.group", { role: "group", "aria-label": title }, h("div.row", h("h3", title), setter("All", true), setter("None", false)), chips);
+  return h(
+    "div.group",
+    { role: "group", "aria-label": title },
+    h("div.row", h("h3", title), setter("All", true), setter("None", false)),
+    chips,
+  );
 }

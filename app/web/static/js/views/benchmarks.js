@@ -11,8 +11,16 @@ import { benchmarkForm } from "./benchmarks-form.js";
 const PAGE = 20;
 
 export async function benchmarksView(query) {
-  const [page, pools, coins, models] = await Promise.all([get("benchmarks", { limit: PAGE }), get("pools"), get("coins"), get("models")]);
-  const nothing = h("div.card", empty("No benchmarks yet", "Start one: the defaults suit a first run."));
+  const [page, pools, coins, models] = await Promise.all([
+    get("benchmarks", { limit: PAGE }),
+    get("pools"),
+    get("coins"),
+    get("models"),
+  ]);
+  const nothing = h(
+    "div.card",
+    empty("No benchmarks yet", "Start one: the defaults suit a first run."),
+  );
   const runs = h("div.stack", page.items.length ? pageOf(page) : nothing);
   function started(benchmark) {
     const element = run(benchmark);
@@ -38,9 +46,19 @@ function run(first) {
   const path = `benchmarks/${first.id}`;
   const status = h("span", { role: "status" });
   const progress = h("progress", { "aria-label": "Tasks ended" });
-  const [tally, output, reasons, failureCount] = [h("p.muted"), h("div.output"), h("div"), h("summary")];
+  const [tally, output, reasons, failureCount] = [
+    h("p.muted"),
+    h("div.output"),
+    h("div"),
+    h("summary"),
+  ];
   const failures = h("details", failureCount, reasons);
-  const results = ui.linkButton("See the leaderboard", "leaderboard", { benchmark: first.id }, "plain");
+  const results = ui.linkButton(
+    "See the leaderboard",
+    "leaderboard",
+    { benchmark: first.id },
+    "plain",
+  );
   const cancel = ui.action("Cancel", output, async () => show(await post(`${path}/cancel`)));
   let shown = null;
 
@@ -70,22 +88,33 @@ function run(first) {
   return h(
     "section.card.run",
     { "aria-label": title, tabindex: -1 },
-    h("header", h("div", h("div.row", h("h2", title), marks), tally), h("div.row", cancel, results)),
+    h(
+      "header",
+      h("div", h("div.row", h("h2", title), marks), tally),
+      h("div.row", cancel, results),
+    ),
     progress,
     ui.facts({
       Series: format.some([...first.pools, ...first.coins]),
       Models: format.some(first.models.toReversed()),
-      Protocol: `${first.protocol}, ${first.horizon_hours} h, ${format.plural(first.folds, "fold")}, seed ${first.seed}`,
+      Protocol: `${first.protocol}, ${first.horizon_hours} h, ${
+        format.plural(first.folds, "fold")
+      }, seed ${first.seed}`,
     }),
     output,
     failures,
   );
 }
 
-function progressText({ progress: { done, failed, total }, waiting_for_sync: waiting, created, started, finished }) {
-  const took = started && finished && format.duration((Date.parse(finished) - Date.parse(started)) / 1000);
+function progressText(
+  { progress: { done, failed, total }, waiting_for_sync: waiting, created, started, finished },
+) {
+  const took = started && finished &&
+    format.duration((Date.parse(finished) - Date.parse(started)) / 1000);
   return [
-    waiting ? "Waiting for its data to sync" : `${format.count(done)} of ${format.plural(total, "task")} done`,
+    waiting
+      ? "Waiting for its data to sync"
+      : `${format.count(done)} of ${format.plural(total, "task")} done`,
     failed && `${format.count(failed)} failed`,
     took && `took ${took}`,
     `queued ${format.ago(created)}`,

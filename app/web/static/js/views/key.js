@@ -11,14 +11,19 @@ export function keyView(refused) {
     key.set(values.get("key").trim());
     reload();
   }
-  const about = "It is the server's CURVECAST_API_KEY, or its read-only key. Only this tab keeps it.";
+  const about =
+    "It is the server's CURVECAST_API_KEY, or its read-only key. Only this tab keeps it.";
   return h(
     "div.narrow",
     card(
       "This server needs a key",
       { about },
       refused && failure(new Error("The server refused that key. Check it and try again.")),
-      form("Unlock", unlock, input("API key", { name: "key", type: "password", required: true, autofocus: true })),
+      form(
+        "Unlock",
+        unlock,
+        input("API key", { name: "key", type: "password", required: true, autofocus: true }),
+      ),
     ),
   );
 }

@@ -17,12 +17,26 @@ const STRATEGIES = {
 
 export function ensemblesCard(board) {
   const models = board.rows.filter((row) => !row.baseline).map((row) => row.model);
-  const boxes = models.map((model, at) => checkbox(model, { value: model, checked: at < TICKED_AT_FIRST }));
-  const picker = h("div.chips", { role: "group", "aria-label": "Models to average", onchange: () => content.refresh() }, boxes);
+  const boxes = models.map((model, at) =>
+    checkbox(model, { value: model, checked: at < TICKED_AT_FIRST })
+  );
+  const picker = h("div.chips", {
+    role: "group",
+    "aria-label": "Models to average",
+    onchange: () => content.refresh(),
+  }, boxes);
   const content = slot(async () => {
     const chosen = [...picker.querySelectorAll(":checked")].map((box) => box.value);
-    if (chosen.length < 2) return empty("An ensemble needs two models", "Tick or benchmark at least two besides the baselines.");
-    const found = await get(`benchmarks/${board.benchmark}/ensembles`, { models: chosen.join(), series: board.series });
+    if (chosen.length < 2) {
+      return empty(
+        "An ensemble needs two models",
+        "Tick or benchmark at least two besides the baselines.",
+      );
+    }
+    const found = await get(`benchmarks/${board.benchmark}/ensembles`, {
+      models: chosen.join(),
+      series: board.series,
+    });
     const sets = [
       { title: "#", key: "rank", text: true },
       { title: "Average of", text: true, cell: (row) => h("p.wrap", row.models.join(" + ")) },
@@ -37,17 +51,33 @@ export function ensemblesCard(board) {
     ];
     return [
       table("Ensembles", sets, found.rows, { page: 5 }),
-      h("p.muted", `The reference's MAE is ${format.figure(found.reference.mae)}. ${found.caution}`),
-      h("details", h("summary", "What each model adds"), table("Contributions", contributions, found.contributions)),
+      h(
+        "p.muted",
+        `The reference's MAE is ${format.figure(found.reference.mae)}. ${found.caution}`,
+      ),
+      h(
+        "details",
+        h("summary", "What each model adds"),
+        table("Contributions", contributions, found.contributions),
+      ),
     ];
   });
-  return card("Ensembles", { about: "Plain averages of the ticked models." }, picker, content);
+  return card(
+    "Ensembles",
+    { about: "Plain averages of the ticked models.", actions: simulatedBadge(board) },
+    picker,
+    content,
+  );
 }
 
 export function backtestCard(benchmark) {
   const title = "Allocation backtest";
   if (benchmark.pools.length < 2) {
-    return card(title, {}, empty("A backtest needs two pools", "Benchmark several pools with overlapping histories."));
+    return card(
+      title,
+      {},
+      empty("A backtest needs two pools", "Benchmark several pools with overlapping histories."),
+    );
   }
   const about = "Each day, hold the pools that rank highest, using only what was known by then.";
   const content = slot(async () => backtest(benchmark, (await get("pools")).items));
@@ -55,20 +85,45 @@ export function backtestCard(benchmark) {
 }
 
 function backtest(benchmark, pools) {
-  const tested = pools.filter((pool) => benchmark.pools.includes(pool.name) && pool.denomination);
-  const groups = new Map([...Map.groupBy(tested, (pool) => pool.denomination)].filter(([, group]) => group.length > 1));
+  const failed = new Set(benchmark.failures.map((each) => each.series));
+  const tested = pools.filter(({ name, denomination }) =>
+    denomination && benchmark.pools.includes(name) && !failed.has(name)
+  );
+  const groups = new Map(
+    [...Map.groupBy(tested, (pool) => pool.denomination)].filter(([, group]) => group.length > 1),
+  );
   const controls = h(
     "form.filters",
-    { onchange: () => controls.reportValidity() && result.refresh(), onsubmit: (event) => event.preventDefault() },
+    {
+      onchange: () => controls.reportValidity() && result.refresh(),
+      onsubmit: (event) => event.preventDefault(),
+    },
     select("Forecasts of", [["", "Default model"], ...benchmark.models], { name: "model" }),
-    select("Among", [["", "All pools"], ...[...groups.keys()].map((unit) => [unit, `${unit} pools`])], { name: "unit" }),
-    input("Pools held", { name: "top", type: "number", min: 1, max: benchmark.pools.length, value: 1 }),
-    input("Cost of moving, bp", { name: "cost_bps", type: "number", min: 0, step: "any", value: 1 }),
+    select("Among", [
+      ["", "All pools"],
+      ...[...groups.keys()].map((unit) => [unit, `${unit} pools`]),
+    ], { name: "unit" }),
+    input("Pools held", {
+      name: "top",
+      type: "number",
+      min: 1,
+      max: benchmark.pools.length,
+      value: 1,
+    }),
+    input("Cost of moving, bp", {
+      name: "cost_bps",
+      type: "number",
+      min: 0,
+      step: "any",
+      value: 1,
+    }),
   );
   const result = slot(async () => {
     const { unit, ...query } = Object.fromEntries(new FormData(controls));
     const among = groups.get(unit)?.map((pool) => pool.name).join();
-    return backtestResult(await get(`benchmarks/${benchmark.id}/backtest`, { ...query, pools: among }));
+    return backtestResult(
+      await get(`benchmarks/${benchmark.id}/backtest`, { ...query, pools: among }),
+    );
   });
   return [controls, result];
 }
@@ -77,16 +132,32 @@ function backtestResult({ days, strategies, model, leaves_out: leavesOut }) {
   const figure = (colours) => ({
     traces: strategies.map(({ name, cumulative_pct: values }) => {
       const [label, colour] = STRATEGIES[name];
-      return line(label, days, values, colours[colour], { width: 2 });
+      return line(label, days.map(format.day), values, colours[colour], { width: 2 });
     }),
-    layout: { yaxis: { ticksuffix: "%", hoverformat: ".3f" } },
+    // Not a time axis: there may be long stretches in which no two pools were tested.
+    layout: {
+      xaxis: { type: "category", nticks: 4, tickangle: 0 },
+      yaxis: { ticksuffix: "%", hoverformat: ".3f" },
+    },
   });
   const columns = [
     { title: "Strategy", text: true, cell: ({ name }) => STRATEGIES[name][0] },
     { title: "APY", key: "apy_pct", as: format.percent },
     { title: "Return", key: "return_pct", as: format.change },
-    { title: "Turnover", key: "turnover", as: format.figure, hint: "How many times the whole portfolio was moved" },
+    {
+      title: "Turnover",
+      key: "turnover",
+      as: format.figure,
+      hint: "How many times the whole portfolio was moved",
+    },
   ];
-  const note = h("p.muted", `${format.plural(days.length, "day")}, on the forecasts of ${model}. ${leavesOut}`);
-  return h("div.columns.uneven", chart("Cumulative return of each strategy", figure), h("div.stack", table("Strategies", columns, strategies), note));
+  const note = h(
+    "p.muted",
+    `${format.plural(days.length, "day")}, on the forecasts of ${model}. ${leavesOut}`,
+  );
+  return h(
+    "div.columns.uneven",
+    chart("Cumulative return of each strategy", figure),
+    h("div.stack", table("Strategies", columns, strategies), note),
+  );
 }

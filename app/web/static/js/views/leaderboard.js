@@ -20,31 +20,42 @@ export async function leaderboardView(query) {
   const finished = (await get("benchmarks")).items.filter(hasResults);
   if (!finished.length && !query.has("benchmark")) {
     const start = ui.linkButton("Go to benchmarks", "benchmarks");
-    const nothing = empty("No benchmark has finished yet", "Start one, and its models are ranked here.", start);
+    const nothing = empty(
+      "No benchmark has finished yet",
+      "Start one, and its models are ranked here.",
+      start,
+    );
     return [ui.heading("Leaderboard", { about: ABOUT }), h("div.card", nothing)];
   }
   const id = query.get("benchmark") ?? (await get("leaderboard")).benchmark;
   const benchmark = await get(`benchmarks/${encodeURIComponent(id)}`);
   let series = query.get("series") ?? "";
-  const content = slot(async () => results(benchmark, await get("leaderboard", { benchmark: id, series })));
+  const content = slot(async () =>
+    results(benchmark, await get("leaderboard", { benchmark: id, series }))
+  );
   function narrow(name) {
-    remember({ benchmark: id, series: (series = name) });
+    remember({ benchmark: id, series: series = name });
     content.refresh();
   }
 
   const output = h("div.output");
-  const offered = finished.some((each) => each.id === benchmark.id) ? finished : [...finished, benchmark];
-  const controls = h(
-    "div.filters",
+  const offered = finished.some((each) => each.id === benchmark.id)
+    ? finished
+    : [...finished, benchmark];
+  const actions = [
     ui.select("Benchmark", offered.map((each) => [each.id, described(each)]), {
       value: benchmark.id,
       onpick: (other) => go("leaderboard", { benchmark: other }),
     }),
     ui.select("Series", [["", "All"], ...members(benchmark)], { value: series, onpick: narrow }),
-  );
-  const actions = ui.action("Download CSV", output, () => downloadCsv("leaderboard", { benchmark: id, series }));
-  const head = ui.heading("Leaderboard", { about: ABOUT, marks: ui.simulatedBadge(benchmark), actions });
-  return [head, output, controls, content, hasResults(benchmark) && backtestCard(benchmark)];
+    ui.action("CSV", output, () => downloadCsv("leaderboard", { benchmark: id, series })),
+  ];
+  const head = ui.heading("Leaderboard", {
+    about: ABOUT,
+    marks: ui.simulatedBadge(benchmark),
+    actions,
+  });
+  return [head, output, content, hasResults(benchmark) && backtestCard(benchmark)];
 }
 
 const members = ({ pools, coins }) => [...pools, ...coins];
@@ -55,7 +66,9 @@ function described(each) {
 }
 
 function results(benchmark, board) {
-  const failed = { about: "These results are missing from the ranking. Nothing stands in for them." };
+  const failed = {
+    about: "These results are missing from the ranking. Nothing stands in for them.",
+  };
   return [
     standings(board),
     board.failures.length > 0 && ui.card("Failures", failed, failureTable(board.failures)),
@@ -69,25 +82,52 @@ function standings(board) {
   // A model far behind is clipped at the edge, or it would squeeze the others together.
   const extents = rows.flatMap((row) => [row.skill, row.skill_lower ?? 0, row.skill_upper ?? 0]);
   const reach = Math.min(Math.max(0.01, ...extents.map(Math.abs)), 1);
-  const picture = (row) => whisker(row.skill, row.skill_lower, row.skill_upper, reach, TONES[row.verdict] ?? "plain");
-  const interval = (row) => h("span.muted", format.range(row.skill_lower, row.skill_upper, format.skill));
+  const picture = (row) =>
+    whisker(row.skill, row.skill_lower, row.skill_upper, reach, TONES[row.verdict] ?? "plain");
+  const interval = (row) =>
+    h("span.muted", format.range(row.skill_lower, row.skill_upper, format.skill));
   const columns = [
     { title: "#", key: "rank", text: true, wide: true },
-    { title: "Model", key: "model", text: true, cell: (row) => [h("strong", row.model), " ", row.baseline && h("small.wide", "baseline")] },
+    {
+      title: "Model",
+      key: "model",
+      text: true,
+      cell: (row) => [h("strong", row.model), " ", row.baseline && h("small.wide", "baseline")],
+    },
     { title: "Skill", key: "skill", cell: (row) => h("strong", format.skill(row.skill)) },
     { title: h("div.axis", h("span", "worse"), h("span", "better")), cell: picture },
     { title: "95% interval", cell: interval },
     { title: "Verdict", key: "verdict", as: ui.verdictBadge },
     { title: "MAE", key: "mae", as: format.figure },
     { title: "RMSE", key: "rmse", as: format.figure },
-    { title: "Direction", key: "directional_accuracy", as: format.share, hint: "How often the price's direction was right" },
-    { title: "Coverage", key: "coverage", as: format.share, hint: "How often the 90% interval held the outcome" },
-    board.failures.length > 0 && { title: "Series", key: "series_count", hint: "Those on which it finished" },
+    {
+      title: "Direction",
+      key: "directional_accuracy",
+      as: format.share,
+      hint: "How often the price's direction was right",
+    },
+    {
+      title: "Yield direction",
+      key: "yield_direction",
+      as: format.share,
+      hint: "How often it was right that growth would rise, or fall",
+    },
+    {
+      title: "Coverage",
+      key: "coverage",
+      as: format.share,
+      hint: "How often the 90% interval held the outcome",
+    },
+    board.failures.length > 0 &&
+    { title: "Series", key: "series_count", hint: "Those on which it finished" },
   ];
-  const about =
-    `Skill is the share of ${board.reference}'s error that a model removes. ` +
+  const about = `Skill is the share of ${board.reference}'s error that a model removes. ` +
     `Ranked by ${board.sort.replace("_", " ")}; errors in ${board.unit}.`;
-  return ui.card("Skill against the baseline", { about }, table("Leaderboard", columns, rows));
+  return ui.card(
+    "Skill against the baseline",
+    { about, actions: ui.simulatedBadge(board) },
+    table("Leaderboard", columns, rows),
+  );
 }
 
 function heatMap(benchmark, board) {
@@ -98,9 +138,16 @@ function heatMap(benchmark, board) {
       kind: benchmark.coins.includes(name) ? "coin" : "pool",
       ...Object.fromEntries(scores.map((each) => [`skill ${each.model}`, each.skill])),
     }));
-    const columns = board.rows.map(({ model }) => ({ title: model, key: `skill ${model}`, as: heatCell }));
+    const columns = board.rows.map(({ model }) => ({
+      title: model,
+      key: `skill ${model}`,
+      as: heatCell,
+    }));
     const names = { title: "Series", key: "name", text: true, cell: ui.seriesLink };
-    return h("div.heat", table("Skill by series and model", [names, ...columns], rows, { page: 30 }));
+    return h(
+      "div.heat",
+      table("Skill by series and model", [names, ...columns], rows, { page: 30 }),
+    );
   });
   const about = "Blue beats the reference, and orange trails it.";
   return ui.card("Skill on each series", { about, actions: ui.simulatedBadge(board) }, content);
@@ -109,11 +156,17 @@ function heatMap(benchmark, board) {
 function heatCell(skill) {
   if (skill == null) return h("span.cell.muted", "failed");
   const strength = `${55 * Math.min(Math.abs(skill) / FULL_COLOUR, 1)}%`;
-  return h(`span.cell.${skill < 0 ? "behind" : "ahead"}`, { style: { "--strength": strength } }, format.skill(skill));
+  return h(
+    `span.cell.${skill < 0 ? "behind" : "ahead"}`,
+    { style: { "--strength": strength } },
+    format.skill(skill),
+  );
 }
 
 function costCard(board) {
-  const trained = board.rows.filter((row) => !row.baseline);
+  const trained = board.rows.filter((row) => !row.baseline).sort((a, b) =>
+    a.training_seconds - b.training_seconds
+  );
   const reference = board.rows.find((row) => row.verdict === "reference");
   const figure = (colours) => ({
     traces: [
@@ -122,7 +175,7 @@ function costCard(board) {
         y: trained.map((row) => row.mae),
         text: trained.map((row) => plain(row.model)),
         mode: "markers+text",
-        textposition: "top center",
+        textposition: trained.map((_, at) => (at % 2 ? "top center" : "bottom center")),
         textfont: { color: colours.text },
         cliponaxis: false,
         marker: { size: 11, color: colours.accent },
@@ -132,15 +185,24 @@ function costCard(board) {
     layout: {
       hovermode: "closest",
       margin: { l: 8, r: 36, t: 20, b: 8 },
-      xaxis: { type: "log", dtick: "D2", minorloglabels: "complete", title: { text: "Seconds to train, for one series" } },
-      yaxis: { title: { text: `MAE, ${board.unit}` } },
+      xaxis: {
+        type: "log",
+        dtick: 1,
+        showgrid: true,
+        ticksuffix: " s",
+        title: { text: "Time to train, for one series", font: { size: 12 } },
+      },
+      yaxis: { title: { text: `MAE, ${board.unit}`, font: { size: 12 }, standoff: 14 } },
       shapes: reference ? [referenceLine(reference, colours)] : [],
     },
   });
   const content = trained.length
     ? chart("Error against training time", figure)
     : empty("Only baselines ran", "Benchmark a trained model to see what its accuracy costs.");
-  return ui.card("Error against training time", { about: "Lower and further left is better." }, content);
+  return ui.card("Error against training time", {
+    about: "Lower and further left is better.",
+    actions: ui.simulatedBadge(board),
+  }, content);
 }
 
 function referenceLine({ mae, model }, colours) {

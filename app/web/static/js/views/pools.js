@@ -11,17 +11,30 @@ import * as ui from "../widgets.js";
 
 const TVL_FLOORS = [1e5, 1e6, 1e7, 1e8];
 const ABOUT =
-  "Ranked by the base yield expected over the next 24 hours: growth of the virtual price, without token rewards.";
+  "Pools are ranked by the base yield expected over the next 24 hours, without token rewards.";
 const PATIENCE_MS = 300;
 
+// On a phone, the narrow columns carry what the hidden ones say.
 const NAME = {
   key: "name",
   text: true,
-  cell: (row) =>
-    h("div.row.tight", ui.seriesLink(row), row.denomination && h("small", row.denomination), ui.simulatedBadge(row)),
+  cell: (row) => [
+    h(
+      "div.row.tight",
+      ui.seriesLink(row),
+      row.denomination && h("small.wide", row.denomination),
+      ui.simulatedBadge(row),
+    ),
+    h("small.phone", freshness(row)),
+  ],
 };
-const TREND = { title: "30 days", cell: (row) => sparkline(row.sparkline) };
-const FRESHNESS = { title: "Updated", key: "last", cell: freshness };
+const TREND = {
+  title: "30 days",
+  cell: (
+    row,
+  ) => [sparkline(row.sparkline), row.rank && h("div.phone", ui.verdictBadge(row.verdict))],
+};
+const FRESHNESS = { title: "Updated", key: "last", cell: freshness, wide: true };
 const COIN_COLUMNS = [
   { ...NAME, title: "Coin" },
   { title: "Price", key: "last_value", as: format.price },
@@ -35,7 +48,7 @@ export async function poolsView(query) {
   const actions = ui.linkButton("Add data", "add", {}, "plain");
   const head = ui.heading("Pools", { about: ABOUT, actions });
   const groups = [
-    { id: "real", title: "Pools", members: pools.filter((each) => !each.simulated) },
+    { id: "real", title: "Real", members: pools.filter((each) => !each.simulated) },
     { id: "simulated", title: "Simulated", members: pools.filter((each) => each.simulated) },
     { id: "coins", title: "Coins", members: coins },
   ].filter(({ members }) => members.length);
@@ -44,16 +57,22 @@ export async function poolsView(query) {
     return [head, h("div.card", empty("No pools yet", advice, ui.linkButton("Add a pool", "add")))];
   }
 
-  const filters = Object.fromEntries(["search", "denomination", "tvl"].map((name) => [name, query.get(name) ?? ""]));
+  const filters = Object.fromEntries(
+    ["search", "denomination", "tvl"].map((name) => [name, query.get(name) ?? ""]),
+  );
   let group = groups.find(({ id }) => id === query.get("show")) ?? groups[0];
-  const content = slot(() => (group.id === "coins" ? list(coins, COIN_COLUMNS, filters) : ranked(group, filters)));
+  const content = slot(
+    () => (group.id === "coins" ? list(coins, COIN_COLUMNS, filters) : ranked(group, filters)),
+  );
   function show(id) {
     group = groups.find((each) => each.id === id);
     remember(Object.assign(filters, { denomination: "", tvl: "" }));
     remember({ show: id });
     content.refresh();
   }
-  const options = groups.map(({ id, title, members }) => [id, [title, h("small", format.count(members.length))]]);
+  const options = groups.map((
+    { id, title, members },
+  ) => [id, [title, h("small", format.count(members.length))]]);
   if (groups.length > 1) actions.before(ui.segments("Show", options, group.id, show));
   return [head, content];
 }
@@ -67,7 +86,10 @@ async function ranked({ id, members }, filters) {
     const outlooks = [...ranking.items, ...ranking.unranked].filter(({ name }) => listed.has(name));
     // A forecast's `last` is a price, and a pool's is a time: the pool's fields win.
     grid.show(outlooks.map((outlook) => ({ ...outlook, ...listed.get(outlook.name) })));
-    return [ranking.items.length > 0 && summary(ranking, members), ranking.unranked.length > 0 && unranked(ranking)];
+    return [
+      ranking.items.length > 0 && summary(ranking, members),
+      ranking.unranked.length > 0 && unranked(ranking),
+    ];
   }, "Computing forecasts…");
   await Promise.race([top.loaded, pause(PATIENCE_MS)]);
   return [top, grid];
@@ -81,35 +103,83 @@ function summary({ items }, members) {
   const observations = members.reduce((sum, each) => sum + each.observations, 0);
   const outOf = (part, whole) => `${format.count(part.length)} of ${format.count(whole.length)}`;
   return ui.tiles(
-    ui.tile("Best expected APY", format.percent(best.expected_apy_pct), [ui.seriesLink(best), best.stale && ` as of ${format.day(best.as_of)}`]),
-    ui.tile(best.simulated ? "Simulated pools" : "Pools", format.count(members.length), format.plural(observations, "observation")),
+    ui.tile("Best expected APY", format.percent(best.expected_apy_pct), [
+      ui.seriesLink(best),
+      best.stale && ` as of ${format.day(best.as_of)}`,
+    ]),
+    ui.tile(
+      best.simulated ? "Simulated pools" : "Pools",
+      format.count(members.length),
+      format.plural(observations, "observation"),
+    ),
     ui.tile("Model beats baseline", outOf(better, tested), "on test rows, beyond chance"),
-    ui.tile("Up to date", outOf(fresh, members), fresh.length < members.length ? "sync or upload to refresh" : "no pool is stale"),
+    ui.tile(
+      "Up to date",
+      outOf(fresh, members),
+      fresh.length < members.length ? "sync or upload to refresh" : "no pool is stale",
+    ),
   );
 }
 
 function unranked({ items, unranked: pools, simulated }) {
-  const text = `No forecast yet for ${format.some(pools.map((each) => each.name))}. A benchmark trains the models.`;
+  const columns = [
+    { title: "Pool", text: true, cell: ({ name }) => ui.seriesLink({ kind: "pool", name }) },
+    { title: "Reason", text: true, cell: ({ reason }) => h("p.reason", reason) },
+  ];
+  const why = h(
+    "details",
+    h("summary", "Why"),
+    table("Pools with no forecast", columns, pools, { page: 5 }),
+  );
+  const text = `No forecast yet for ${format.some(pools.map((each) => each.name))}.`;
   const choice = { simulated: simulated || null };
-  return notice(text, ui.linkButton("Run a benchmark", "benchmarks", choice, items.length ? "plain" : "primary"));
+  return notice(
+    [text, why],
+    ui.linkButton("Run a benchmark", "benchmarks", choice, items.length ? "plain" : "primary"),
+  );
 }
 
 function poolColumns(rows) {
   return [
     { title: "#", key: "rank", text: true, wide: true },
     { ...NAME, title: "Pool" },
-    { title: "Expected APY", key: "expected_apy_pct", cell: expected, hint: "The mean, which counts bursts of yield" },
+    {
+      title: "Expected APY",
+      key: "expected_apy_pct",
+      cell: expected,
+      hint: "The mean, which counts bursts of yield",
+    },
     { title: "90% interval", key: "apy_lower_pct", cell: interval, wide: true },
-    { title: "24 h APY", key: "trailing_apy_pct", as: format.percent, hint: "Trailing 24 hours" },
-    { title: "7 d APY", key: "trailing_7d_apy_pct", as: format.percent, hint: "Trailing 7 days", wide: true },
-    rows.some((row) => row.tvl != null) && { title: "TVL", key: "tvl", as: format.dollars, wide: true },
+    {
+      title: "24 h APY",
+      key: "trailing_apy_pct",
+      as: format.percent,
+      hint: "Trailing 24 hours",
+      wide: true,
+    },
+    {
+      title: "7 d APY",
+      key: "trailing_7d_apy_pct",
+      as: format.percent,
+      hint: "Trailing 7 days",
+      wide: true,
+    },
+    rows.some((row) => row.tvl != null) &&
+    { title: "TVL", key: "tvl", as: format.dollars, wide: true },
     TREND,
-    { title: "Model", key: "skill", cell: evidence, hint: "Its skill against repeating the last 24 hours" },
+    {
+      title: "Against baseline",
+      key: "skill",
+      cell: evidence,
+      hint: "The model's skill against repeating the last 24 hours",
+      wide: true,
+    },
     FRESHNESS,
   ];
 }
 
-const interval = (row) => h("span.muted", format.range(row.apy_lower_pct, row.apy_upper_pct, format.percent));
+const interval = (row) =>
+  h("span.muted", format.range(row.apy_lower_pct, row.apy_upper_pct, format.percent));
 
 function expected(row) {
   if (!row.rank) return h("span", { title: row.reason }, "–");
@@ -118,18 +188,26 @@ function expected(row) {
 
 function evidence(row) {
   if (!row.rank) return "–";
-  return h("div.row.tight", row.skill != null && h("small", format.skill(row.skill)), ui.verdictBadge(row.verdict));
+  return h(
+    "div.row.tight",
+    row.skill != null && h("small", format.skill(row.skill)),
+    ui.verdictBadge(row.verdict),
+  );
 }
 
 function freshness(row) {
   const text = [row.stale ? "Stale, " : "", format.ago(row.last)];
   const tone = row.last_error ? "bad" : row.stale ? "warn" : "good";
-  return h(`span.dot.${tone}`, { title: row.last_error ?? format.minute(row.last) }, row.last_error ? "Sync failed" : text);
+  return h(
+    `span.dot.${tone}`,
+    { title: row.last_error ?? format.minute(row.last) },
+    row.last_error ? "Sync failed" : text,
+  );
 }
 
 function list(rows, columns, filters) {
   const grid = table("Pools and coins", columns, []);
-  const nothing = h("div");
+  const nothing = h("div.output");
   const tally = h("span.muted.tally", { role: "status" });
   function filter(change = {}) {
     const { search, denomination, tvl } = Object.assign(filters, change);
@@ -141,7 +219,10 @@ function list(rows, columns, filters) {
     );
     grid.show(kept);
     fill(tally, `${format.count(kept.length)} of ${format.count(rows.length)}`);
-    fill(nothing, !kept.length && empty("Nothing matches", "Shorten the search, or loosen a filter."));
+    fill(
+      nothing,
+      !kept.length && empty("Nothing matches", "Shorten the search, or loosen a filter."),
+    );
   }
   const setter = (name) => (value) => {
     filter({ [name]: value });
@@ -152,9 +233,18 @@ function list(rows, columns, filters) {
   const floors = TVL_FLOORS.map((floor) => [floor, `${format.dollars(floor)} or more`]);
   const controls = h(
     "div.filters",
-    ui.input("Search", { type: "search", placeholder: "Name", value: filters.search, oninput: (event) => setter("search")(event.target.value) }),
-    ui.select("Denomination", [["", "All"], ...units], { value: filters.denomination, onpick: setter("denomination") }),
-    columns !== COIN_COLUMNS && ui.select("TVL", [["", "Any"], ...floors], { value: filters.tvl, onpick: setter("tvl") }),
+    ui.input("Search", {
+      type: "search",
+      placeholder: "Name",
+      value: filters.search,
+      oninput: (event) => setter("search")(event.target.value),
+    }),
+    ui.select("Denomination", [["", "All"], ...units], {
+      value: filters.denomination,
+      onpick: setter("denomination"),
+    }),
+    columns !== COIN_COLUMNS &&
+      ui.select("TVL", [["", "Any"], ...floors], { value: filters.tvl, onpick: setter("tvl") }),
     tally,
   );
   function show(others) {

@@ -11,17 +11,32 @@ import { card, facts, simulatedBadge } from "../widgets.js";
 
 export function trackRecordCard(series) {
   const content = slot(async () => {
-    const { rows, items, reference, unit } = await get(`${seriesPath(series)}/track-record`, { limit: 50 });
+    const { rows, items, reference, unit } = await get(`${seriesPath(series)}/track-record`, {
+      limit: 50,
+    });
     if (!rows.some((row) => row.scored)) {
       const waiting = rows.reduce((sum, row) => sum + row.pending, 0);
-      const advice = "A forecast is scored once its target time is observed. Sync or upload newer data.";
-      return empty(waiting ? `${format.plural(waiting, "forecast")} waiting` : "No forecast served yet", advice);
+      const advice =
+        "A forecast is scored once its target time is observed. Sync or upload newer data.";
+      return empty(
+        waiting ? `${format.plural(waiting, "forecast")} waiting` : "No forecast served yet",
+        advice,
+      );
     }
     const scores = [
-      { title: "Model", text: true, cell: (row) => [row.model, " ", h("small", `${row.horizon_hours} h`)] },
+      {
+        title: "Model",
+        text: true,
+        cell: (row) => [row.model, " ", h("small", `${row.horizon_hours} h`)],
+      },
       { title: "Scored", key: "scored", as: format.count },
       { title: "MAE", key: "mae", as: format.figure, hint: unit },
-      { title: "Baseline", key: "baseline_mae", as: format.figure, hint: `The MAE of ${reference}` },
+      {
+        title: "Baseline",
+        key: "baseline_mae",
+        as: format.figure,
+        hint: `The MAE of ${reference}`,
+      },
       { title: "Skill", key: "skill", as: format.skill },
       { title: "Coverage", key: "coverage", as: format.share, hint: "Of the 90% interval" },
     ];
@@ -32,7 +47,10 @@ export function trackRecordCard(series) {
       { title: "Actual", key: "actual", as: format.price },
     ];
     const newest = table("Served forecasts", served, items.toReversed(), { page: 10 });
-    return [table("Track record", scores, rows), h("details", h("summary", "The newest forecasts"), newest)];
+    return [
+      table("Track record", scores, rows),
+      h("details", h("summary", "The newest forecasts"), newest),
+    ];
   });
   const about = "Forecasts that were really served, against what came next.";
   const element = card("Track record", { about, actions: simulatedBadge(series) }, content);
@@ -42,7 +60,11 @@ export function trackRecordCard(series) {
 export function driversCard({ drivers, components, model }) {
   const largest = Math.max(...drivers.map((each) => Math.abs(each.effect_bps)));
   const effects = drivers.map(({ feature, effect_bps: effect }) =>
-    barRow(feature, bar(Math.abs(effect) / largest || 0, effect < 0 ? "bad" : "good"), `${format.signed(effect)} bp`),
+    barRow(
+      feature,
+      bar(Math.abs(effect) / largest || 0, effect < 0 ? "bad" : "good"),
+      `${format.signed(effect)} bp`,
+    )
   );
   const weights = Object.entries(components)
     .sort(([, a], [, b]) => b - a)
@@ -50,7 +72,10 @@ export function driversCard({ drivers, components, model }) {
   return card(
     "Drivers",
     { about: "What moved this forecast's growth, in basis points." },
-    effects.length ? h("div.bars", effects) : h("p.muted", "This forecast has no drivers. Choose a tree model, such as xgboost, to see them."),
+    effects.length ? h("div.bars", effects) : h(
+      "p.muted",
+      "This forecast has no drivers. Choose a tree model, such as xgboost, to see them.",
+    ),
     !(model in components) && [h("h3", `What ${model} is made of`), h("div.bars", weights)],
   );
 }
@@ -60,11 +85,11 @@ const barRow = (name, picture, value) => [h("span", name), picture, h("span.numb
 export function healthCard(series) {
   const { listing, gaps, jumps } = series;
   const gapColumns = [
-    { title: "Longest gaps, from", key: "start", as: format.minute, text: true },
+    { title: "From", key: "start", as: format.minute, text: true },
     { title: "Length", key: "hours", as: (hours) => format.duration(3600 * hours) },
   ];
   const jumpColumns = [
-    { title: "Largest jumps, at", key: "time", as: format.minute, text: true },
+    { title: "At", key: "time", as: format.minute, text: true },
     { title: "Change", key: "change_pct", as: format.change },
   ];
   return card(
@@ -85,7 +110,9 @@ export function healthCard(series) {
       Imbalance: series.imbalance == null ? null : format.share(series.imbalance),
       "Other columns": series.columns.join(", ") || "none",
     }),
-    gaps.length + jumps.length > 0 &&
-      h("div.columns", gaps.length > 0 && table("Gaps", gapColumns, gaps), jumps.length > 0 && table("Jumps", jumpColumns, jumps)),
+    gaps.length > 0 &&
+      h("details", h("summary", "The longest gaps"), table("Gaps", gapColumns, gaps)),
+    jumps.length > 0 &&
+      h("details", h("summary", "The largest jumps"), table("Jumps", jumpColumns, jumps)),
   );
 }

@@ -15,15 +15,21 @@ export async function seriesView(kind, encodedName, query) {
   loadPlotly().catch(() => {}); // A head start. Each chart reports a failure itself.
   const series = await get(seriesPath({ kind, name: decodeURIComponent(encodedName) }));
   const output = h("div.output");
-  const head = [heading(series, output), output];
   if (!series.observations) {
     const advice = series.last_error ?? "Its history appears here when the sync ends.";
-    return [head, h("div.card", empty("No observations yet", advice, ui.linkButton("Upload a file", "add", {}, "plain")))];
+    return [
+      heading(series, output),
+      output,
+      h(
+        "div.card",
+        empty("No observations yet", advice, ui.linkButton("Upload a file", "add", {}, "plain")),
+      ),
+    ];
   }
 
   const choices = modelChoices(series);
   let choice = choices.find(({ id }) => id === query.get("model")) ?? choices[0];
-  const history = historyCard(series);
+  const history = historyCard(series, query);
   const drivers = h("div.output.single");
   const outlook = slot(async () => {
     const asked = choice;
@@ -48,11 +54,12 @@ export async function seriesView(kind, encodedName, query) {
   }
 
   const options = choices.map(({ id, label }) => [id, label]);
-  const switcher = choice && h("div.filters", ui.select("Model", options, { value: choice.id, onpick: pick }));
-  return [head, switcher, outlook, history, predictions, h("div.columns", record, drivers), healthCard(series)];
+  const switcher = choice && ui.select("Model", options, { value: choice.id, onpick: pick });
+  const details = h("div.columns", h("div.stack", record, healthCard(series)), drivers);
+  return [heading(series, output, switcher), output, outlook, history, predictions, details];
 }
 
-function heading(series, output) {
+function heading(series, output, switcher) {
   const path = seriesPath(series);
   const syncButton = ui.action("Sync now", output, () => sync(series, {}, output).then(reload));
   if (series.sync && isActive(series.sync)) {
@@ -71,9 +78,10 @@ function heading(series, output) {
     ],
     about: series.meaning,
     actions: [
+      switcher,
       series.listing && syncButton,
       ui.benchmarkButton(series, "plain"),
-      ui.action("Download CSV", output, () => downloadCsv(`${path}/observations`)),
+      ui.action("CSV", output, () => downloadCsv(`${path}/observations`)),
       ui.action("Delete", output, destroy),
     ],
   });
@@ -88,13 +96,17 @@ function modelChoices({ trained }) {
     return { ...each, id, label, usual };
   });
   const auto = ({ model }) => model === "auto";
-  return choices.sort((a, b) => b.usual - a.usual || auto(b) - auto(a) || a.label.localeCompare(b.label));
+  return choices.sort((a, b) =>
+    b.usual - a.usual || auto(b) - auto(a) || a.label.localeCompare(b.label)
+  );
 }
 
 /** Null if nothing can forecast it. An untested series may borrow the models of others. */
 async function forecastOf(series, choice) {
   const path = `${seriesPath(series)}/forecast`;
-  if (choice) return get(path, { model: choice.model, benchmark: choice.usual ? null : choice.benchmark });
+  if (choice) {
+    return get(path, { model: choice.model, benchmark: choice.usual ? null : choice.benchmark });
+  }
   const { items } = await get("benchmarks");
   if (!items.some(hasResults)) return null;
   return get(path).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
@@ -102,7 +114,10 @@ async function forecastOf(series, choice) {
 
 function outlookTiles(series, made) {
   if (!made) {
-    return notice(`No model has been trained on this ${series.kind}, so it has no forecast yet.`, ui.benchmarkButton(series));
+    return notice(
+      `No model has been trained on this ${series.kind}, so it has no forecast yet.`,
+      ui.benchmarkButton(series),
+    );
   }
   const hours = `${made.horizon_hours} h`;
   const level = `${Math.round(100 * made.level)}%`;
@@ -112,23 +127,39 @@ function outlookTiles(series, made) {
     format.price(made.forecast),
     `${level}: ${format.range(made.lower, made.upper, format.price)}`,
   );
-  const figures =
-    series.kind === "pool"
-      ? [
-          ui.tile("Expected APY", format.percent(made.expected_apy_pct), `trailing 24 h: ${format.percent(made.trailing_apy_pct)}`),
-          ui.tile("Median APY", format.percent(made.apy_pct), `${level}: ${format.range(made.apy_lower_pct, made.apy_upper_pct, format.percent)}`),
-          price,
-        ]
-      : [
-          ui.tile("Last price", format.price(made.last), format.minute(made.as_of)),
-          price,
-          ui.tile("Forecast return", format.change(made.return_pct), `over ${hours}`),
-        ];
+  const figures = series.kind === "pool"
+    ? [
+      ui.tile(
+        "Expected APY",
+        format.percent(made.expected_apy_pct),
+        `trailing 24 h: ${format.percent(made.trailing_apy_pct)}`,
+      ),
+      ui.tile(
+        "Median APY",
+        format.percent(made.apy_pct),
+        `${level}: ${format.range(made.apy_lower_pct, made.apy_upper_pct, format.percent)}`,
+      ),
+      price,
+    ]
+    : [
+      ui.tile("Last price", format.price(made.last), format.minute(made.as_of)),
+      price,
+      ui.tile("Forecast return", format.change(made.return_pct), `over ${hours}`),
+    ];
   const evidence = ui.tile(
     "Skill on test rows",
     h("div.row.tight", format.skill(made.skill), ui.verdictBadge(made.verdict)),
-    made.borrowed ? "borrowed from other series" : h("a", { href: board }, `benchmark ${made.benchmark}`),
+    made.borrowed
+      ? "borrowed from other series"
+      : h("a", { href: board }, `benchmark ${made.benchmark}`),
   );
-  const period = `Forecast by ${made.model} for ${format.minute(made.target_time)}, from data up to ${format.minute(made.as_of)}.`;
-  return h("section.stack", { "aria-label": "Forecast" }, ui.tiles(figures, evidence), h("p.muted", period));
+  const period = `Forecast by ${made.model} for ${
+    format.minute(made.target_time)
+  }, from data up to ${format.minute(made.as_of)}.`;
+  return h(
+    "section.stack",
+    { "aria-label": "Forecast" },
+    ui.tiles(figures, evidence),
+    h("p.muted", period),
+  );
 }

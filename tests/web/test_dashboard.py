@@ -1,0 +1,185 @@
+"""One visitor's path through a fresh server with a key. Each test builds on those before it."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from app.sources.files import observations_csv
+from tests.support.outside import CurveStandIn
+from tests.support.server import Server, pool
+from tests.web.browser import settled
+
+KEY = "the-dashboards-key"
+LABEL = "<img src=x onerror=alert(1)> & <b>#1?"
+COLUMN = "<i>note</i><script>alert(2)</script>"
+TRANSFER = """([name, text]) => {
+  const transfer = new DataTransfer();
+  transfer.items.add(new File([text], name));
+  return transfer;
+}"""
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with CurveStandIn(days=20) as curve:
+        sources = {"curve_url": curve.url, "curve_api_url": curve.url}
+        with Server(tmp_path_factory.mktemp("web"), api_key=KEY, **sources) as running:
+            yield running
+
+
+def unlock(page, key=KEY):
+    page.get_by_label("API key").fill(key)
+    page.keyboard.press("Enter")
+
+
+def visit(page, server, view):
+    page.goto(f"{server.url}/#/{view}")
+    unlock(page)
+
+
+def click(within, name, role="button"):
+    within.get_by_role(role, name=name, exact=True).first.click()
+
+
+def region(page, name):
+    return page.get_by_role("region", name=name, exact=True)
+
+
+def column(page, table, place):
+    return page.get_by_role("table", name=table, exact=True).locator(f"td:nth-child({place})")
+
+
+def drop(page, name, text):
+    transfer = page.evaluate_handle(TRANSFER, [name, text])
+    page.locator(".drop").dispatch_event("drop", {"dataTransfer": transfer})
+
+
+def assert_no_markup(page):
+    settled(page)
+    assert page.locator("main :is(img, b, i, script)").count() == 0
+
+
+def test_the_key_is_asked_for_and_empty_views_say_what_to_do(page, server, complaints):
+    page.goto(server.url)
+    unlock(page, "wrong")
+    expect(page.get_by_role("alert")).to_contain_text("refused that key")
+
+    unlock(page)
+    expect(page.get_by_role("link", name="Add a pool")).to_be_visible()
+    page.reload()
+    click(page, "Leaderboard", "link")
+    click(page, "Go to benchmarks", "link")
+    expect(page.get_by_text("Nothing to benchmark")).to_be_visible()
+    click(page, "Forget key")
+    expect(page.get_by_label("API key")).to_be_focused()
+    assert all("401" in each for each in complaints)
+    complaints.clear()
+
+
+def test_from_a_dropped_file_to_a_leaderboard_and_a_forecast(page, server):
+    server.upload("other", pool(2, days=60), simulated=True, denomination="ETH")
+    header, *rows = observations_csv(pool(1, days=60), "pool").decode().splitlines()
+    text = "\n".join([f"{header},{COLUMN}", *(f"{row},x" for row in rows)])
+    visit(page, server, "add")
+    drop(page, f"{LABEL}.csv", text)
+    page.get_by_label("The data is simulated").check()
+    click(page, "Upload")
+    report = region(page, f"How {LABEL}.csv was read")
+    expect(report).to_contain_text(COLUMN)
+    expect(column(page, "Stored series", 2)).to_have_text("240")
+    assert_no_markup(page)
+
+    click(report, "Benchmark it", "link")
+    expect(page.get_by_label(LABEL)).to_be_checked()
+    page.get_by_label("other", exact=True).check()
+    click(page, "Start benchmark")
+    run = region(page, "Benchmark 1")
+    expect(run.get_by_role("status")).to_have_text("succeeded")
+    expect(run).to_contain_text("Simulated")
+    assert_no_markup(page)
+
+    click(run, "See the leaderboard", "link")
+    ranked = server.get("/leaderboard")["rows"]
+    expect(column(page, "Leaderboard", 2).locator("strong")).to_have_text(
+        [r["model"] for r in ranked]
+    )
+    expect(column(page, "Strategies", 1)).to_have_count(3)
+    expect(column(page, "Ensembles", 1)).not_to_have_count(0)
+    expect(page.locator(".heading")).to_contain_text("Simulated")
+    assert_no_markup(page)
+
+    click(region(page, "Skill on each series"), LABEL, "link")
+    expect(page.get_by_role("heading", level=1)).to_have_text(LABEL)
+    expect(page.locator(".heading")).to_contain_text("Simulated")
+    for model in ("auto", "trailing_7d"):
+        page.get_by_label("Model", exact=True).select_option(model)
+        served = server.get(page.url.partition("#")[2].partition("?")[0] + "/forecast", model=model)
+        expect(region(page, "Forecast")).to_contain_text(f"{served['forecast']:.6f}")
+        expect(region(page, "Forecast")).to_contain_text(f"{served['expected_apy_pct']:.2f}%")
+        expect(region(page, "Test predictions").locator(".legend")).to_contain_text(model)
+    expect(region(page, "History and forecast").locator(".errorbar")).to_have_count(2)
+    assert_no_markup(page)
+
+    page.set_viewport_size({"width": 360, "height": 740})
+    for view in ("Leaderboard", "Benchmarks", "Add data", "Pools"):
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        click(page.get_by_role("navigation"), view, "link")
+        expect(page.get_by_role("heading", level=1)).to_have_text(view)
+        settled(page)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_pools_sort_and_filter_without_the_chart_library(page, server):
+    visit(page, server, "pools")
+    names = column(page, "Pools and coins", 2).get_by_role("link")
+    expect(names).to_have_text([each["name"] for each in server.get("/forecasts")["items"]])
+    expect(page.locator("td .badge.simulated")).to_have_count(2)
+    assert_no_markup(page)
+    for order in ([LABEL, "other"], ["other", LABEL]):
+        page.get_by_role("button", name="Pool", exact=True).press("Enter")
+        expect(names).to_have_text(order)
+
+    page.get_by_label("Denomination").select_option("ETH")
+    expect(names).to_have_text(["other"])
+    page.reload()
+    page.get_by_label("Search").fill("IMG")
+    expect(page.get_by_text("Nothing matches")).to_be_visible()
+    page.get_by_label("Denomination").select_option("")
+    expect(names).to_have_text([LABEL])
+    assert page.evaluate("typeof Plotly") == "undefined"
+
+
+def test_a_refused_file_says_why_and_a_catalogue_pool_syncs(page, server, complaints):
+    visit(page, server, "add")
+    text = "date,virtual_price\n01/02/2024,1.01\n02/02/2024,oops\n"
+    drop(page, "broken.csv", text)
+    click(page, "Upload")
+    expect(page.get_by_role("alert")).to_contain_text(server.send("broken", text).json()["detail"])
+    assert "422" in complaints.pop()
+
+    page.get_by_label("Search the catalogue").fill("3pool")
+    click(page, "Add")
+    expect(page.get_by_text(re.compile(r"3pool: [1-9]\d* observations added"))).to_be_visible()
+
+
+def test_a_benchmark_is_cancelled_and_a_failure_is_explained(page, server):
+    server.upload("short", pool(3, days=3))
+    failed = server.benchmark(pools=["short"], models=["no_change"])
+    visit(page, server, "benchmarks?pool=other")
+    run = region(page, f"Benchmark {failed['id']}")
+    run.get_by_text(re.compile("Why .* failed")).click()
+    expect(run.get_by_text(failed["failures"][0]["reason"]).last).to_be_visible()
+
+    page.get_by_text("Protocol and settings").click()
+    page.get_by_label("Folds").fill("20")  # Far more work than there is time for.
+    click(page, "Start benchmark")
+    run = region(page, f"Benchmark {failed['id'] + 1}")
+    click(run, "Cancel")
+    expect(run.get_by_role("status")).to_have_text("cancelled")
+
+
+def test_the_docs_page_needs_no_key_and_no_other_host(page, server):
+    reply = page.goto(f"{server.url}/docs")
+    expect(page.locator('[data-path="/leaderboard"]')).to_be_visible()
+    assert "script-src 'self';" in reply.headers["content-security-policy"]
