@@ -9,33 +9,41 @@ expect.set_options(timeout=PATIENCE_MS)
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield launch(playwright)
+def tab():
+    """One for the whole file: each new tab costs a process, and compiles Plotly again."""
+    with sync_playwright() as playwright, launch(playwright) as browser:
+        page = browser.new_page(reduced_motion="reduce")
+        page.set_default_timeout(PATIENCE_MS)
+        yield page
 
 
 @pytest.fixture
-def complaints():
-    """Console errors, exceptions and outside requests. A test clears those that it expects."""
+def complaints(tab):
+    """Console errors, exceptions and outside requests. A test removes those that it expects."""
     found = []
-    yield found
-    assert found == []
 
-
-@pytest.fixture
-def page(browser, complaints):
     def check_console(message):
         if message.type == "error":
-            complaints.append(message.text)
+            found.append(message.text)
 
     def check_request(request):
         address = urlsplit(request.url)
         if address.scheme not in ("data", "blob") and address.hostname != "127.0.0.1":
-            complaints.append(request.url)
+            found.append(request.url)
 
-    with browser.new_context() as context:
-        context.set_default_timeout(PATIENCE_MS)
-        context.on("console", check_console)
-        context.on("weberror", lambda error: complaints.append(str(error.error)))
-        context.on("request", check_request)
-        yield context.new_page()
+    def keep(error):
+        found.append(str(error))
+
+    listeners = {"console": check_console, "request": check_request, "pageerror": keep}
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    yield found
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
+    assert found == []
+
+
+@pytest.fixture
+def page(tab, complaints):
+    tab.set_viewport_size({"width": 1100, "height": 700})
+    return tab

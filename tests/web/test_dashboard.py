@@ -19,6 +19,13 @@ TRANSFER = """([name, text]) => {
   return transfer;
 }"""
 
+# A plug-in chooses its model's name, and that reaches a chart's legend.
+DRAW = """async name => {
+  const { chart, line } = await import("/static/js/charts.js");
+  const figure = () => ({ traces: [line(name, [0, 1], [0, 1])], layout: { showlegend: true } });
+  document.querySelector("main").append(chart("Named", figure));
+}"""
+
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
@@ -35,7 +42,6 @@ def unlock(page, key=KEY):
 
 def visit(page, server, view):
     page.goto(f"{server.url}/#/{view}")
-    unlock(page)
 
 
 def click(within, name, role="button"):
@@ -73,6 +79,7 @@ def test_the_key_is_asked_for_and_empty_views_say_what_to_do(page, server, compl
     expect(page.get_by_text("Nothing to benchmark")).to_be_visible()
     click(page, "Forget key")
     expect(page.get_by_label("API key")).to_be_focused()
+    unlock(page)
     assert all("401" in each for each in complaints)
     complaints.clear()
 
@@ -120,6 +127,11 @@ def test_from_a_dropped_file_to_a_leaderboard_and_a_forecast(page, server):
         expect(region(page, "Test predictions").locator(".legend")).to_contain_text(model)
     expect(region(page, "History and forecast").locator(".errorbar")).to_have_count(2)
     assert_no_markup(page)
+    page.evaluate(DRAW, COLUMN)
+    expect(page.get_by_label("Named").locator(".legendtext")).to_have_text(COLUMN)
+    with page.expect_download() as download:
+        click(page, "CSV")
+    assert len(download.value.path().read_text().splitlines()) == 1 + 240
 
     page.set_viewport_size({"width": 360, "height": 740})
     for view in ("Leaderboard", "Benchmarks", "Add data", "Pools"):
@@ -148,6 +160,9 @@ def test_pools_sort_and_filter_without_the_chart_library(page, server):
     page.get_by_label("Denomination").select_option("")
     expect(names).to_have_text([LABEL])
     assert page.evaluate("typeof Plotly") == "undefined"
+
+    click(page, "Switch between light and dark")
+    expect(page.locator("html")).to_have_css("color-scheme", "dark")
 
 
 def test_a_refused_file_says_why_and_a_catalogue_pool_syncs(page, server, complaints):
