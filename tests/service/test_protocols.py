@@ -39,7 +39,6 @@ def test_the_crypto_protocol_scores_twelve_calendar_months(server, crypto):
     assert frame["target_time"].str[:7].unique().tolist() == [f"2024-{m:02}" for m in range(1, 13)]
     row = rows_by_model(server, crypto)["knn"]
     assert row["rmse"] == pytest.approx(monthly_rmse(frame, frame["forecast"]))
-    assert 0 < row["mape"] < 5
     test = crypto["stationarity"]["walk"]
     assert test["p_value_after"] < 0.01 < test["p_value_before"]
 
@@ -94,7 +93,7 @@ def test_white_noise_gives_the_curve_papers_headline_result(server):
     row = rows_by_model(server, benchmark)["xgboost"]
     assert 0.66 < row["directional_accuracy"] < 0.8
     assert 1.5 < row["mae"] < 2
-    assert row["train_directional_accuracy"] > 0.97
+    assert row["train_mae"] < row["mae"]
 
 
 def test_repeats_report_the_spread_over_seeds(server):

@@ -72,7 +72,7 @@ def test_requests_past_the_limits_are_refused(server):
     endless = (b" " * 2**16 for _ in range(17))  # No Content-Length warns of it.
     refusal(post("/benchmarks", content=endless, **as_json), 413)
     refusal(post("/benchmarks", content="[" * 100_000, **as_json), 400)
-    assert "deep" in refusal(post("/pools/nested/observations", content="[" * 100_000), 413)
+    assert "nesting" in refusal(post("/pools/nested/observations", content="[" * 100_000), 413)
     refusal(server.http.get("/pools/any/observations?limit=10001"), 422)
 
     rows = "".join(f"many-{number},2024-01-01,1.0\n" for number in range(150))

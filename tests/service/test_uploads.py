@@ -94,7 +94,7 @@ def test_a_new_pools_empty_readings_are_skipped(server):
 
 
 def test_every_format_and_offset_gives_the_same_rows(server):
-    table = pd.read_csv(io.BytesIO(observations_csv(FRAME, "pool")), float_precision="round_trip")
+    table = pd.read_csv(io.BytesIO(observations_csv(FRAME, "pool")))
     india = pd.to_datetime(table["timestamp"]).dt.tz_convert("Asia/Kolkata")
     server.upload("up-formats", FRAME)
     for body in (table.to_parquet(), table.assign(timestamp=india).to_csv(index=False)):
