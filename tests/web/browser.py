@@ -13,6 +13,7 @@ FLAGS = [
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--disable-gpu",
+    "--disable-software-rasterizer",
 ]
 PATIENCE_MS = 60_000
 

@@ -187,7 +187,8 @@ def test_a_benchmark_is_cancelled_and_a_failure_is_explained(page, server):
     expect(run.get_by_text(failed["failures"][0]["reason"]).last).to_be_visible()
 
     page.get_by_text("Protocol and settings").click()
-    page.get_by_label("Folds").fill("20")  # Far more work than there is time for.
+    page.get_by_label("Folds").fill("10")
+    page.get_by_label("Repeats").fill("10")  # Far more work than there is time for.
     click(page, "Start benchmark")
     run = region(page, f"Benchmark {failed['id'] + 1}")
     click(run, "Cancel")

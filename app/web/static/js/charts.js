@@ -56,7 +56,12 @@ export function band(name, x, lower, upper, color) {
 export const faint = (hex) => `${hex}2e`;
 
 function layoutFor(colours, { xaxis, yaxis, ...rest }) {
-  const axis = { gridcolor: colours.line, zerolinecolor: colours.line, automargin: true };
+  const axis = {
+    gridcolor: colours.line,
+    zerolinecolor: colours.line,
+    automargin: true,
+    ticklabelstandoff: 6,
+  };
   // On a touch screen, dragging should scroll the page.
   const dragmode = matchMedia("(pointer: coarse)").matches ? false : "zoom";
   return {
@@ -74,7 +79,7 @@ function layoutFor(colours, { xaxis, yaxis, ...rest }) {
     },
     dragmode,
     xaxis: { ...axis, showgrid: false, spikethickness: 1, spikecolor: colours.muted, ...xaxis },
-    yaxis: { ...axis, ticklabelstandoff: 6, ...yaxis },
+    yaxis: { ...axis, ...yaxis },
     ...rest,
   };
 }

@@ -1,9 +1,10 @@
-// How background work is shown: a sync's progress, and a benchmark's failures.
+// How background work is shown: its progress, and its failures.
 
 import { follow, isActive, post } from "./api.js";
 import { fill, h } from "./dom.js";
 import { plural } from "./format.js";
-import { seriesPath } from "./routes.js";
+import { href, seriesPath } from "./routes.js";
+import { notice } from "./states.js";
 import { table } from "./table.js";
 
 /** Starts a sync, and shows it in `output` until it ends. Throws the reason if it fails. */
@@ -14,11 +15,28 @@ export async function sync(series, source, output) {
 export async function watchSync(series, started, output) {
   const ended = await follow(`${seriesPath(series)}/sync`, started, (job) => {
     const progress = h("progress", { value: job.progress || null, "aria-label": "Sync" });
-    const text = `Sync ${job.status}: ${plural(job.added, "observation")} added`;
-    fill(output, h("div.notice", h("p", text), isActive(job) && progress));
+    const text = `Sync of ${series.name} ${job.status}, with ${
+      plural(job.added, "observation")
+    } added.`;
+    fill(output, notice(text, isActive(job) && progress));
   });
-  if (ended.status === "failed") throw new Error(ended.error);
+  if (ended.status === "failed") {
+    throw new Error(`The sync of ${series.name} failed. ${ended.error}`);
+  }
   return ended;
+}
+
+/** A notice that follows a benchmark, and calls `then` once it has ended or cannot be followed. */
+export function benchmarkNotice(benchmark, then) {
+  const bar = h("progress", { "aria-label": "Tasks ended" });
+  const show = ({ progress }) =>
+    Object.assign(bar, { max: progress.total || 1, value: progress.done + progress.failed });
+  follow(`benchmarks/${benchmark.id}`, benchmark, show).then(
+    then,
+    (error) => error.name === "AbortError" || then(),
+  );
+  const link = h("a", { href: href("benchmarks") }, `Benchmark ${benchmark.id}`);
+  return notice([link, " is under way. Its forecasts appear here when it ends."], bar);
 }
 
 /** Models that failed on a series for the same reason share a row. */

@@ -22,8 +22,18 @@ const VIEWS = new Map([
 const main = document.querySelector("main");
 const forget = document.getElementById("forget");
 
-function notFound() {
-  return empty("There is no such page", "Check the address.", linkButton("See the pools", "pools"));
+function notFound(advice = "Check the address.") {
+  return empty("There is nothing here", advice, linkButton("See the pools", "pools"));
+}
+
+async function content(route) {
+  try {
+    return VIEWS.has(route.view) ? await VIEWS.get(route.view)(route) : notFound();
+  } catch (error) {
+    if (error.status === 404) return notFound(error.message);
+    if (error instanceof URIError) return notFound();
+    throw error;
+  }
 }
 
 function draw({ refused = false } = {}) {
@@ -35,8 +45,7 @@ function draw({ refused = false } = {}) {
   }
   forget.hidden = !key.get();
   const locked = refused || (document.documentElement.dataset.access === "key" && !key.get());
-  const view = VIEWS.get(route.view) ?? notFound;
-  fill(main, locked ? keyView(refused) : slot(() => view(route)));
+  fill(main, locked ? keyView(refused) : slot(() => content(route)));
   main.querySelector("[autofocus]")?.focus();
 }
 

@@ -42,7 +42,9 @@ export function uploadCard() {
       }
     }
     form.hidden = !waiting.length;
-    if (form.hidden) results.firstChild.focus();
+    if (waiting.length) return;
+    form.reset(); // Overwriting, say, must not carry over to the next file unseen.
+    results.firstChild.focus();
   }
 
   const about = "It needs a time and a virtual price or close. The rest is worked out.";
@@ -145,7 +147,7 @@ function report(file, kind, reply) {
       "Also stored": extras.join(", ") || null,
       Ignored: read.ignored_columns.join(", ") || null,
     }),
-    read.notes.map((note) => h("p.muted", note)),
+    h("p.muted.output", read.notes.join(" ") || null),
     h(
       "div.row",
       ui.linkButton(names.length > 1 ? "Benchmark them" : "Benchmark it", "benchmarks", {

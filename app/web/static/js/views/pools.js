@@ -1,9 +1,10 @@
 // Every pool, ranked by expected APY, and the list of coins.
 
-import { get, pause } from "../api.js";
+import { get, isActive, pause } from "../api.js";
 import { fill, h } from "../dom.js";
 import * as format from "../format.js";
 import { sparkline } from "../glyphs.js";
+import { benchmarkNotice } from "../jobs.js";
 import { remember } from "../routes.js";
 import { empty, notice, slot } from "../states.js";
 import { table } from "../table.js";
@@ -82,13 +83,21 @@ async function ranked({ id, members }, filters) {
   const grid = list(members, poolColumns(members), filters);
   const listed = new Map(members.map((pool) => [pool.name, pool]));
   const top = slot(async () => {
-    const ranking = await get("forecasts", { simulated: id === "simulated" });
+    const [newest, ranking] = await Promise.all([
+      get("benchmarks", { limit: 3 }),
+      get("forecasts", { simulated: id === "simulated" }),
+    ]);
+    const running = newest.items.find((each) =>
+      isActive(each) && each.pools.some((name) => listed.has(name))
+    );
     const outlooks = [...ranking.items, ...ranking.unranked].filter(({ name }) => listed.has(name));
     // A forecast's `last` is a price, and a pool's is a time: the pool's fields win.
     grid.show(outlooks.map((outlook) => ({ ...outlook, ...listed.get(outlook.name) })));
     return [
       ranking.items.length > 0 && summary(ranking, members),
-      ranking.unranked.length > 0 && unranked(ranking),
+      running
+        ? benchmarkNotice(running, top.refresh)
+        : ranking.unranked.length > 0 && unranked(ranking),
     ];
   }, "Computing forecasts…");
   await Promise.race([top.loaded, pause(PATIENCE_MS)]);

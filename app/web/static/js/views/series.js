@@ -108,7 +108,8 @@ async function forecastOf(series, choice) {
     return get(path, { model: choice.model, benchmark: choice.usual ? null : choice.benchmark });
   }
   const { items } = await get("benchmarks");
-  if (!items.some(hasResults)) return null;
+  const alike = (each) => each[`${series.kind}s`].length && each.simulated === series.simulated;
+  if (!items.filter(hasResults).some(alike)) return null;
   return get(path).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
 }
 
