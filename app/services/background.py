@@ -59,9 +59,9 @@ def running(settings: Settings, *, on_demand: bool = False) -> Iterator[Runtime]
         coordinator,
         Loop("syncs", as_leader(sync.run_queued), seconds=1),
         Loop("lease", renew_lease, seconds=1),
-        Loop("warming", Warmer(runtime).warm, seconds=1),
     ]
     if not on_demand:
+        runtime.loops.append(Loop("warming", Warmer(runtime).warm, seconds=1))
         runtime.loops.append(Loop("schedule", as_leader(schedule.run_due), seconds=1))
         runtime.cluster.loop.start()
         runtime.wake()
