@@ -206,4 +206,4 @@ def _failed(task: Record, error: Exception) -> Outcome:
         return Outcome(error=str(error))
     log.error("task failed", model=task.model, series=task.series, exc_info=error)
     cause = repr(getattr(error, "orig", error))
-    return Outcome(error=f"{task.model}'s settings or results could not be used: {cause}"[:500])
+    return Outcome(error=f"{task.model} could not be started or recorded: {cause}"[:500])

@@ -1,0 +1,54 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.runtime.migration import MigrationContext
+
+from app.errors import Conflict
+from app.store.database import Database, change_service, service_state
+from app.store.lease import Lease
+from app.store.tables import metadata
+
+
+def test_the_migrations_make_exactly_the_tables(database):
+    with database.read() as connection:
+        context = MigrationContext.configure(connection, opts={"compare_server_default": True})
+        assert compare_metadata(context, metadata) == []
+
+
+def test_a_newer_release_s_database_is_refused(database):
+    with database.write() as connection:
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(Conflict, match=r"A newer Curvecast wrote this database.*Upgrade"):
+        database.migrate()
+
+
+def test_writers_of_several_replicas_take_turns(database, database_url):
+    def count_to_twenty(_):
+        with closing(Database(database_url)) as own:
+            for _ in range(20):
+                with own.write() as connection:
+                    change_service(connection, revision=service_state(connection).revision + 1)
+
+    with ThreadPoolExecutor(3) as threads:
+        list(threads.map(count_to_twenty, range(3)))
+    assert database.revision() == 60
+
+
+def test_the_lease_has_one_holder_until_it_is_released_or_runs_out(database, monkeypatch):
+    monkeypatch.setattr("app.store.lease.LEASE_SECONDS", 3600)
+    first, second, third = (Lease(database) for _ in range(3))
+    first.renew()
+    second.renew()
+    assert (first.held, second.held) == (True, False)
+
+    first.release()
+    second.renew()
+    first.renew()
+    assert (first.held, second.held) == (False, True)
+
+    with database.write() as connection:
+        change_service(connection, lease_ends=1)
+    third.renew()
+    assert third.held
