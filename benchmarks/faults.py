@@ -8,10 +8,12 @@ the victims and the pauses; what each one interrupts also depends on the machine
 
 import argparse
 import random
+import sys
 import tempfile
 import time
+import traceback
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing, suppress
 from itertools import cycle, islice
 from pathlib import Path
@@ -167,13 +169,17 @@ def main():
         print(f"{name}: nothing lost, no number changed.", dict(sorted(counts.items())), flush=True)
 
     with Postgres() as postgres, ThreadPoolExecutor() as threads:
+        # On a busy machine, a quantum worker can be away for longer than its tasks usually wait.
+        compose = Compose(folder / "postgres", postgres, quantum_wait_seconds=PATIENCE)
         half = asked.kills // 2
         runs = [
             threads.submit(try_on, "SQLite", Single(folder / "sqlite"), asked.kills - half),
-            threads.submit(try_on, "Postgres", Compose(folder / "postgres", postgres), half),
+            threads.submit(try_on, "Postgres", compose, half),
         ]
-        for run in runs:
-            run.result()
+        for run in as_completed(runs):
+            if failure := run.exception():
+                traceback.print_exception(failure)
+    sys.exit(any(run.exception() for run in runs))
 
 
 if __name__ == "__main__":

@@ -1,13 +1,13 @@
 """This process's connection to Dask: who is there, and how to hand them work."""
 
 import asyncio
-import threading
 import time
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import CancelledError, Future, wait
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 from uuid import uuid4
 
 import structlog
@@ -16,12 +16,9 @@ from app import __version__
 from app.clock import Loop
 from app.compute import certificates
 from app.compute.local import LocalCluster
-from app.compute.roles import ROLES, Worker
+from app.compute.roles import ROLES, ROSTER, Worker
 from app.errors import Unavailable
 from app.settings import Settings
-
-if TYPE_CHECKING:
-    from distributed import Future
 
 T = TypeVar("T")
 STARTUP_SECONDS = 60
@@ -68,22 +65,22 @@ class Cluster:
         present = any(each.role == role and each.trains for each in self._present)
         return time.monotonic() - self._last_seen[role] if self._shared and not present else 0
 
-    def submit(self, worker: Worker, function: Callable[..., T], *arguments: Any) -> "Future[T]":
+    def submit(
+        self, worker: Worker, function: Callable[..., T], *arguments: Any
+    ) -> Future[T | None]:
+        """It gives None if the worker dies, and is cancelled if the scheduler goes."""
         # As one opaque callable, or Dask would search every argument for futures.
         call, key = partial(function, *arguments), f"{function.__name__}-{uuid4().hex}"
-        placement = {"workers": [worker.address], "resources": worker.resources}
+        client = self._client
         try:
-            return self._client.submit(call, key=key, **placement)
+            task = client.submit(
+                call, key=key, workers=[worker.address], resources=worker.resources
+            )
+            return asyncio.run_coroutine_threadsafe(_fetched(task), client.loop.asyncio_loop)
         except Exception as error:
             if self.connected:
                 raise
             raise Unavailable(NO_SCHEDULER) from error
-
-    def result(self, future: "Future[T]") -> T | None:
-        """None unless it has finished and its worker lived to hand the result over."""
-        with suppress(Exception, asyncio.CancelledError):
-            return future.result(timeout=REPLY_SECONDS) if future.status == "finished" else None
-        return None
 
     def server_for(self, role: str) -> Worker:
         """The least busy worker that serves forecasts. A local one that is starting is awaited."""
@@ -101,7 +98,7 @@ class Cluster:
         if not self._ends_within(CALL_SECONDS, worker, future):
             self.restart(worker)  # Or every later forecast would wait behind the one that hangs.
         self._calls[worker] -= 1
-        if (result := self.result(future)) is None:
+        if (result := result_of(future)) is None:
             raise Unavailable(f"The {worker.role} worker stopped answering. Try again shortly.")
         return result
 
@@ -139,13 +136,11 @@ class Cluster:
             f"No {role} worker is running. Start one with `curvecast worker --role {role}`.{others}"
         )
 
-    def _ends_within(self, seconds: float, worker: Worker, future: "Future[Any]") -> bool:
-        ended, deadline = threading.Event(), time.monotonic() + seconds
-        with suppress(RuntimeError):  # The client has just closed.
-            future.add_done_callback(lambda _: ended.set())
-        while not ended.wait(0.1) and time.monotonic() < deadline and worker in self.workers:
-            pass
-        return future.done()
+    def _ends_within(self, seconds: float, worker: Worker, future: Future[Any]) -> bool:
+        deadline = time.monotonic() + seconds
+        while not future.done() and worker in self.workers and time.monotonic() < deadline:
+            wait([future], timeout=0.1)
+        return not future.cancel()
 
     def _watch(self) -> None:
         if self.connected and (self._local is None or self._local.alive):
@@ -190,8 +185,7 @@ class Cluster:
             client = Client(
                 address, security=security, timeout=CONNECT_SECONDS, set_as_default=False
             )
-            # Workers joining and leaving, which would otherwise show only at the next look.
-            client.subscribe_topic("all", lambda _: self.loop.wake())
+            client.subscribe_topic(ROSTER, lambda _: self.loop.wake())
             self._last_seen = dict.fromkeys(ROLES, time.monotonic())
             self._look(client)  # So that nobody sees it connected but without its workers.
         except OSError as error:
@@ -209,3 +203,17 @@ class Cluster:
         local, self._local = self._local, None
         if local:
             local.stop()
+
+
+def result_of(future: Future[T | None]) -> T | None:
+    return future.result() if future.done() and not future.cancelled() else None
+
+
+async def _fetched(task: Any) -> Any:
+    try:
+        return await task.client.gather(task, asynchronous=True)
+    except (CancelledError, OSError):
+        raise asyncio.CancelledError from None
+    except Exception as error:
+        log.warning("a worker gave no result", reason=str(error).partition("\n")[0][:200])
+        return None

@@ -7,9 +7,9 @@ for a death or a hang, and which process to restart.
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from itertools import takewhile
-from typing import TYPE_CHECKING
 
 import structlog
 from prometheus_client import Histogram
@@ -18,7 +18,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from app.clock import Loop, now
 from app.compute import handover, jobs
-from app.compute.cluster import Cluster
+from app.compute.cluster import Cluster, result_of
 from app.compute.jobs import Outcome
 from app.compute.plan import cost_of
 from app.compute.roles import Worker
@@ -28,9 +28,6 @@ from app.store import benchmarks, ledger
 from app.store.artifacts import Artifacts
 from app.store.database import OUTAGES, Database, Record
 from app.store.lease import Lease
-
-if TYPE_CHECKING:
-    from distributed import Future
 
 CHEAP_TASKS_AT_ONCE = 32  # A baseline takes less time than the trip to a worker.
 TASK_SECONDS = Histogram(
@@ -42,7 +39,7 @@ log = structlog.get_logger()
 @dataclass
 class Assignment:
     tasks: Sequence[Record]
-    future: "Future[list[Outcome]]"
+    future: Future[list[Outcome] | None]
     started: float = field(default_factory=time.monotonic)
 
     @property
@@ -71,7 +68,8 @@ class Coordinator:
         if not (self.lease.held and self.cluster.connected):
             return
         if self._term != (term := self.lease.term):
-            self._assigned.clear()
+            while self._assigned:
+                self._assigned.popitem()[1].future.cancel()
             self.cluster.restart_busy_trainers()  # They still run a former coordinator's tasks.
             self._term = term
         self._record()  # What a full disk held up. Until that works, no new task starts.
@@ -89,7 +87,7 @@ class Coordinator:
         limit = self.settings.task_timeout_seconds
         for worker, work in list(self._assigned.items()):
             ended = work.future.done()  # First: it may end between any two of these looks.
-            if ended and (outcomes := self.cluster.result(work.future)) is not None:
+            if ended and (outcomes := result_of(work.future)) is not None:
                 self._unrecorded += zip(work.tasks, outcomes, strict=True)
                 del self._assigned[worker]
                 continue
@@ -100,6 +98,7 @@ class Coordinator:
                 self._unrecorded += [(task, Outcome(error=late)) for task in work.tasks]
             elif not wanted.isdisjoint(work.ids):
                 continue
+            work.future.cancel()
             self.cluster.restart(worker)  # Even a dead one: it gets no more work from now on.
             del self._assigned[worker]
 

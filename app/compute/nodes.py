@@ -16,11 +16,11 @@ import dask
 import psutil
 import structlog
 from dask.system import CPU_COUNT
-from distributed import Client, Nanny, Scheduler, Security, WorkerPlugin
+from distributed import Client, Nanny, Scheduler, SchedulerPlugin, Security, WorkerPlugin
 
 from app import __version__, logs
 from app.compute.certificates import Credentials
-from app.compute.roles import ROLES, Worker
+from app.compute.roles import ROLES, ROSTER, Worker
 from app.errors import Conflict, Unavailable
 from app.settings import Settings
 
@@ -68,6 +68,14 @@ class Preparation(WorkerPlugin):
             ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
         if self.trains and psutil.POSIX:  # So that requests are answered while cores are full.
             os.nice(TRAINING_NICENESS)
+
+
+class Announcements(SchedulerPlugin):
+    def add_worker(self, scheduler: Scheduler, worker: str) -> None:
+        scheduler.log_event(ROSTER, worker)
+
+    def remove_worker(self, scheduler: Scheduler, worker: str, **_: Any) -> None:
+        scheduler.log_event(ROSTER, worker)
 
 
 class AbruptNanny(Nanny):
@@ -162,6 +170,7 @@ async def _scheduler(security: Security, host: str, port: int) -> Scheduler:
         port=port,
         protocol="tls",
         security=security,
+        plugins=[Announcements()],
         dashboard=False,
         dashboard_address=f"{LOOPBACK}:0",  # Dask always opens this port; it has no routes.
     )

@@ -10,6 +10,8 @@ import psutil
 from app import __version__
 
 ROLES = ("classical", "quantum")
+ROSTER = "curvecast roster"
+"""The topic on which the scheduler announces each worker that joins or leaves."""
 
 
 @dataclass(frozen=True)
