@@ -17,6 +17,8 @@ import psutil
 import structlog
 from dask.system import CPU_COUNT
 from distributed import Client, Nanny, Scheduler, SchedulerPlugin, Security, WorkerPlugin
+from distributed.comm import get_address_host
+from distributed.utils import get_ip
 
 from app import __version__, logs
 from app.compute.certificates import Credentials
@@ -116,7 +118,9 @@ def run_workers(
             try:
                 await _check_version(security, address)
                 log.info("joining the scheduler", address=address, role=role)
-                team = _nannies(settings, security, address, role, host)
+                # Given no host, Dask would listen on every interface.
+                own = host or get_ip(get_address_host(address))
+                team = _nannies(settings, security, address, role, own)
                 await _supervise(team)
                 log.warning("lost the scheduler", address=address)
             except (OSError, RuntimeError) as error:
@@ -179,7 +183,7 @@ async def _scheduler(security: Security, host: str, port: int) -> Scheduler:
 
 
 def _nannies(
-    settings: Settings, security: Security, address: str, role: str, host: str | None
+    settings: Settings, security: Security, address: str, role: str, host: str
 ) -> list[Nanny]:
     """The role's training processes, and one that serves forecasts."""
     trainers = (settings.workers or min(CPU_COUNT, 8)) if role == "classical" else 1
