@@ -4,36 +4,40 @@ python benchmarks/dashboard.py [--pools 500] [--observations 1000000] [--visits 
 """
 
 import argparse
-import statistics
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from playwright.sync_api import Browser, sync_playwright
+import numpy as np
+from playwright.sync_api import Playwright, sync_playwright
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from app.forecasting.series import DAY
 from tests.support.server import Server, pool
-from tests.web.browser import PATIENCE_MS, launch
+from tests.web.browser import OPTIONS
 
 TRAINED = 8  # The other pools borrow these pools' models, and are ranked like them.
 LONG_DAYS = 365
-# The page's own clock, from the start of navigation to the frame after the selector first matches.
-STOPWATCH = """selector => {
-  window.usable = new Promise(resolve => {
+# The page's own clock, from the start of navigation to the paint after a selector first matches.
+STOPWATCH = """selectors => {
+  window.times = Promise.all(selectors.map(selector => new Promise(resolve => {
     const check = () => document.querySelector(selector)
       ? setTimeout(() => resolve(performance.now()))
       : requestAnimationFrame(check);
-    check();
-  });
+    requestAnimationFrame(check);
+  })));
 }"""
-RANKED_ROWS = "main:has(.tiles) tbody .sparkline"
-BOTH_CHARTS = "main:has(.tiles) figure:has(.js-line) + figure .js-line"
+POOLS = {"ranked rows": "main:has(.tiles) tbody .sparkline"}
+POOL = {
+    "forecast and both lines": "main:has(.tiles) figure + figure :is(.sketch, .js-line)",
+    "interactive charts": "main:has(.tiles) figure:has(.js-line) + figure .js-line",
+}
 
 
 def fill(server: Server, pools: int, observations: int) -> None:
+    server.http.timeout = 1800
     names = [f"pool-{seed}" for seed in range(pools - 1)]
     for seed, name in enumerate(names):
         denomination = ("USD", "ETH", "BTC")[seed % 3]
@@ -43,23 +47,27 @@ def fill(server: Server, pools: int, observations: int) -> None:
     assert server.upload("long", long, simulated=True)["observations"] == observations
     started = server.post("/benchmarks", {"pools": ["long", *names[: TRAINED - 1]]})
     assert server.ended(started["id"], seconds=1800)["status"] == "succeeded"
-    server.http.timeout = 1800
     assert len(server.get("/forecasts")["items"]) == pools
 
 
-def first_and_repeat(browser: Browser, url: str, selector: str) -> list[float]:
-    """Milliseconds with an empty cache, and then with the scripts cached."""
-    times = []
-    with browser.new_context(viewport={"width": 1360, "height": 900}) as context:
-        context.set_default_timeout(PATIENCE_MS)
-        context.add_init_script(f"({STOPWATCH})({selector!r})")
-        for _ in range(2):
+def first_and_cached(playwright: Playwright, url: str, marks: list[str]) -> list[list[float]]:
+    """Milliseconds to each mark in a new profile, and on its third visit.
+
+    Chromium keeps compiled scripts only in a profile on disk, and only from their second use.
+    """
+    visits = []
+    with (
+        tempfile.TemporaryDirectory() as profile,
+        playwright.chromium.launch_persistent_context(profile, **OPTIONS) as context,
+    ):
+        context.add_init_script(f"({STOPWATCH})({marks})")
+        for _ in range(3):
             with context.new_page() as page:
                 time.sleep(1)  # For the new tab's own start-up to end.
                 page.goto(url, wait_until="commit")
-                page.wait_for_selector(selector, state="attached")
-                times.append(page.evaluate("window.usable"))
-    return times
+                page.wait_for_selector(marks[-1], state="attached", timeout=300_000)
+                visits.append(page.evaluate("window.times"))
+    return [visits[0], visits[-1]]
 
 
 def main() -> None:
@@ -70,19 +78,19 @@ def main() -> None:
     asked = parser.parse_args()
     one = f"{asked.observations:,} observations"
     views = {
-        f"Pools view, {asked.pools} pools": ("pools", RANKED_ROWS),
-        f"Pool view, {one}, last 30 days": ("pools/long", BOTH_CHARTS),
-        f"Pool view, {one}, all of them": ("pools/long?days=all", BOTH_CHARTS),
+        f"Pools view, {asked.pools} pools": ("pools", POOLS),
+        f"Pool view, {one}, last 30 days": ("pools/long", POOL),
+        f"Pool view, {one}, all of them": ("pools/long?days=all", POOL),
     }
     with tempfile.TemporaryDirectory() as folder, Server(Path(folder)) as server:
         fill(server, asked.pools, asked.observations)
-        print(f"| Median of {asked.visits} | Empty cache | Repeat visit |\n|---|---|---|")
-        with sync_playwright() as playwright, launch(playwright) as browser:
-            for title, (view, selector) in views.items():
-                url = f"{server.url}/#/{view}"
-                runs = [first_and_repeat(browser, url, selector) for _ in range(asked.visits)]
-                first, repeat = (statistics.median(each) for each in zip(*runs, strict=True))
-                print(f"| {title} | {first:.0f} ms | {repeat:.0f} ms |", flush=True)
+        print(f"| Median of {asked.visits} | Until | First visit | Cached |\n|---|---|---|---|")
+        with sync_playwright() as playwright:
+            for title, (view, marks) in views.items():
+                url, selectors = f"{server.url}/#/{view}", list(marks.values())
+                runs = [first_and_cached(playwright, url, selectors) for _ in range(asked.visits)]
+                for mark, first, cached in zip(marks, *np.median(runs, axis=0), strict=True):
+                    print(f"| {title} | {mark} | {first:.0f} ms | {cached:.0f} ms |", flush=True)
 
 
 if __name__ == "__main__":

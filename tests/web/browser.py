@@ -15,15 +15,12 @@ FLAGS = [
     "--disable-gpu",
     "--disable-software-rasterizer",
 ]
+OPTIONS = {"executable_path": shutil.which("chromium"), "args": FLAGS}
 PATIENCE_MS = 60_000
-
-
-def launch(playwright):
-    return playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
 
 
 def settled(page):
     """Waits until every part of the view has loaded, and every chart is drawn."""
     expect(
-        page.locator(".loading, [aria-busy], main:not(:has(h1, h2, h3, .notice))")
+        page.locator(".loading, .sketch, [aria-busy], main:not(:has(h1, h2, h3, .notice))")
     ).to_have_count(0, timeout=PATIENCE_MS)

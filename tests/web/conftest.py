@@ -3,7 +3,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.web.browser import PATIENCE_MS, launch
+from tests.web.browser import OPTIONS, PATIENCE_MS
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -11,7 +11,7 @@ expect.set_options(timeout=PATIENCE_MS)
 @pytest.fixture(scope="module")
 def tab():
     """One for the whole file: each new tab costs a process, and compiles Plotly again."""
-    with sync_playwright() as playwright, launch(playwright) as browser:
+    with sync_playwright() as playwright, playwright.chromium.launch(**OPTIONS) as browser:
         page = browser.new_page(reduced_motion="reduce")
         page.set_default_timeout(PATIENCE_MS)
         yield page

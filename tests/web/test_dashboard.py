@@ -178,6 +178,12 @@ def test_a_refused_file_says_why_and_a_catalogue_pool_syncs(page, server, compla
     expect(page.get_by_text(re.compile(r"3pool: [1-9]\d* observations added"))).to_be_visible()
 
 
+def test_the_docs_page_needs_no_key_and_no_other_host(page, server):
+    reply = page.goto(f"{server.url}/docs")
+    expect(page.locator('[data-path="/leaderboard"]')).to_be_visible()
+    assert "script-src 'self';" in reply.headers["content-security-policy"]
+
+
 def test_a_benchmark_is_cancelled_and_a_failure_is_explained(page, server):
     server.upload("short", pool(3, days=3))
     failed = server.benchmark(pools=["short"], models=["no_change"])
@@ -193,9 +199,3 @@ def test_a_benchmark_is_cancelled_and_a_failure_is_explained(page, server):
     run = region(page, f"Benchmark {failed['id'] + 1}")
     click(run, "Cancel")
     expect(run.get_by_role("status")).to_have_text("cancelled")
-
-
-def test_the_docs_page_needs_no_key_and_no_other_host(page, server):
-    reply = page.goto(f"{server.url}/docs")
-    expect(page.locator('[data-path="/leaderboard"]')).to_be_visible()
-    assert "script-src 'self';" in reply.headers["content-security-policy"]

@@ -1,13 +1,16 @@
-// Plotly charts in the page's colours. The library is large, so it loads on first use.
+// Plotly charts in the page's colours. The library takes a second or two to start, so it loads on
+// first use, and a sketch of each chart stands in meanwhile.
 
+import { pause } from "./api.js";
 import { fill, h } from "./dom.js";
+import { sketch } from "./glyphs.js";
 import { failure, loading } from "./states.js";
 
 const CONFIG = { displayModeBar: false, showTips: false };
 const COLOURS = ["accent", "forecast", "muted", "line", "text", "card", "good"];
 let library;
 
-export function loadPlotly() {
+function loadPlotly() {
   library ??= new Promise((resolve, reject) => {
     function onerror() {
       library = null;
@@ -87,6 +90,7 @@ function layoutFor(colours, { xaxis, yaxis, ...rest }) {
 class Chart extends HTMLElement {
   #plot = h("div");
   #width = 0;
+  #turn = 0;
   #resizes = new ResizeObserver(() => this.clientWidth !== this.#width && this.draw());
 
   connectedCallback() {
@@ -101,22 +105,30 @@ class Chart extends HTMLElement {
   }
 
   draw = async () => {
+    const turn = ++this.#turn;
     this.#width = this.clientWidth;
+    if (!window.Plotly) fill(this, sketch(this.#figure().traces) ?? loading());
     try {
       await loadPlotly();
     } catch (error) {
       return fill(this, failure(error, this.draw));
     }
-    if (!this.isConnected) return;
+    await pause(0); // One chart at a time, so that the page answers in between.
+    if (!this.isConnected || turn !== this.#turn) return;
+    const { traces, layout } = this.#figure();
+    fill(this, this.#plot);
+    Plotly.react(this.#plot, traces, layout, CONFIG);
+  };
+
+  #figure() {
     const style = getComputedStyle(this);
     const colours = Object.fromEntries(
       COLOURS.map((name) => [name, style.getPropertyValue(`--${name}`)]),
     );
     const { traces, layout } = this.figure(colours);
     const size = { width: this.clientWidth, height: this.clientHeight };
-    fill(this, this.#plot);
-    Plotly.react(this.#plot, traces.flat(2), layoutFor(colours, { ...layout, ...size }), CONFIG);
-  };
+    return { traces: traces.flat(2), layout: layoutFor(colours, { ...layout, ...size }) };
+  }
 }
 
 customElements.define("plotly-chart", Chart);

@@ -1,7 +1,6 @@
 // One pool or coin.
 
 import { downloadCsv, get, hasResults, isActive, remove } from "../api.js";
-import { loadPlotly } from "../charts.js";
 import { fill, h } from "../dom.js";
 import * as format from "../format.js";
 import { sync, watchSync } from "../jobs.js";
@@ -12,7 +11,6 @@ import { historyCard, predictionsCard } from "./series-charts.js";
 import { driversCard, healthCard, trackRecordCard } from "./series-facts.js";
 
 export async function seriesView(kind, encodedName, query) {
-  loadPlotly().catch(() => {}); // A head start. Each chart reports a failure itself.
   const series = await get(seriesPath({ kind, name: decodeURIComponent(encodedName) }));
   const output = h("div.output");
   if (!series.observations) {
