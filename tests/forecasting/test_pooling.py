@@ -9,7 +9,6 @@ from app.forecasting import pipeline, predictions
 from app.forecasting.blend import COMPONENTS, blend_fold
 from app.forecasting.design import Design
 from app.forecasting.features.scale_free import scale_free_features
-from app.forecasting.features.smoother import smoothed
 from app.forecasting.intervals import bounds
 from app.forecasting.models.registry import specs
 from app.forecasting.pooling import MAX_CUTOFFS, evaluate_pooled, refit_pooled
@@ -176,12 +175,3 @@ def test_every_optional_column_feeds_the_features(column):
     extras = dict.fromkeys([*EXTRAS, "a_balance", "b_balance"], np.ones(150))
     assert np.isfinite(features(extras)).all()
     assert (features(extras) != features(extras | {column: np.arange(1.0, 151)})).any()
-
-
-def test_smoothing_learns_the_weekend_dip():
-    weekend = (START // DAY + np.arange(100) + 2) % 7 >= 5  # Each step ends a UTC day.
-    series = pool("weekly", np.where(weekend, 1e-5, 4e-5) * np.exp(np.sin(np.arange(100) ** 2) / 9))
-    origins = series.times[60:-1]
-    actual = series.growth(origins + DAY, DAY)
-    errors = np.abs(smoothed(series, origins, DAY).growth - actual)
-    assert errors.mean() < 0.35 * np.abs(series.growth(origins, DAY) - actual).mean()

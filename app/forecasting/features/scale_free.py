@@ -1,7 +1,5 @@
 """The papers' feature families in units of the series' own growth, around a smoothed forecast."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from app.forecasting.features.averages import known_mean, known_median
@@ -13,10 +11,10 @@ from app.forecasting.features.common import (
     relative_strength,
 )
 from app.forecasting.features.days import AGO, DAYS, daily_scale, weekend_days
-from app.forecasting.features.smoother import Smoothed, smoothed
+from app.forecasting.features.smoother import smoothed
 from app.forecasting.series import DAY, HOUR, YEAR, Floats, Ints, Series
 
-ANCHOR_COLUMNS = ("smoothed", "spread")
+RULE_COLUMNS = ("weekend", "weekday", "calm", "slow", "next_update", "reversal")
 
 
 def trailing_scale(series: Series, origins: Ints, horizon: int) -> Floats:
@@ -24,15 +22,10 @@ def trailing_scale(series: Series, origins: Ints, horizon: int) -> Floats:
     return daily_scale(series, series.past_growth(origins, DAY, DAYS)) * horizon / DAY
 
 
-def anchor(columns: Mapping[str, Floats], scale: Floats) -> Smoothed:
-    """The smoothed forecast again, from the features that hold it."""
-    return Smoothed(*(np.nan_to_num(np.sinh(columns[name])) * scale for name in ANCHOR_COLUMNS))
-
-
 def scale_free_features(series: Series, origins: Ints, horizon: int) -> dict[str, Floats]:
     days, share = series.past_growth(origins, DAY, DAYS), horizon / DAY
     scale = daily_scale(series, days)
-    centre, spread = smoothed(series, origins, horizon)
+    centre, spread, rules = smoothed(series, origins, horizon)
 
     rates = {f"growth_{ago}d_ago": days[:, -1 - ago] for ago in (0, 1, 2, 6)}
     for hours in (4, 12):
@@ -46,6 +39,7 @@ def scale_free_features(series: Series, origins: Ints, horizon: int) -> dict[str
         sizes[f"std_{count}d"] = ratio(deviation, scale)
     rates["apy"] = np.log1p(np.maximum(_newest(series, "apy", origins) / 100, -0.99)) * DAY / YEAR
     sizes |= {name: ratio(rate * share - centre, spread) for name, rate in rates.items()}
+    sizes |= {f"rule_{name}": ratio(rules[name] - centre, spread) for name in RULE_COLUMNS}
     sizes["change_1d"] = ratio((days[:, -1] - days[:, -2]) * share, spread)
     for name in ("volume", "supply", "tvl"):
         for count in (1, 7):

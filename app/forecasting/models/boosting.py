@@ -1,15 +1,13 @@
 """Gradient-boosted trees. Where the features hold a smoothed forecast, they learn its errors."""
 
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import xgboost
 
-from app.forecasting.features.scale_free import ANCHOR_COLUMNS, anchor
-from app.forecasting.features.smoother import Smoothed
 from app.forecasting.models.base import Files, Model, Settings
-from app.forecasting.rows import Rows
+from app.forecasting.rows import Part, Rows
 from app.forecasting.series import Floats
 
 WEIGHTS_FILE = "booster.ubj"
@@ -70,7 +68,7 @@ class XGBoost(Model):
         total = shares.sum(axis=1)
         without = start.growth + start.spread * np.sinh(total - shares[:, :-1].T)
         # The trees' starting point is credited to the feature that holds it.
-        without -= np.outer(np.array(rows.names) == ANCHOR_COLUMNS[0], start.growth)
+        without -= np.outer(np.array(rows.names) == "smoothed", start.growth)
         return (_to_target(rows, total) - rows.from_growth(without)).T
 
     def chosen(self) -> Settings:
@@ -85,29 +83,50 @@ class XGBoost(Model):
 
 @dataclass(kw_only=True)
 class PooledXGBoost(XGBoost):
-    trees: int = 120
-    parameters: dict[str, Any] = field(default_factory=lambda: PARAMETERS | {"max_depth": 4})
+    trees: int = 80
+    learning_rates: list[float] = field(default_factory=lambda: [0.04])
+    parameters: dict[str, Any] = field(
+        default_factory=lambda: PARAMETERS | {"min_child_weight": 60}
+    )
 
 
-def _anchor(rows: Rows) -> Smoothed | None:
-    if ANCHOR_COLUMNS[0] not in rows.parts[0][0].columns:
+class _Anchor(NamedTuple):
+    """The smoothed forecast and its usual error, as log growth."""
+
+    growth: Floats
+    spread: Floats
+
+
+def _anchor(rows: Rows) -> _Anchor | None:
+    if "smoothed" not in rows.parts[0][0].columns:
         return None
-    columns = {
-        name: np.concatenate([design.columns[name][at] for design, at in rows.parts])
-        for name in ANCHOR_COLUMNS
-    }
-    return anchor(columns, rows.scale)
+
+    def decoded(name: str) -> Floats:
+        column = np.concatenate([design.columns[name][at] for design, at in rows.parts])
+        return np.nan_to_num(np.sinh(column)) * rows.scale
+
+    return _Anchor(decoded("smoothed"), decoded("spread"))
 
 
 def _labelled(rows: Rows) -> xgboost.DMatrix:
-    labels = rows.target
-    if start := _anchor(rows):
-        errors = rows.to_growth(labels) - start.growth
-        labels = np.arcsinh(errors / np.where(start.spread > 0, start.spread, np.inf))
-    # A densely sampled series has more rows than it has news.
-    counts = np.array([len(at) for _, at in rows.parts])
-    weights = np.repeat(counts**-0.5, counts)
+    if not (start := _anchor(rows)):
+        return xgboost.DMatrix(rows.features, rows.target, nthread=1)
+    errors = rows.to_growth(rows.target) - start.growth
+    labels = np.arcsinh(errors / np.where(start.spread > 0, start.spread, np.inf))
+    spreads = np.split(start.spread, np.cumsum([len(at) for _, at in rows.parts])[:-1])
+    weights = np.concatenate([*map(_weights, rows.parts, spreads)])
     return xgboost.DMatrix(rows.features, labels, weight=weights / weights.mean(), nthread=1)
+
+
+def _weights(part: Part, spreads: Floats) -> Floats:
+    """A row weighs as the time that it stands for, and as the error that is at stake on it."""
+    design, at = part
+    # A densely sampled series has more rows than it has news.
+    news = np.minimum(np.diff(design.origins[at], prepend=-np.inf) / design.horizon, 1)
+    if not spreads.any():
+        return news
+    stakes = np.minimum(spreads, 3 * np.median(spreads[spreads > 0]))
+    return news * stakes / stakes.mean()
 
 
 def _to_target(rows: Rows, outputs: Floats) -> Floats:
