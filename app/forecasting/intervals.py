@@ -11,6 +11,8 @@ from app.forecasting.series import Floats, Ints, Table
 DEFAULT_LEVEL = 0.9
 RECENT_ERRORS = 1_000
 MIN_ERRORS = 4
+LATELY = (2, 5, 14)  # Windows in horizons. All count, so the newest errors count three times.
+USUALLY = 120
 
 
 def bounds(history: Table, rows: Table, level: float = DEFAULT_LEVEL) -> tuple[Floats, Floats]:
@@ -20,19 +22,40 @@ def bounds(history: Table, rows: Table, level: float = DEFAULT_LEVEL) -> tuple[F
     """
     # Targets that overlap share their errors: a horizon holds three independent ones at most.
     overlap = np.count_nonzero(history["origin"] < history["known_at"][0]) if len(history) else 1
+    horizon = int(history["known_at"][0] - history["origin"][0]) if len(history) else 0
     # Errors from inside a flat spell are all zero, and would promise too much once it ends.
     moved = np.abs(history["previous"]) + np.abs(history["actual"]) > ROUNDING
     history = history[moved & (history["scale"] > 0)]
-    scores = (history["actual"] - history["forecast"]) / _size(history)
+    errors = history["actual"] - history["forecast"]
+    misses = np.minimum(np.abs(errors) / _growth_size(history), 2)  # A burst is one bad day.
+
+    def size_at(each: Table) -> Floats:
+        """How large an error to expect, up to a factor."""
+        unrest = _unrest(misses, history["known_at"], each["origin"], horizon, overlap)
+        return _growth_size(each) * unrest**0.6
+
     known = np.searchsorted(history["known_at"], rows["origin"], side="right")
-    below, above = _quantiles(scores, known, (1 - level) / 2, max(overlap / 3, 1))
-    forecast, size = rows["forecast"], _size(rows)
+    below, above = _quantiles(
+        errors / size_at(history), known, (1 - level) / 2, max(overlap / 3, 1)
+    )
+    forecast, size = rows["forecast"], size_at(rows)
     return forecast + np.minimum(below, 0) * size, forecast + np.maximum(above, 0) * size
 
 
-def _size(rows: Table) -> Floats:
-    """How large an error to expect, up to a factor. Busy days follow busy days."""
+def _growth_size(rows: Table) -> Floats:
+    """Busy days follow busy days."""
     return 0.5 * rows["scale"] + 0.4 * np.abs(rows["forecast"]) + 0.1 * np.abs(rows["previous"])
+
+
+def _unrest(misses: Floats, known_at: Ints, origins: Ints, horizon: int, overlap: int) -> Floats:
+    """The mean of the latest misses over the usual one. It is near 1 if there are few, or none."""
+    totals = np.insert(misses.cumsum(), 0, 0)
+    ages = horizon * np.array([0, USUALLY, *LATELY])[:, None]
+    ends = np.searchsorted(known_at, origins - ages, side="right")
+    sums, counts = totals[ends[0]] - totals[ends[1:]], ends[0] - ends[1:]
+    usual = sums[0] / np.maximum(counts[0], 1) + 1e-6
+    doubt = len(LATELY) * overlap  # As if each window held one more horizon of usual misses.
+    return (sums[1:].sum(axis=0) / usual + doubt) / (counts[1:].sum(axis=0) + doubt)
 
 
 def _quantiles(scores: Floats, known: Ints, tail: float, block: float) -> Floats:

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.forecasting.intervals import RECENT_ERRORS, bounds
+from app.forecasting.intervals import RECENT_ERRORS, USUALLY, bounds
 from app.forecasting.predictions import COLUMNS
 from app.forecasting.series import DAY
 
@@ -39,9 +39,9 @@ def test_a_short_history_keeps_its_coverage(count):
 
 
 def test_nineteen_errors_give_their_extremes_at_ninety_percent():
-    rows = table([*range(-4, 15), 0])
+    rows = table([-4, -3, *range(2, 19), 0])  # All are bad days, so none is less calm.
     lower, upper = bounds(rows, rows[-1:])
-    assert (lower[0], upper[0]) == pytest.approx((-3e-5, 15e-5))
+    assert (lower[0], upper[0]) == pytest.approx((-3e-5, 19e-5), rel=1e-5)
 
 
 def test_bursts_stretch_only_the_upper_side():
@@ -57,9 +57,23 @@ def test_width_follows_the_regime_at_once():
     assert covered(rows)[800:].mean() > 0.85
 
 
+def test_width_follows_the_latest_errors_until_they_are_stale():
+    errors = np.random.default_rng(0).normal(0, 0.1, 400)
+    calm, stormy = table(errors), table(errors * np.repeat([1, 5], [390, 10]))
+
+    def width(history, days_later):
+        row = history[-1:].copy()
+        row["origin"] += days_later * DAY
+        lower, upper = bounds(history, row)
+        return upper - lower
+
+    assert width(stormy, 0) > 1.7 * width(calm, 0)
+    assert width(stormy, 30) == pytest.approx(width(calm, 30), rel=0.1)
+
+
 def test_old_errors_are_forgotten():
-    rows = table(np.concatenate([100 * skewed(300), skewed(RECENT_ERRORS + 1)]))
-    assert bounds(rows, rows)[1][-1] == bounds(rows[300:], rows[-1:])[1][0]
+    rows = table(np.concatenate([100 * skewed(300), skewed(RECENT_ERRORS + USUALLY + 2)]))
+    assert bounds(rows, rows)[1][-1] == pytest.approx(bounds(rows[300:], rows[-1:])[1][0])
 
 
 def test_a_flat_spell_does_not_shrink_later_intervals():
