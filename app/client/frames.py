@@ -72,7 +72,7 @@ def benchmark(
     request = {"protocol": protocol, "horizon_hours": horizon_hours, "folds": folds, "seed": seed}
     with _session(data, kind, level, simulated, reading) as session:
         session.train(models=names, repeats=repeats, tune=tune, **request)
-        board = session.client.get("/leaderboard")
+        board = session.client.get("/leaderboard", benchmark=session.id)
         return Results(
             leaderboard=_ranks_first(pd.DataFrame(board["rows"]).drop(columns="settings")),
             scores=session.labelled(pd.DataFrame(session.scores)),
@@ -120,6 +120,7 @@ class _Session:
     """The caller's label for each stored name."""
 
     def train(self, **request: Any) -> None:
+        request[f"{self.kind}s"] = [*self.labels]
         ended = self.client.benchmark(watch=lambda _: None, **request)
         self.id, self.failures = ended["id"], ended["failures"]
         self.scores = self.client.get(f"/benchmarks/{self.id}/scores")["items"]

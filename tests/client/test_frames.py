@@ -1,0 +1,90 @@
+import pickle
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+import curvecast
+from tests.cli.pages import examples
+from tests.support.server import environment
+
+# No `__main__` guard, and a running event loop as in a notebook.
+SCRIPT = """
+import asyncio, pickle, sys
+
+async def cell(code):
+    exec(code, globals())
+
+asyncio.run(cell({example!r}))
+with open(sys.argv[1], "wb") as file:
+    pickle.dump(results, file)
+"""
+PRICES = pd.DataFrame({"ds": pd.date_range("2024-01-01", periods=3), "y": [1.0, 1.1, 1.2]})
+
+
+@pytest.fixture(scope="module")
+def manual(tmp_path_factory):
+    """Runs the page's first example."""
+    folder = tmp_path_factory.mktemp("python")
+    (folder / "script.py").write_text(SCRIPT.format(example=examples("python.md", "python")[0]))
+    (empty := folder / "empty").mkdir()
+    ran = subprocess.run(
+        [sys.executable, folder / "script.py", folder / "results"],
+        cwd=empty,
+        env=environment(database_url="sqlite:///untouched.db") | {"TMPDIR": str(empty)},
+        capture_output=True,
+        text=True,
+    )
+    assert ran.returncode == 0, ran.stderr
+    ran.left = [each.name for each in empty.rglob("*") if "dask" not in str(each)]
+    ran.results = pickle.loads((folder / "results").read_bytes())
+    return ran
+
+
+def test_nothing_is_left_behind_or_logged(manual):
+    assert manual.left == []
+    assert "skill" in manual.stdout and "request" not in manual.stdout
+
+
+def test_the_leaderboard_follows_from_the_predictions(manual):
+    results = manual.results
+    rows = results.predictions.query("model == 'smoothing'")
+    errors = 1e4 * (rows["forecast"] / rows["actual"] - 1).abs().groupby(rows["series"]).mean()
+    assert set(errors.index) == set(results.scores["series"]) == {"USD-pool", "ETH-pool"}
+    board = results.leaderboard.set_index("model")
+    assert board.loc["smoothing", "mae"] == pytest.approx(errors.mean(), rel=1e-3)
+    assert (results.unit, board["rank"].tolist()) == ("basis points", [1, 2, 3, 4, 5])
+    assert (rows["target_time"] - rows["origin"] == pd.Timedelta(days=1)).all()
+    assert results.failures.empty
+
+
+def test_forecasts_start_from_the_newest_row(manual):
+    made = manual.results.forecasts
+    assert made["model"].tolist() == ["smoothing"] * 2 and made["simulated"].all()
+    assert (made["as_of"] == pd.Timestamp("2024-04-29", tz="UTC")).all()
+    assert made.eval("last < lower < forecast < upper").all()
+
+
+@pytest.mark.parametrize(
+    ("data", "arguments", "message"),
+    [
+        (PRICES["y"], {}, "must be a pandas DataFrame"),
+        (PRICES.assign(y=[1, -1, 1]), {}, "row 2"),
+        (PRICES, {"models": "xgbost"}, "no model 'xgbost'"),
+        (PRICES, {"horizon": 3}, "no option 'horizon'"),
+        (PRICES, {"value_column": "close"}, "close"),
+        (PRICES, {"level": 90}, "level"),
+        (PRICES, {"kind": "coins"}, "'pool' or 'coin'"),
+        (PRICES, {"horizon_hours": 0}, "horizon_hours"),
+    ],
+)
+def test_bad_input_is_a_problem_that_names_it(data, arguments, message, monkeypatch):
+    monkeypatch.setattr("os.environ", environment())
+    with pytest.raises(curvecast.Problem, match=f"(?i){message}"):
+        curvecast.benchmark(data, **arguments)
+
+
+def test_every_exported_name_resolves():
+    assert all(getattr(curvecast, name) for name in dir(curvecast))
+    assert not hasattr(curvecast, "benchmarks")
