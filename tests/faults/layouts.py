@@ -126,7 +126,8 @@ class Compose:
         """`worker-2` is a second container of the service `worker`."""
         launch = self._launch(name, None)
         with (launch["cwd"] / "server.log").open("a") as log:
-            self.running[name] = subprocess.Popen(**launch, stdout=log, stderr=log)
+            apart = {"stdout": log, "stderr": log, "start_new_session": True}  # As a container is.
+            self.running[name] = subprocess.Popen(**launch, **apart)
         return self.running[name]
 
     def run(self, name, command=None):

@@ -25,10 +25,10 @@ def free_port():
 
 def until(condition, seconds=90):
     """The first true result of `condition()`."""
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, 0.05
     while not (result := condition()):
         assert time.monotonic() < deadline, f"still false after {seconds} s"
-        time.sleep(0.05)
+        time.sleep(pause := min(1.1 * pause, 0.5))  # Asking often would slow what is awaited.
     return result
 
 
