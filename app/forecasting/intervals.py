@@ -20,9 +20,10 @@ def bounds(history: Table, rows: Table, level: float = DEFAULT_LEVEL) -> tuple[F
 
     `history` is in order of `known_at`. Of `rows`, only origin, scale, previous and forecast count.
     """
-    # Targets that overlap share their errors: a horizon holds three independent ones at most.
-    overlap = np.count_nonzero(history["origin"] < history["known_at"][0]) if len(history) else 1
-    horizon = int(history["known_at"][0] - history["origin"][0]) if len(history) else 0
+    horizon, overlap = 0, 1
+    if len(history):
+        horizon = int(history["known_at"][0] - history["origin"][0])
+        overlap = int(np.count_nonzero(history["origin"] < history["known_at"][0]))
     # Errors from inside a flat spell are all zero, and would promise too much once it ends.
     moved = np.abs(history["previous"]) + np.abs(history["actual"]) > ROUNDING
     history = history[moved & (history["scale"] > 0)]
@@ -35,6 +36,7 @@ def bounds(history: Table, rows: Table, level: float = DEFAULT_LEVEL) -> tuple[F
         return _growth_size(each) * unrest**0.6
 
     known = np.searchsorted(history["known_at"], rows["origin"], side="right")
+    # Targets that overlap share their errors: a horizon holds three independent ones at most.
     below, above = _quantiles(
         errors / size_at(history), known, (1 - level) / 2, max(overlap / 3, 1)
     )
