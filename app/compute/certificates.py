@@ -64,10 +64,11 @@ def read(folder: Path | None) -> Credentials:
             "A shared Dask cluster needs a certificate. Run `curvecast certs DIR` once, and set "
             "CURVECAST_TLS_DIR to that folder for the API, the scheduler and every worker."
         )
+    certificate, key = (folder / name for name in FILES)
     try:
-        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(*(folder / name for name in FILES))
+        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate, key)
     except OSError as error:
         raise Invalid(
             f"Cannot use the certificate in {folder} ({error.strerror}). Copy it there again."
         ) from None
-    return Credentials(*((folder / name).read_text() for name in FILES))
+    return Credentials(certificate.read_text(), key.read_text())

@@ -71,11 +71,9 @@ class Cluster:
         """It gives None if the worker dies, and is cancelled if the scheduler goes."""
         # As one opaque callable, or Dask would search every argument for futures.
         call, key = partial(function, *arguments), f"{function.__name__}-{uuid4().hex}"
-        client = self._client
+        client, only = self._client, [worker.address]
         try:
-            task = client.submit(
-                call, key=key, workers=[worker.address], resources=worker.resources
-            )
+            task = client.submit(call, key=key, workers=only, resources=worker.resources)
             return asyncio.run_coroutine_threadsafe(_fetched(task), client.loop.asyncio_loop)
         except Exception as error:
             if self.connected:
@@ -105,7 +103,7 @@ class Cluster:
     def restart(self, worker: Worker) -> None:
         """The only way to stop a running task: Dask cannot interrupt a thread."""
         self._restarted[worker] = time.monotonic()
-        if client := self._client:
+        if (client := self._client) and client.status == "running":
             order = client.scheduler.restart_workers(
                 workers=[worker.address],
                 wait_for_workers=False,

@@ -17,7 +17,7 @@ import psutil
 import structlog
 from dask.system import CPU_COUNT
 from distributed import Client, Nanny, Scheduler, SchedulerPlugin, Security, WorkerPlugin
-from distributed.comm import get_address_host
+from distributed.comm.addressing import get_address_host
 from distributed.utils import get_ip
 
 from app import __version__, logs

@@ -114,11 +114,11 @@ class Compose:
 
     @property
     def api(self):
-        return self.replicas[0]
+        return next(each for each in self.replicas if each.process.poll() is None)
 
     def leader(self):
         def coordinates(replica):
-            return replica.process and replica.http.get("/ready").json().get("coordinating")
+            return replica.http.get("/ready").json().get("coordinating")
 
         return until(lambda: next(filter(coordinates, self.replicas), None), PATIENCE)
 

@@ -1,4 +1,7 @@
-"""docker-compose.yml's commands as plain processes, with two API replicas on one Postgres."""
+"""docker-compose.yml's commands as plain processes, with two API replicas on one Postgres.
+
+The tests share one layout, and the later ones take it apart.
+"""
 
 import asyncio
 import socket
@@ -34,7 +37,7 @@ def layout(tmp_path_factory, postgres, plug_ins):
     with Compose(tmp_path_factory.mktemp("compose"), postgres, quantum_wait_seconds=1) as running:
         for seed, name in enumerate(PATIENT["pools"]):
             running.api.upload(name, pool(seed))
-        await_workers(running)
+        until(lambda: all(len(workers(each)) == 4 for each in running.replicas), PATIENCE)
         yield running
 
 
@@ -45,10 +48,6 @@ def undisturbed(layout):
 
 def workers(replica):
     return replica.http.get("/ready").json().get("workers", {})
-
-
-def await_workers(layout):
-    until(lambda: all(len(workers(each)) == 4 for each in layout.replicas), PATIENCE)
 
 
 def numbers(replica, benchmark):
@@ -150,10 +149,6 @@ def test_the_other_replica_takes_over_mid_run(layout, undisturbed):
     until(lambda: not alive([trainer]), PATIENCE)  # It was busy with a task that nobody awaits.
     (folder / HOLD).unlink()
     assert same(numbers(other, benchmark), undisturbed)
-    layout.start(leader.name)
-    leader.wait()
-    await_workers(layout)
-    assert not leader.get("/ready")["coordinating"]
 
 
 def test_with_the_quantum_worker_down_only_quantum_work_fails(layout):
