@@ -41,7 +41,7 @@ class Pool:
 
     @classmethod
     def read(cls, file: Path) -> Self:
-        table = pd.read_csv(file, float_precision="round_trip")
+        table = pd.read_csv(file)
         seconds = _seconds(table["timestamp"])
         order = seconds.argsort()
         return cls(seconds[order], _level(table["virtual_price"])[order])

@@ -45,7 +45,9 @@ class Line:
     met: bool | None = None
 
     def markdown(self, judged: bool) -> str:
-        verdict = {True: "yes", False: "**no**", None: ""}[self.met] if judged else "quick run"
+        verdict = ("yes" if self.met else "**no**") if judged else "not judged"
+        if self.met is None:
+            verdict = ""
         cells = (self.work, self.ours, self.beside, self.memory, self.target, verdict)
         return f"| {' | '.join(cells)} |"
 

@@ -12,6 +12,7 @@ BATCH = 64
 _TRAINING = {"batch_size": BATCH, "learning_rate": 1e-3, "dropout": 0.0}
 # The papers' sizes, but with torch's own tanh in the GRU and a head count that divides the TFT's
 # width, since the peers offer no other. Epochs are set so that each takes a few seconds.
+# At equal width and depth, the peers' Transformer and TFT also have a decoder's parameters.
 MODELS: dict[str, Json] = {
     "lstm": {"epochs": 8, "layers": 2, "hidden": 64},
     "transformer": {"epochs": 4, "layers": 2, "heads": 8, "hidden": 128, "feed_forward": 256},

@@ -3,10 +3,9 @@
 from functools import partial
 
 import numpy as np
-import safetensors.numpy
 
 from app.forecasting.design import Design
-from app.forecasting.models.nets.base import WEIGHTS_FILE
+from app.forecasting.models.nets.base import Net
 from app.forecasting.pipeline import refit
 from app.forecasting.protocols.crypto_paper import CRYPTO_PAPER
 from app.forecasting.series import DAY, Series
@@ -16,9 +15,13 @@ from benchmarks.peers.training import time_fits
 
 def fit(name: str, settings: Json, prices: list[float]) -> int:
     series = Series("coin", "coin", DAY * np.arange(len(prices)), np.array(prices))
-    fitted = refit(name, settings | {"loss": "mse"}, Design.of(series, CRYPTO_PAPER, DAY))
-    weights = safetensors.numpy.load(fitted.save()[WEIGHTS_FILE])
-    return sum(each.size for each in weights.values() if each.dtype.kind == "f")
+    model = refit(name, settings | {"loss": "mse"}, Design.of(series, CRYPTO_PAPER, DAY)).model
+    assert isinstance(model, Net)
+    body, width = model.build(channels=1)
+    # The GRU packs its gates into one matrix, and a mask turns off the entries that it has spare.
+    masked = sum(int((mask == 0).sum()) for mask in body.buffers())
+    output_layer = width + 1
+    return sum(each.numel() for each in body.parameters()) - masked + output_layer
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ Fit = Callable[[str, Json, list[float]], int]
 """Train (model, settings, daily prices), and give the number of parameters."""
 WINDOW = 30
 WARM_UP_DAYS = 100
+WARM_UP_SECONDS = 300  # A pool replaces a process that fails, for ever.
 QUIET_TRAINER = {
     "accelerator": "cpu",
     "logger": False,
@@ -28,11 +29,18 @@ def scaled_differences(prices: list[float]) -> NDArray[np.float32]:
 
 
 def time_fits(fit: Fit, job: Json) -> Json:
-    """Imports and first calls are over before the processes fork, so neither is counted."""
-    for name, settings in job["models"].items():
-        fit(name, settings | {"epochs": 1}, job["series"][0][:WARM_UP_DAYS])
+    """Neither imports nor first calls are counted, since a worker pays for them only once."""
+    forking = multiprocessing.get_context("fork")
+    warm = forking.Barrier(CORES + 1)
+
+    def warm_up() -> None:
+        for name, settings in job["models"].items():
+            fit(name, settings | {"epochs": 1}, job["series"][0][:WARM_UP_DAYS])
+        warm.wait()
+
     results = {}
-    with multiprocessing.get_context("fork").Pool(CORES) as pool:
+    with forking.Pool(CORES, warm_up) as pool:
+        warm.wait(WARM_UP_SECONDS)
         for name, settings in job["models"].items():
             started = time.perf_counter()
             sizes = pool.starmap(fit, [(name, settings, each) for each in job["series"]], 1)
