@@ -1,4 +1,4 @@
-"""DataFrames in and DataFrames out, with no server and nothing left on disk."""
+"""DataFrames in and DataFrames out, with no server and nothing in the working directory."""
 
 import io
 import warnings

@@ -42,7 +42,7 @@ def manual(tmp_path_factory):
     return ran
 
 
-def test_nothing_is_left_behind_or_logged(manual):
+def test_no_data_is_left_behind_and_no_request_is_logged(manual):
     assert manual.left == []
     assert "skill" in manual.stdout and "request" not in manual.stdout
 

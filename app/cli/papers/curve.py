@@ -68,7 +68,7 @@ def reproduce(
     report.table("steps", _steps(client, {"the files": pools, "white noise": noise}), DIGITS)
 
     report.section("Table II: each pool", "The paper's figures are matched by the pool's name.")
-    by_pool = run.scores[run.scores["model"].isin([*request["models"], NAIVE, "trailing_1d"])]
+    by_pool = run.scores[~run.scores["baseline"] | run.scores["model"].isin([NAIVE, "trailing_1d"])]
     report.table("table-2", beside(by_pool, "curve-table-2", ["series", "model"]), DIGITS)
     report.finish(run, control)
     return report
