@@ -130,7 +130,7 @@ class _Session:
         for each in self.scores:  # One at a time, since a reply's size is limited.
             which = {"series": each["series"], "model": each["model"]}
             text = self.client.csv(f"/benchmarks/{self.id}/predictions", level=self.level, **which)
-            frame = pd.read_csv(io.BytesIO(text), float_precision="round_trip")
+            frame = pd.read_csv(io.BytesIO(text))
             frames.append(frame.assign(**which))
         return self.labelled(pd.concat(frames, ignore_index=True), "origin", "target_time")
 

@@ -14,6 +14,7 @@ def stationarity(prices: Floats) -> Metrics:
     results: Metrics = {}
     for name, values in {"before": prices, "after": np.diff(prices)}.items():
         recent = values[-MAX_ROWS:]
-        statistic, p_value = adfuller(recent)[:2] if np.ptp(recent) else (np.nan, np.nan)
+        test = adfuller(recent, result_object=True) if np.ptp(recent) else None
+        statistic, p_value = (test.statistic, test.pvalue) if test else (np.nan, np.nan)
         results |= {f"statistic_{name}": finite(statistic), f"p_value_{name}": finite(p_value)}
     return results
