@@ -7,15 +7,14 @@ from fastapi import APIRouter, Query, Response
 
 from app.api.common import CSV_TOO, Service, download, records
 from app.forecasting.intervals import DEFAULT_LEVEL
-from app.schemas.base import Format, Id, Level, Name
+from app.schemas.base import Format, Id, Level, Name, Names
 from app.schemas.benchmarks import Predictions
 from app.schemas.forecasts import Ranking, RankingQuery
-from app.schemas.leaderboard import Backtest, Ensembles, Leaderboard, ScoreList, Sort
+from app.schemas.leaderboard import Backtest, BacktestQuery, Ensembles, Leaderboard, ScoreList, Sort
 from app.services import analysis, forecasts, leaderboard
 from app.sources.files import to_csv
 
 router = APIRouter(tags=["results"])
-Names = Annotated[str | None, Query(max_length=4_000, description="Names, with commas.")]
 
 
 @router.get("/leaderboard", response_model=Leaderboard, responses=CSV_TOO)
@@ -73,20 +72,13 @@ def read_scores(runtime: Service, id: Id) -> ScoreList:
 
 @router.get("/benchmarks/{id}/ensembles")
 def read_ensembles(
-    runtime: Service, id: Id, models: Names = None, series: Name | None = None
+    runtime: Service, id: Id, models: Names | None = None, series: Name | None = None
 ) -> Ensembles:
     """The plain average of every set of two or more models, and what each model contributes."""
     return analysis.ensembles(runtime, id, models, series)
 
 
 @router.get("/benchmarks/{id}/backtest")
-def read_backtest(
-    runtime: Service,
-    id: Id,
-    model: Name | None = None,
-    top: Annotated[int, Query(ge=1, le=2_000, description="Pools held each day.")] = 1,
-    cost_bps: Annotated[float, Query(ge=0, le=1_000, description="Lost on money moved.")] = 1,
-    pools: Names = None,
-) -> Backtest:
+def read_backtest(runtime: Service, id: Id, query: Annotated[BacktestQuery, Query()]) -> Backtest:
     """Hold the pools with the best forecasts, beside the best trailing APY and equal weights."""
-    return analysis.backtest(runtime, id, model, top, cost_bps, pools)
+    return analysis.backtest(runtime, id, query)

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from app.forecasting.series import to_datetime
 
@@ -11,7 +11,10 @@ Time = Annotated[datetime, BeforeValidator(lambda t: to_datetime(t) if type(t) i
 """Also takes our own microseconds."""
 Id = Annotated[int, Field(ge=1, le=2**31 - 1)]
 Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")]
-Denomination = Annotated[str, Field(pattern=r"^[A-Za-z0-9]{1,12}$", examples=["USD"])]
+Names = Annotated[str, Field(max_length=4_000, description="Names, with commas.")]
+Denomination = Annotated[
+    str, Field(pattern=r"^[A-Za-z0-9]{1,12}$", examples=["USD"]), AfterValidator(str.upper)
+]
 HorizonHours = Annotated[int, Field(ge=1, le=168)]
 Level = Annotated[float, Field(ge=0.5, le=0.99, description="The interval's coverage.")]
 Format = Literal["json", "csv"]

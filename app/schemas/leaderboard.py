@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from app.forecasting.significance import Verdict
-from app.schemas.base import Schema, Time
+from app.schemas.base import Denomination, Name, Names, Schema, Time
 from app.schemas.benchmarks import Failure, ProtocolName, Stationarity
 
 HigherIsBetter = Literal["skill", "directional_accuracy", "yield_direction", "coverage", "r2"]
@@ -125,6 +125,17 @@ class Ensembles(Schema):
     """The reference baseline's errors on the same rows."""
     rows: list[Ensemble]
     contributions: list[Contribution]
+
+
+class BacktestQuery(Schema):
+    model: Name | None = None
+    """`auto` by default, or else the benchmark's first after the baselines."""
+    top: int = Field(default=1, ge=1, le=2_000)
+    """Pools held each day."""
+    cost_bps: float = Field(default=1, ge=0, le=1_000)
+    """Lost on money that moves."""
+    pools: Names | None = None
+    denomination: Denomination | None = None
 
 
 class Strategy(Schema):

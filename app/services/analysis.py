@@ -10,7 +10,7 @@ from app.forecasting.metrics import finite
 from app.forecasting.models.registry import AUTO, BASELINES, REFERENCE, checked_names
 from app.forecasting.protocols import PROTOCOLS
 from app.forecasting.series import DAY, apy_pct
-from app.schemas.leaderboard import Backtest, Contribution, Ensembles, Strategy
+from app.schemas.leaderboard import Backtest, BacktestQuery, Contribution, Ensembles, Strategy
 from app.services.leaderboard import finished, stored_predictions
 from app.services.names import normalised
 from app.services.runtime import Runtime
@@ -80,43 +80,39 @@ def ensembles(
     )
 
 
-def backtest(
-    runtime: Runtime,
-    benchmark_id: int,
-    model: str | None,
-    top: int,
-    cost_bps: float,
-    pools: str | None,
-) -> Backtest:
-    """`model` is `auto` by default, or else the benchmark's first after the baselines."""
+def backtest(runtime: Runtime, benchmark_id: int, query: BacktestQuery) -> Backtest:
     with runtime.database.read() as connection:
         benchmark = finished(connection, benchmark_id)
         # Not the leaderboard's winner: that was picked on the very rows that this would trade on.
         usual = (AUTO, *benchmark.models[len(BASELINES) :], REFERENCE["pool"])
-        (model,) = checked_names([model or next(m for m in usual if m in benchmark.models)])
-        coins = {
-            m.name for m in benchmarks.members_of(connection, benchmark_id) if m.kind == "coin"
+        (model,) = checked_names([query.model or next(m for m in usual if m in benchmark.models)])
+        eligible = {
+            each.name
+            for each in benchmarks.members_of(connection, benchmark_id)
+            if each.kind == "pool" and query.denomination in (None, each.denomination)
         }
-        only = [normalised(each) for each in pools.split(",")] if pools else None
+        only = [normalised(each) for each in query.pools.split(",")] if query.pools else None
         found = stored_predictions(connection, benchmark, [model], only)
-    tables = {name: each[model] for name, each in found.items() if name not in coins}
+    tables = {name: each[model] for name, each in found.items() if name in eligible}
     market = allocation.market(list(tables.values())) if len(tables) > 1 else None
     if not market or not len(market.days):
         raise Invalid("A backtest needs at least two pools whose test periods overlap.")
 
-    rankings = {"forecast": market.forecast, "trailing_apy": market.trailing}
-    holdings = {
-        name: allocation.hold_top(market, by, top, cost_bps / 1e4) for name, by in rankings.items()
+    strategies = {
+        "forecast": (market.forecast, query.top),
+        "trailing_apy": (market.trailing, query.top),
+        "equal_weights": (market.forecast, len(tables)),
     }
-    holdings["equal_weights"] = allocation.hold_top(
-        market, market.forecast, len(tables), cost_bps / 1e4
-    )
+    holdings = {
+        name: allocation.hold_top(market, ranking, count, query.cost_bps / 1e4)
+        for name, (ranking, count) in strategies.items()
+    }
     return Backtest(
         benchmark=benchmark_id,
         simulated=benchmark.simulated,
         model=model,
-        top=top,
-        cost_bps=cost_bps,
+        top=query.top,
+        cost_bps=query.cost_bps,
         pools=list(tables),
         days=market.days.tolist(),
         strategies=[_strategy(name, holding) for name, holding in holdings.items()],

@@ -66,7 +66,7 @@ def ranking(runtime: Runtime, query: RankingQuery) -> Ranking:
 
 
 def _passes(record: Record, query: RankingQuery) -> bool:
-    if query.denomination and query.denomination.upper() != record.denomination:
+    if query.denomination not in (None, record.denomination):
         return False
     return not query.min_tvl or (record.summary.get("tvl") or 0) >= query.min_tvl
 

@@ -110,7 +110,7 @@ def _store(
             except Conflict as conflict:
                 raise Conflict(f"{name}: {conflict}") from None
             if options.denomination:
-                series.change(connection, record.id, denomination=options.denomination.upper())
+                series.change(connection, record.id, denomination=options.denomination)
                 revise(connection)
             stored.append(
                 Stored(

@@ -14,15 +14,15 @@ from app.store import forecasts
 class Warmer:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._seen: tuple[int, list[Worker]] | None = None
+        self._seen: tuple[set[str], list[Worker]] | None = None
 
     def warm(self) -> None:
         cluster, database = self._runtime.cluster, self._runtime.database
         servers = [each for each in cluster.workers if not each.trains]
-        if (state := (database.revision(), servers)) == self._seen:
-            return
         with database.read() as connection:
             models = forecasts.models_with_artifacts(connection) & specs().keys()
+        if (state := (models, servers)) == self._seen:
+            return
         for worker in servers:
             with suppress(Unavailable):  # A forecast will then say what is wrong.
                 own = [name for name in models if role_of(name) == worker.role]

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, exists, func, insert, select, update
 from app.forecasting.predictions import from_bytes
 from app.forecasting.series import Table
 from app.store.database import Record
-from app.store.tables import benchmarks, members, results, snapshots, syncs, tasks
+from app.store.tables import benchmarks, members, results, series, snapshots, syncs, tasks
 
 ACTIVE = ("queued", "running")
 FINISHED = ("succeeded", "partial")
@@ -63,11 +63,10 @@ def remove(connection: Connection, benchmark_id: int) -> None:
 
 
 def members_of(connection: Connection, benchmark_id: int) -> list[Record]:
-    """By name, each with the state of its series' last sync."""
-    query = select(members, syncs.c.status, syncs.c.error, syncs.c.succeeded).where(
-        members.c.benchmark_id == benchmark_id
-    )
-    rows = connection.execute(query.outerjoin(syncs, syncs.c.series_id == members.c.series_id))
+    """By name, each with its series' denomination and the state of its last sync."""
+    facts = (series.c.denomination, syncs.c.status, syncs.c.error, syncs.c.succeeded)
+    query = select(members, *facts).select_from(members.outerjoin(series).outerjoin(syncs))
+    rows = connection.execute(query.where(members.c.benchmark_id == benchmark_id))
     return sorted(rows, key=lambda each: each.name)
 
 

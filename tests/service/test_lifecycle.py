@@ -57,6 +57,17 @@ def test_pools_are_ranked_by_expected_yield_and_filtered(own):
     assert own.get("/forecasts", min_tvl=largest["tvl"])["items"] == [largest | {"rank": 1}]
 
 
+def test_the_backtest_compares_three_strategies_within_a_denomination(own):
+    free, costly = (
+        own.get("/benchmarks/1/backtest", denomination="usd", cost_bps=cost) for cost in (0, 5)
+    )
+    assert free["pools"] == ["demo-stable", "demo-usd"]
+    assert [each["name"] for each in free["strategies"]][1:] == ["trailing_apy", "equal_weights"]
+    for without, paying in zip(free["strategies"], costly["strategies"], strict=True):
+        lost = without["return_pct"] - paying["return_pct"]
+        assert lost == pytest.approx(0.05 * paying["turnover"], rel=0.02)
+
+
 def test_real_pools_are_never_ranked_or_benchmarked_with_simulated_ones(own):
     own.upload("kept", FRAME[:200])
     ranking = own.get("/forecasts")

@@ -89,9 +89,9 @@ function backtest(benchmark, pools) {
   const tested = pools.filter(({ name, denomination }) =>
     denomination && benchmark.pools.includes(name) && !failed.has(name)
   );
-  const groups = new Map(
-    [...Map.groupBy(tested, (pool) => pool.denomination)].filter(([, group]) => group.length > 1),
-  );
+  const units = [...Map.groupBy(tested, (pool) => pool.denomination)]
+    .filter(([, group]) => group.length > 1)
+    .map(([unit]) => [unit, `${unit} pools`]);
   const controls = h(
     "form.filters",
     {
@@ -99,10 +99,7 @@ function backtest(benchmark, pools) {
       onsubmit: (event) => event.preventDefault(),
     },
     select("Forecasts of", [["", "Default model"], ...benchmark.models], { name: "model" }),
-    select("Among", [
-      ["", "All pools"],
-      ...[...groups.keys()].map((unit) => [unit, `${unit} pools`]),
-    ], { name: "unit" }),
+    select("Among", [["", "All pools"], ...units], { name: "denomination" }),
     input("Pools held", {
       name: "top",
       type: "number",
@@ -119,11 +116,8 @@ function backtest(benchmark, pools) {
     }),
   );
   const result = slot(async () => {
-    const { unit, ...query } = Object.fromEntries(new FormData(controls));
-    const among = groups.get(unit)?.map((pool) => pool.name).join();
-    return backtestResult(
-      await get(`benchmarks/${benchmark.id}/backtest`, { ...query, pools: among }),
-    );
+    const query = Object.fromEntries(new FormData(controls));
+    return backtestResult(await get(`benchmarks/${benchmark.id}/backtest`, query));
   });
   return [controls, result];
 }
