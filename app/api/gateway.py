@@ -14,7 +14,7 @@ from app.api import access, problems
 from app.settings import Settings
 from app.sources.files import MAX_BODY_BYTES
 
-MAX_JSON_BYTES = 1 << 20
+MAX_REQUEST_BYTES = 1 << 20
 REQUEST_ID = re.compile(rb"[\w.-]{1,64}")
 REQUESTS = Counter("curvecast_requests", "Replies sent", ["status"])
 log = structlog.get_logger()
@@ -43,7 +43,11 @@ class Gateway:
 
         try:
             access.check(self.settings, scope, headers)
-            await self.app(scope, _limited(scope["path"], headers, receive), send_marked)
+            is_upload = scope["path"].endswith("/observations")
+            if not (is_upload or scope["method"] in access.READING):  # Whatever `curl -d` says.
+                scope["headers"] = [*(headers | {b"content-type": b"application/json"}).items()]
+            limit = MAX_BODY_BYTES if is_upload else MAX_REQUEST_BYTES
+            await self.app(scope, _limited(limit, headers, receive), send_marked)
         except ClientDisconnect:
             return None
         except Exception as error:
@@ -59,8 +63,8 @@ class Gateway:
         return None
 
 
-def _limited(path: str, headers: access.Headers, receive: Receive) -> Receive:
-    limit, received = MAX_BODY_BYTES if path.endswith("/observations") else MAX_JSON_BYTES, 0
+def _limited(limit: int, headers: access.Headers, receive: Receive) -> Receive:
+    received = 0
 
     def check(size: int) -> None:
         if size > limit:

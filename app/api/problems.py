@@ -70,7 +70,5 @@ def install(app: FastAPI) -> None:
 
 
 def _sentence(error: dict[str, Any]) -> str:
-    if isinstance(error.get("input"), bytes):
-        return "Send the body as JSON, with the header Content-Type: application/json."
     where = ".".join(map(str, error["loc"][1:])) if error["type"] != "json_invalid" else ""
     return f"{where or error['loc'][0]}: {error['msg']}."

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Depends, FastAPI, Path, Security
 from fastapi.security import HTTPBearer
 
 from app.api import benchmarks, operations, problems, results, series, uploads
+from app.api.misspellings import refuse_misspellings
 
 # The gateway checks the key. This only gives the docs page its Authorize button.
 _KEY = Security(HTTPBearer(auto_error=False, description="Needed if CURVECAST_API_KEY is set."))
@@ -25,7 +26,7 @@ def install(app: FastAPI) -> None:
             router,
             prefix=prefix,
             tags=[tag] if tag else None,
-            dependencies=[_KEY, *map(Depends, needs)],
+            dependencies=[_KEY, *map(Depends, (refuse_misspellings, *needs))],
             responses=problems.DOCUMENTED,
         )
 

@@ -51,9 +51,8 @@ def read_observations(
     rows = limit if format == "csv" else limit or PAGE
     record, frame = service.observations(runtime, *series, since, rows)
     if format == "csv":
-        return download(
-            observations_csv(frame, record.kind), record.name + "-simulated" * record.simulated
-        )
+        marked = frame.assign(simulated=True) if record.simulated else frame
+        return download(observations_csv(marked, record.kind), record.name)
     following = None
     if len(frame) and (last := frame["time"].iloc[-1]) < record.last:
         path = f"/{record.kind}s/{quote(record.name, safe='')}/observations"

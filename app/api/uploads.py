@@ -1,10 +1,13 @@
 """Routes that take a file, as the body or as a form's field."""
 
+import asyncio
+import re
 from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request
 from starlette.datastructures import UploadFile
+from starlette.exceptions import HTTPException
 
 from app.api.common import Named, OfKind, Service
 from app.errors import Invalid
@@ -13,7 +16,9 @@ from app.services import ingest
 
 one = APIRouter()
 many = APIRouter()
+SENDING_SECONDS = 300
 
+_LINES_RUN_TOGETHER = re.compile(rb"[^\r\n{[][^\r\n]*")  # Neither JSON nor several lines.
 _BINARY = {"type": "string", "format": "binary"}
 _BODY: dict[str, Any] = {
     "requestBody": {
@@ -35,14 +40,28 @@ _BODY: dict[str, Any] = {
 
 async def _file(request: Request) -> AsyncIterator[bytes]:
     async with request.state.upload_turns:  # Memory stays bounded however many arrive at once.
-        if not request.headers.get("content-type", "").startswith("multipart/"):
-            yield await request.body()
-            return
-        async with request.form(max_files=1, max_fields=20) as form:
-            files = [each for each in form.values() if isinstance(each, UploadFile)]
-            if not files:
-                raise Invalid("The form has no file. Attach one, as in `curl -F file=@pool.csv`.")
-            yield await files[0].read()
+        try:
+            data = await asyncio.wait_for(_received(request), SENDING_SECONDS)
+        except TimeoutError:  # A stalled sender must not keep its turn.
+            cause = f"The file did not arrive within {SENDING_SECONDS} seconds"
+            raise HTTPException(408, f"{cause}. Send it in parts") from None
+        yield data
+
+
+async def _received(request: Request) -> bytes:
+    sent_as = request.headers.get("content-type", "")
+    if not sent_as.startswith("multipart/"):
+        data = await request.body()
+        if "urlencoded" in sent_as and _LINES_RUN_TOGETHER.fullmatch(data):
+            raise Invalid(
+                "The table has no line breaks, as `curl -d` drops them. Use --data-binary."
+            )
+        return data
+    async with request.form(max_files=1, max_fields=20) as form:
+        files = [each for each in form.values() if isinstance(each, UploadFile)]
+        if not files:
+            raise Invalid("The form has no file. Attach one, as in `curl -F file=@pool.csv`.")
+        return await files[0].read()
 
 
 File = Annotated[bytes, Depends(_file)]

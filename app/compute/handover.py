@@ -7,14 +7,14 @@ from sqlalchemy import Connection
 from app.compute.jobs import Job, Outcome, Snapshot
 from app.errors import Invalid
 from app.forecasting.blend import COMPONENTS
-from app.forecasting.models.base import Settings
+from app.forecasting.models.base import ModelSettings
 from app.forecasting.models.registry import REFERENCE, specs
 from app.forecasting.protocols import PROTOCOLS
 from app.forecasting.series import HOUR
 from app.forecasting.tuning import trials
 from app.store import benchmarks, ledger
 from app.store.artifacts import Artifacts
-from app.store.database import Record
+from app.store.database import Record, revise
 
 
 def job_for(connection: Connection, benchmark: Record, task: Record) -> Job:
@@ -42,14 +42,16 @@ def job_for(connection: Connection, benchmark: Record, task: Record) -> Job:
 
 
 def record(connection: Connection, artifacts: Artifacts, task: Record, outcome: Outcome) -> None:
-    ending = {"seconds": outcome.seconds, "result": outcome.result, "error": outcome.error}
+    ending = {"result": outcome.result, "error": outcome.error}
     if ledger.settle(connection, task.id, status="failed" if outcome.error else "done", **ending):
         ledger.store_outputs(connection, task, outcome.outputs)
         if outcome.artifact:
             ledger.store_artifact(connection, task, artifacts.write(outcome.artifact))
+        if task.stage == ledger.ON_DEMAND:  # A cached ranking may say that it is being retrained.
+            revise(connection)
 
 
-def _settings(connection: Connection, benchmark: Record, task: Record) -> Settings:
+def _settings(connection: Connection, benchmark: Record, task: Record) -> ModelSettings:
     protocol = PROTOCOLS[benchmark.protocol]
     preset, seed = protocol.presets.get(task.model, {}), {"seed": benchmark.seed + task.repeat}
     if task.action == "trial":

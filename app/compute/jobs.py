@@ -18,7 +18,7 @@ from app.forecasting import pipeline, pooling, predictions
 from app.forecasting.blend import blend_fold
 from app.forecasting.design import Design
 from app.forecasting.fitted import Fitted
-from app.forecasting.models.base import Settings
+from app.forecasting.models.base import ModelSettings
 from app.forecasting.protocols import PROTOCOLS
 from app.forecasting.series import HOUR, Kind, Series
 from app.store import parquet
@@ -48,7 +48,7 @@ class Job:
     folds: int
     fold: int
     slot: int
-    settings: Settings
+    settings: ModelSettings
     serves: bool = False
     """Whether to refit on all the rows afterwards."""
     snapshots: Sequence[Snapshot] = ()

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from app.forecasting.metrics import ROUNDING
+from app.forecasting.models.registry import specs
 from app.forecasting.predictions import aligned, averaged
 from app.forecasting.series import Floats, Kind, Table
 
@@ -36,7 +37,7 @@ def fit_weights(kind: Kind, horizon: int, validation: Mapping[str, Table]) -> We
     rows = validation[names[0]]
     if len(rows) and not rows["actual"].any():
         # A flat spell says nothing, and may have left the trees with nothing to learn from.
-        untrained = [name for name in names if "xgboost" not in name] or names
+        untrained = [name for name in names if not specs()[name].trains] or names
         return dict.fromkeys(names, 0.0) | prior(kind, untrained)
     # Overlapping targets count once.
     evidence = np.minimum(np.diff(rows["origin"]), horizon).sum() / horizon

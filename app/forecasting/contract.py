@@ -11,7 +11,7 @@ import numpy as np
 
 from app.forecasting.design import Design
 from app.forecasting.fitted import Fitted
-from app.forecasting.models.base import Settings
+from app.forecasting.models.base import ModelSettings
 from app.forecasting.models.registry import BASELINES, specs
 from app.forecasting.pipeline import Evaluation, evaluate, refit
 from app.forecasting.pooling import evaluate_pooled, refit_pooled
@@ -138,7 +138,7 @@ def _require(holds: bool | np.bool_, message: str) -> None:
 
 def _evaluate(name: str, series: Sequence[Series], protocol: Protocol = STANDARD) -> Evaluation:
     """Test on the first series. A pooled model learns from the others too."""
-    settings: Settings = {**protocol.presets.get(name, {}), "seed": SEED}
+    settings: ModelSettings = {**protocol.presets.get(name, {}), "seed": SEED}
     designs = [Design.of(each, protocol, DAY) for each in series]
     if specs()[name].pooled:
         return evaluate_pooled(name, settings, designs, 0, 1, slot=0)[series[0].name]

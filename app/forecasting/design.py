@@ -100,7 +100,9 @@ class Design:
         usable, origins = self.usable, self.origins
         if len(usable) < MIN_ORIGINS:
             raise self._too_short(f"{MIN_ORIGINS} observations", len(usable))
-        if self.horizon < min(0.9 * self.series.spacing, DAY):
+        # A pool accrues between readings, so a day's target may be interpolated. A coin's may not.
+        shortest = 0.9 * self.series.spacing
+        if self.horizon < (min(shortest, DAY) if self.series.kind == "pool" else shortest):
             raise Invalid(
                 f"{self.series.name} was skipped: its observations are "
                 f"{self.series.spacing / HOUR:.0f} hours apart, too far to test a horizon of "

@@ -9,7 +9,8 @@ from app.forecasting.series import DAY, Floats, Ints, Series
 
 SHORT_DAYS = (1, 3, 7, 14)
 LONG_DAYS = (21, 42)  # Whole cycles of yield that arrives every third or seventh day.
-BURST_LIMIT = 5
+BURST_LIMIT = 5  # In units of the largest ordinary day, as is the next.
+ONE_OFF = 25
 FORECAST_SHARE = 0.4
 SHORT_SHARE = 0.45
 STEP_WISE = 0.4  # With this share of idle spans, only the long windows count.
@@ -22,10 +23,10 @@ def expected_growth(series: Series, origins: Ints, horizon: int, forecast: Float
     short, long = (each.mean(axis=1) for each in np.hsplit(rates, [len(SHORT_DAYS)]))
 
     # The mean exceeds the median by as much as it has lately.
-    days, limit = _days_and_limit(series, origins)
-    recent = np.clip(days[:, -count:], -limit, limit)
+    days, ceiling = _days_and_ceiling(series, origins)
+    recent = _tamed(days[:, -count:], ceiling)
     skew = np.nan_to_num(known_mean(recent) - known_median(recent)) * share
-    lifted = np.clip(forecast, -limit[:, 0] * share, limit[:, 0] * share) + skew
+    lifted = _tamed(forecast, ceiling[:, 0] * share) + skew
 
     # Where yield comes in steps, the last few days show only the place in the cycle.
     sizes = np.abs(series.past_growth(origins, min(horizon, DAY), count))
@@ -49,19 +50,25 @@ def _mean_rates(series: Series, origins: Ints, windows: Ints) -> Floats:
     starts = updates[np.maximum(starts, first[:, None])]
     spans = ends[:, None] - starts
 
-    days, limit = _days_and_limit(series, ends)
-    totals = np.insert(np.clip(days, -limit, limit)[:, ::-1].cumsum(axis=1), 0, 0, axis=1)
+    days, ceiling = _days_and_ceiling(series, ends)
+    totals = np.insert(_tamed(days, ceiling)[:, ::-1].cumsum(axis=1), 0, 0, axis=1)
     whole = spans // DAY
     rest = series.log_at(ends[:, None] - whole * DAY) - series.log_at(starts)
-    growth = np.take_along_axis(totals, whole, axis=1) + np.clip(rest, -limit, limit)
-    rates = ratio(growth, spans / DAY)
+    growth = np.take_along_axis(totals, whole, axis=1) + _tamed(rest, ceiling)
+    # With one update in six weeks, the median day is 0 after a flat spell and the mean after a gap.
+    rates = np.where(spans > 0, ratio(growth, spans / DAY), known_median(days)[:, None])
 
     # The rate fades once an update is long overdue.
     patience = 2 * np.maximum((ends - updates[first]) / np.maximum(last - first, 1), DAY)
     return np.nan_to_num(rates * (patience / np.maximum(origins - ends, patience))[:, None])
 
 
-def _days_and_limit(series: Series, ends: Ints) -> tuple[Floats, Floats]:
-    """Past daily growth, and the size beyond which a day is a one-off."""
+def _days_and_ceiling(series: Series, ends: Ints) -> tuple[Floats, Floats]:
     days = series.past_growth(ends, DAY, DAYS)
-    return days, BURST_LIMIT * burst_ceiling(series, days)
+    return days, burst_ceiling(series, days)
+
+
+def _tamed(growth: Floats, ceiling: Floats) -> Floats:
+    """A burst counts up to a limit. A jump far beyond any burst counts as an ordinary day."""
+    limit = np.where(np.abs(growth) > ONE_OFF * ceiling, 1, BURST_LIMIT) * ceiling
+    return np.clip(growth, -limit, limit)

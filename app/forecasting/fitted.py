@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from app.forecasting.models.base import Files, Model, Settings
+from app.forecasting.models.base import Files, Model, ModelSettings
 from app.forecasting.models.registry import specs
 from app.forecasting.rows import Part, Rows, Scaler
 from app.forecasting.series import Floats
@@ -26,7 +26,7 @@ class Fitted:
     def train(
         cls,
         name: str,
-        settings: Settings,
+        settings: ModelSettings,
         train: Sequence[Part],
         validation: Sequence[Part] = (),
     ) -> Self:
@@ -64,11 +64,11 @@ class Fitted:
         return dict(zip(rows.names, effects.tolist(), strict=True))
 
     @property
-    def chosen(self) -> Settings:
+    def chosen(self) -> ModelSettings:
         return self.model.chosen() if self.model else {}
 
     @property
-    def settings(self) -> Settings:
+    def settings(self) -> ModelSettings:
         if not self.model:
             return {}
         return {

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from app.forecasting.features.common import balance_extremes, extra, ratio
+from app.forecasting.features.common import extra, imbalance
 from app.forecasting.metrics import finite
 from app.forecasting.series import DAY, HOUR, Floats, Ints, Series, apy_pct, iso
 
@@ -16,12 +16,10 @@ JUMP_FACTOR = 20
 
 def summarise(series: Series) -> dict[str, Any]:
     newest = series.times[-1:]
-    largest, smallest, total = balance_extremes(series)
-    imbalance = ratio(largest - smallest, total)
     summary = {
         "last_value": float(series.values[-1]),
         "tvl": finite(series.last_known(extra(series, "tvl"), newest)[0]),
-        "imbalance": finite(series.last_known(imbalance, newest)[0]),
+        "imbalance": finite(series.last_known(imbalance(series), newest)[0]),
         "columns": list(series.extras),
         **_gaps(series),
         **_jumps(series),

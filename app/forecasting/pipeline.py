@@ -10,7 +10,7 @@ from app.forecasting.blend import COMPONENTS
 from app.forecasting.design import Design, Fold
 from app.forecasting.fitted import Fitted
 from app.forecasting.metrics import point_errors
-from app.forecasting.models.base import Settings
+from app.forecasting.models.base import ModelSettings
 from app.forecasting.models.registry import REFERENCE, specs
 from app.forecasting.predictions import tabulate
 from app.forecasting.rows import Rows
@@ -22,14 +22,16 @@ MAX_TRAINING_ROWS_SCORED = 5_000
 @dataclass(frozen=True, eq=False)
 class Evaluation:
     predictions: Table
-    """The fold's validation rows, then its test rows; every one is out of sample."""
-    settings: Settings
+    """The fold's validation rows, then its test rows. No model was trained on either."""
+    settings: ModelSettings
     """With what validation chose, ready for a refit."""
     facts: dict[str, Any] = field(default_factory=dict)
     """Timings and training errors."""
 
 
-def evaluate(name: str, settings: Settings, design: Design, number: int, folds: int) -> Evaluation:
+def evaluate(
+    name: str, settings: ModelSettings, design: Design, number: int, folds: int
+) -> Evaluation:
     fold = design.fold(number, folds)
     spec = specs()[name]
     stops_early = spec.load().stops_early
@@ -55,12 +57,12 @@ def evaluate(name: str, settings: Settings, design: Design, number: int, folds: 
 def predict_fold(
     probe: Fitted,
     fitted: Fitted,
-    settings: Settings,
+    settings: ModelSettings,
     design: Design,
     fold: Fold,
     training_seconds: float,
 ) -> Evaluation:
-    """Predict the validation rows with `probe`, which has not seen them, and the test rows."""
+    """Predict the validation rows with `probe`, which never trained on them, and the test rows."""
     started = perf_counter()
     tested = fitted.growth((design, fold.test))
     facts: dict[str, Any] = {
@@ -76,7 +78,7 @@ def predict_fold(
     return Evaluation(tabulate(design, fold, at, forecast), settings, facts)
 
 
-def validation_error(name: str, settings: Settings, design: Design, folds: int) -> float:
+def validation_error(name: str, settings: ModelSettings, design: Design, folds: int) -> float:
     """Mean squared error on the last fifth of the first training window: one trial of `tune`."""
     fold = design.fold(0, folds)
     held_out = (design, fold.validation if len(fold.validation) else fold.train)
@@ -85,6 +87,6 @@ def validation_error(name: str, settings: Settings, design: Design, folds: int) 
     return float(((rows.from_growth(fitted.growth(held_out)) - rows.target) ** 2).mean())
 
 
-def refit(name: str, settings: Settings, design: Design) -> Fitted:
+def refit(name: str, settings: ModelSettings, design: Design) -> Fitted:
     """The model to serve: every row, and the settings that the evaluation chose."""
     return Fitted.train(name, settings, [(design, design.usable)])

@@ -10,7 +10,7 @@ import numpy as np
 from app.errors import Invalid
 from app.forecasting.design import Design, Fold
 from app.forecasting.fitted import Fitted
-from app.forecasting.models.base import Settings
+from app.forecasting.models.base import ModelSettings
 from app.forecasting.pipeline import Evaluation, predict_fold
 from app.forecasting.rows import Part
 from app.forecasting.series import DAY
@@ -22,7 +22,12 @@ END_OF_TIME = np.iinfo(np.int64).max
 
 
 def evaluate_pooled(
-    name: str, settings: Settings, designs: Sequence[Design], number: int, folds: int, slot: int
+    name: str,
+    settings: ModelSettings,
+    designs: Sequence[Design],
+    number: int,
+    folds: int,
+    slot: int,
 ) -> dict[str, Evaluation]:
     """Test the series that use the fold's cutoff number `slot`, which may be none."""
     splits: dict[Design, Fold] = {}
@@ -70,7 +75,7 @@ def evaluate_pooled(
     return results
 
 
-def refit_pooled(name: str, settings: Settings, designs: Sequence[Design]) -> Fitted:
+def refit_pooled(name: str, settings: ModelSettings, designs: Sequence[Design]) -> Fitted:
     return Fitted.train(name, settings, _known_by(designs, END_OF_TIME))
 
 

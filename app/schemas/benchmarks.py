@@ -8,7 +8,7 @@ from app.schemas.base import HorizonHours, Name, Request, Schema, Time
 
 ProtocolName = Literal["standard", "curve-paper", "crypto-paper"]
 Status = Literal["queued", "running", "succeeded", "partial", "failed", "cancelled"]
-MAX_SERIES = 2_000
+MAX_BENCHMARK_SERIES = 2_000
 
 
 class BenchmarkRequest(Request):
@@ -16,9 +16,9 @@ class BenchmarkRequest(Request):
         json_schema_extra={"examples": [{}, {"pools": ["steth"], "models": ["xgboost", "qnn"]}]}
     )
 
-    pools: Annotated[list[Name], Field(max_length=MAX_SERIES)] | None = None
-    """With neither pools nor coins: every real pool, or else every simulated one."""
-    coins: Annotated[list[Name], Field(max_length=MAX_SERIES)] | None = None
+    pools: Annotated[list[Name], Field(max_length=MAX_BENCHMARK_SERIES)] | None = None
+    """With neither pools nor coins: every real pool, or else the simulated ones, or else coins."""
+    coins: Annotated[list[Name], Field(max_length=MAX_BENCHMARK_SERIES)] | None = None
     models: Annotated[list[Name], Field(min_length=1, max_length=100)] | None = None
     """By default `xgboost` and `auto`. The baselines, and what `auto` is made of, are added."""
     protocol: ProtocolName = "standard"

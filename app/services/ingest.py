@@ -20,7 +20,7 @@ from app.sources.files import Reading, read_file
 from app.store import forecasts, series
 from app.store.database import Record, revise
 
-MAX_SERIES = 10_000
+MAX_STORED_SERIES = 10_000
 LONGEST_HORIZON = 7 * DAY
 
 
@@ -56,14 +56,14 @@ def upload_table(runtime: Runtime, kind: Kind, data: bytes, options: TableOption
     totals = {
         key: sum(getattr(each, key) for each in items) for key in ("added", "unchanged", "skipped")
     }
-    return TableUpload(items=items, simulated=options.simulated, read=reading.how, **totals)
+    return TableUpload(items=items, simulated=items[0].simulated, read=reading.how, **totals)
 
 
 def find_or_create(connection: Connection, kind: Kind, name: str, simulated: bool) -> Record:
     record = series.find(connection, kind, name)
     if record is None:
-        if series.count(connection) >= MAX_SERIES:
-            raise TooLarge(f"There are {MAX_SERIES:,} series already. Delete some first.")
+        if series.count(connection) >= MAX_STORED_SERIES:
+            raise TooLarge(f"There are {MAX_STORED_SERIES:,} series already. Delete some first.")
         listed = None if simulated else catalogue.find(kind, name)
         unit = listed.denomination if listed else None
         return series.create(connection, kind, name, simulated=simulated, denomination=unit)
@@ -98,13 +98,10 @@ def add(connection: Connection, record: Record, frame: pd.DataFrame, overwrite: 
 def _store(
     runtime: Runtime, kind: Kind, labels: dict[str, str], reading: Reading, options: UploadOptions
 ) -> list[Stored]:
-    stored = []
+    stored, simulated = [], options.simulated or reading.simulated
     with runtime.database.write() as connection:
         for name, label in labels.items():
-            record, frame = (
-                find_or_create(connection, kind, name, options.simulated),
-                reading.frames[label],
-            )
+            record, frame = find_or_create(connection, kind, name, simulated), reading.frames[label]
             try:
                 merged = add(connection, record, frame, options.overwrite)
             except Conflict as conflict:
@@ -115,7 +112,7 @@ def _store(
             stored.append(
                 Stored(
                     name=name,
-                    simulated=options.simulated,
+                    simulated=simulated,
                     added=merged.added,
                     updated=merged.updated,
                     unchanged=len(frame) - merged.added - merged.updated,

@@ -119,7 +119,7 @@ def _shares(record: Record, model: str, scores: Mapping[str, Any]) -> Mapping[st
 
 def _tail(connection: Connection, record: Record, horizon: int) -> Series:
     """As far back as any model looks, and one row more to interpolate from."""
-    since = record.last - max(91 * max(horizon, DAY), 520 * max(record.spacing, HOUR) + horizon)
+    since = record.last - max(91 * max(horizon, DAY), 770 * max(record.spacing, HOUR) + horizon)
     frame = series.observations(connection, record.id, since)
     start = max(int(np.searchsorted(frame["time"], since, side="right")) - 1, 0)
     tail = Series.from_frame(record.name, record.kind, frame.iloc[start:])
@@ -169,6 +169,7 @@ def _row(order: Order, answers: Mapping[Member, Answer]) -> dict[str, Any]:
         "version": order.record.version,
         "model": order.recipe.model,
         "trained_by": order.recipe.trained_by,
+        "protocol": order.recipe.protocol,
         "horizon_hours": order.recipe.horizon_hours,
         "issued": now(),
         "last": float(tail.values[-1]),

@@ -38,11 +38,16 @@ class Recipe:
         return ",".join(map(str, self.benchmarks.values()))
 
 
+def members_named(model: str) -> list[str]:
+    """The models of an average, in one order however they were typed."""
+    return sorted(checked_names(model.split(",")))
+
+
 def recipes(
     connection: Connection, records: Sequence[Record], query: ModelQuery
 ) -> dict[int, Recipe | Problem]:
     """By series id. The series are of one kind, and all real or all simulated."""
-    models, wanted = sorted(checked_names(query.model.split(","))), _wanted(connection, query)
+    models, wanted = members_named(query.model), _wanted(connection, query)
     own = forecasts.newest_benchmarks(connection, [each.id for each in records], models, **wanted)
     shape = (wanted["protocol"], wanted["horizon_hours"])
     found: dict[int, Recipe | Problem] = {}
@@ -84,13 +89,10 @@ def _wanted(connection: Connection, query: ModelQuery) -> dict[str, Any]:
 def _lender(
     connection: Connection, record: Record, models: list[str], wanted: dict[str, Any]
 ) -> int | None:
-    """A benchmark whose pooled models can serve a series that it did not test."""
+    """A benchmark whose model can serve a series that it did not test."""
     model, *others = models
-    if (
-        others
-        or not PROTOCOLS[wanted["protocol"]].refits
-        or not (model == AUTO or specs()[model].pooled)
-    ):
+    shared = model == AUTO or specs()[model].pooled or not specs()[model].trains
+    if others or not (shared and PROTOCOLS[wanted["protocol"]].refits):
         return None
     like = wanted | {"simulated": record.simulated}
     return forecasts.newest_for_kind(connection, record.kind, model, **like)
@@ -115,4 +117,6 @@ def _untrained(
         return NotFound(f"{message} Or ask for {' or '.join(others)}.")
     if ready := [t.model for t in trained if (t.protocol, t.horizon_hours) == (protocol, hours)]:
         return NotFound(f"{message} Or choose ?model= from {', '.join(ready)}.")
+    if alone and _lender(connection, record, [AUTO], wanted):
+        return NotFound(f"{message} Or ask for model={AUTO}, which needs only a week of history.")
     return NotFound(message)

@@ -4,7 +4,7 @@ from sqlalchemy import Connection
 
 from app.errors import Invalid, TooLarge
 from app.forecasting.series import Kind
-from app.schemas.benchmarks import MAX_SERIES, BenchmarkRequest
+from app.schemas.benchmarks import MAX_BENCHMARK_SERIES, BenchmarkRequest
 from app.schemas.series import SyncRequest
 from app.services import sync
 from app.services.names import choices, normalised, require
@@ -26,8 +26,8 @@ def select_series(connection: Connection, asked: BenchmarkRequest) -> list[Recor
             "There is nothing to benchmark. Upload a pool with POST /pools/{name}/observations, or "
             'name one from the catalogue, as in {"pools": ["3pool"]}.'
         )
-    if len(chosen) > MAX_SERIES:
-        raise TooLarge(f"A benchmark takes at most {MAX_SERIES:,} series. Name fewer.")
+    if len(chosen) > MAX_BENCHMARK_SERIES:
+        raise TooLarge(f"A benchmark takes at most {MAX_BENCHMARK_SERIES:,} series. Name fewer.")
     simulated = [each.name for each in chosen if each.simulated]
     if 0 < len(simulated) < len(chosen):
         raise Invalid(
@@ -49,7 +49,8 @@ def _named(connection: Connection, kind: Kind, names: list[str] | None) -> list[
     chosen = []
     for name in sorted({normalised(each) for each in names or ()}):
         record = series.find(connection, kind, name)
-        if not record.observations if record else catalogue.find(kind, name):
+        needs_sync = not record.observations if record else bool(catalogue.find(kind, name))
+        if needs_sync:
             record = sync.queue(connection, kind, name, SyncRequest())
         chosen.append(record or require(connection, kind, name))
     return chosen

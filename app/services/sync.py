@@ -59,7 +59,11 @@ def queue(connection: Connection, kind: Kind, name: str, asked: SyncRequest) -> 
         listing = catalogue.listing_for(kind, name, **(kept or identity) | given)
         if kept and any(getattr(listing, key) != identity[key] for key in identity):
             raise Conflict(f"{name} holds another {kind}'s history. Choose another name.")
-        _set_listing(connection, record, listing)
+        if record.status in series.SYNCING:
+            if any(known[key] != getattr(listing, key) for key in given):
+                raise Conflict(f"{name} is being synced. Change its source once that has ended.")
+        else:
+            _set_listing(connection, record, listing)
     series.queue_sync(connection, record, now())
     return require(connection, kind, name)
 

@@ -11,6 +11,7 @@ from app.forecasting.models.registry import REFERENCE
 from app.forecasting.series import HOUR, Kind
 from app.schemas.forecasts import LiveScore, Served, TrackRecord
 from app.services.names import require
+from app.services.recipes import members_named
 from app.services.runtime import Runtime
 from app.store import forecasts
 from app.store.database import Record
@@ -22,7 +23,8 @@ def track_record(
     with runtime.database.read() as connection:
         record = require(connection, kind, name)
         served = forecasts.served(connection, record.id)
-    wanted = [each for each in served if not model or each.model == model.lower()]
+    named = model and ",".join(members_named(model))
+    wanted = [each for each in served if named in (None, each.model)]
     return TrackRecord(
         name=record.name,
         simulated=record.simulated,

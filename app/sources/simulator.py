@@ -39,7 +39,7 @@ def simulate_pool(seed: int, end: int, days: int = 240, step: int = 6 * HOUR) ->
             "time": times,
             "value": value,
             "volume": turnover * tvl,
-            "apy": 100 * np.expm1(FEE * turnover * YEAR / DAY),
+            "apy": np.expm1(FEE * turnover * YEAR / DAY),
             "supply": supply,
             "tvl": tvl,
             "first_balance": tvl * share,

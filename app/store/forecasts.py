@@ -33,7 +33,10 @@ def newest_benchmarks(
 
 
 def newest_for_kind(connection: Connection, kind: str, model: str, **matching: Any) -> int | None:
-    query = _finished(benchmarks.c.id).where(members.c.kind == kind, results.c.model == model)
+    alive = members.c.series_id.is_not(None)  # Or its artifacts may have been pruned.
+    query = _finished(benchmarks.c.id).where(
+        alive, members.c.kind == kind, results.c.model == model
+    )
     return connection.scalar(
         query.where(*_equal(matching)).order_by(benchmarks.c.id.desc()).limit(1)
     )
@@ -100,7 +103,7 @@ def served(connection: Connection, series_id: int | None = None) -> Sequence[Rec
         forecasts.c.horizon_hours,
         forecasts.c.as_of,
     )
-    firsts = select(func.min(forecasts.c.id)).group_by(*origin)
+    firsts = select(func.min(forecasts.c.id)).filter_by(protocol="standard").group_by(*origin)
     if series_id:
         firsts = firsts.where(forecasts.c.series_id == series_id)
     columns = [each for each in forecasts.c if each.name != "details"]

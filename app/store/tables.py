@@ -134,7 +134,6 @@ tasks = Table(
     Column("role", String, nullable=False),
     Column("status", String, nullable=False, default="pending"),
     Column("attempts", Integer, nullable=False, default=0),
-    Column("seconds", Double),
     Column("result", JSON(none_as_null=True)),
     Column("error", Text),
     Index(None, "status", "benchmark_id", "stage", "role", "id"),
@@ -184,6 +183,7 @@ forecasts = Table(
     Column("model", String, nullable=False),
     # The ids of the benchmarks that trained it. No foreign key: a track record outlives them.
     Column("trained_by", String, nullable=False),
+    Column("protocol", String, nullable=False),
     Column("horizon_hours", Integer, nullable=False),
     Column("issued", BigInteger, nullable=False),
     Column("as_of", BigInteger, nullable=False),

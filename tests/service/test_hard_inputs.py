@@ -12,6 +12,7 @@ MODELS = ["auto", "random_forest", "knn", "arima"]
 STEPS = np.arange(240)
 TIMES = NEW_YEAR_2025 + 6 * HOUR * STEPS
 WEEKEND = np.isin((TIMES // DAY + 3) % 7, (5, 6))
+AWAY = np.append(TIMES, TIMES[-1] + 100 * DAY)
 HOURS = np.array([hour for hour in range(20 * 24) if hour % 5 != 2])
 NORMAL = {f"hard-normal-{seed}": pool(seed, days=60) for seed in (1, 2)}
 
@@ -25,6 +26,8 @@ HARD = {
     "hard-minutes": pool(3, 14, HOUR // 12, NEW_YEAR_2025 + 17 * HOUR + 34 * HOUR // 60),
     "hard-dead": series(1.0123),
     "hard-jump": series(np.where(STEPS < 238, 1.0, 1.01)),
+    "hard-leap": series(np.exp(2.5e-5 * STEPS + 0.02 * (STEPS >= 238))),
+    "hard-away": series(np.exp(2.5e-5 * (AWAY - TIMES[0]) / (6 * HOUR)), AWAY),
     "hard-slow": series(1.039838639 + 1e-7 * STEPS),
     "hard-tiny": series(np.exp(np.cumsum(np.where(WEEKEND, 1e-9, 4e-9)))),
     "hard-lumpy": series(np.exp(3e-4 * (STEPS // 12))),
@@ -52,7 +55,9 @@ def test_only_the_short_series_is_skipped_and_it_is_told_why(server, benchmark):
     assert benchmark["status"] == "partial"
     assert {each["series"] for each in benchmark["failures"]} == {"hard-short"}
     assert all("at least 30 observations" in each["reason"] for each in benchmark["failures"])
-    assert {row["series_count"] for row in rows_by_model(server, benchmark).values()} == {7}
+    assert {row["series_count"] for row in rows_by_model(server, benchmark).values()} == {
+        len(HARD) - 1
+    }
     reply = server.http.get(f"/leaderboard?benchmark={benchmark['id']}&series=hard-short")
     assert "too little history" in refusal(reply, 404)
 
@@ -60,6 +65,8 @@ def test_only_the_short_series_is_skipped_and_it_is_told_why(server, benchmark):
 def test_a_young_pool_is_served_by_the_pooled_model(server, benchmark):
     made = server.get("/pools/hard-short/forecast")
     assert made["borrowed"]
+    assert server.get("/pools/hard-short/forecast", model="trailing_1d")["borrowed"]
+    assert "model=auto" in refusal(server.http.get("/pools/hard-short/forecast?model=knn"), 404)
     assert made["components"]["pooled_xgboost"] > 0
     assert made["lower"] <= made["forecast"] <= made["upper"]
 
@@ -92,6 +99,24 @@ def test_one_jump_is_not_extrapolated(server, benchmark):
     for model in (*MODELS, "xgboost"):
         assert abs(made[model]["return_pct"]) < 0.01, model
     assert made["auto"]["expected_apy_pct"] < 1
+
+
+@pytest.mark.parametrize("name", ["hard-leap", "hard-away"])
+def test_a_steady_yield_outlasts_one_jump_or_a_long_gap(server, benchmark, name):
+    made = server.get(f"/pools/{name}/forecast")
+    assert made["apy_pct"] == pytest.approx(3.72, rel=0.1)
+    assert made["expected_apy_pct"] == pytest.approx(3.72, rel=0.1)
+
+
+def test_a_coins_interval_stays_wide_after_a_gap(server):
+    walk = np.exp(np.random.default_rng(0).normal(0, 0.03, 300).cumsum())
+    frame = series(walk, NEW_YEAR_2025 + DAY * np.arange(300))
+    server.upload("hard-coin", frame, "coin")
+    server.benchmark(coins=["hard-coin"], models=["no_change"])
+    before = server.get("/coins/hard-coin/forecast", model="no_change")
+    server.upload("hard-coin", series([1.3 * walk[-1]], [NEW_YEAR_2025 + 400 * DAY]), "coin")
+    after = server.get("/coins/hard-coin/forecast", model="no_change")
+    assert after["upper"] / after["last"] - 1 > 0.5 * (before["upper"] / before["last"] - 1)
 
 
 def test_growth_of_a_ten_millionth_survives(server, benchmark):

@@ -68,6 +68,16 @@ def test_the_backtest_compares_three_strategies_within_a_denomination(own):
         assert lost == pytest.approx(0.05 * paying["turnover"], rel=0.02)
 
 
+def test_a_young_pool_borrows_from_a_benchmark_whose_pools_still_exist(own):
+    own.upload("young", pool(days=14), simulated=True)
+    own.upload("gone", pool(days=30), simulated=True)
+    newer = own.benchmark(pools=["gone"])
+    own.http.delete("/pools/gone").raise_for_status()
+    assert own.get("/pools/young/forecast")["benchmark"] == 1
+    own.http.delete("/pools/young").raise_for_status()
+    own.http.delete(f"/benchmarks/{newer['id']}").raise_for_status()
+
+
 def test_real_pools_are_never_ranked_or_benchmarked_with_simulated_ones(own):
     own.upload("kept", FRAME[:200])
     ranking = own.get("/forecasts")
@@ -134,13 +144,13 @@ def test_a_cancelled_benchmark_has_no_results(own):
     started = own.post("/benchmarks", {"pools": ["kept"], "models": ["knn"], "folds": 24})
     assert own.post(f"/benchmarks/{started['id']}/cancel")["status"] == "cancelled"
     assert "cancelled" in refusal(own.http.get(f"/leaderboard?benchmark={started['id']}"), 409)
-    assert "ended" in refusal(own.http.post("/benchmarks/2/cancel"), 409)
+    assert "ended" in refusal(own.http.post("/benchmarks/3/cancel"), 409)
 
 
 def test_deleting_a_series_takes_its_artifacts_and_leaves_its_leaderboards(own):
     assert own.http.delete("/pools/kept").status_code == 204
     refusal(own.http.get(XGBOOST), 404)
     assert not artifacts(own)
-    assert own.get("/leaderboard", benchmark=2, series="kept")["rows"]
+    assert own.get("/leaderboard", benchmark=3, series="kept")["rows"]
     own.upload("kept", FRAME)
     assert "POST /benchmarks" in refusal(own.http.get(XGBOOST), 404)

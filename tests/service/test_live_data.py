@@ -1,8 +1,8 @@
 """From a name to a forecast that stays fresh, against stand-ins for Curve and Binance."""
 
 import math
-import time
 import sqlite3
+import time
 from contextlib import ExitStack, closing
 
 import pandas as pd
@@ -95,6 +95,15 @@ def test_a_failed_sync_says_so_and_the_next_one_carries_on(live):
     assert "not the base APY" in live.get("/pools/mine")["meaning"]
     other = live.http.post("/pools/mine/sync", json={"address": "0x" + "cd" * 20})
     assert "another name" in refusal(other, 409)
+
+
+def test_the_source_cannot_change_under_a_running_sync(live):
+    live.binance.faults = [(429, {}, {"Retry-After": "2"})]
+    for _ in range(2):  # Asking for the same again is harmless.
+        live.post("/coins/racing/sync", {"symbol": "solusdt"})
+    changed = live.http.post("/coins/racing/sync", json={"symbol": "BTCUSDT"})
+    assert "being synced" in refusal(changed, 409)
+    live.http.delete("/coins/racing").raise_for_status()
 
 
 def test_a_benchmark_whose_sync_fails_gives_the_reason(live):

@@ -74,6 +74,7 @@ def test_a_coin_is_served_a_return_from_a_model_fitted_on_demand(server, crypto)
     assert (made["apy_pct"], made["expected_apy_pct"]) == (None, None)
     assert made["return_pct"] == pytest.approx(100 * (made["forecast"] / made["last"] - 1))
     assert made["lower"] < made["forecast"] < made["upper"]
+    assert server.get("/coins/walk/track-record")["items"] == []
 
 
 def test_no_change_and_knn_match_the_recomputed_crypto_paper(server, data):

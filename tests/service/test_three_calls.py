@@ -99,6 +99,8 @@ def test_several_models_are_served_as_their_average(either, benchmark):
     assert both["forecast"] == pytest.approx((lstm["forecast"] + qnn["forecast"]) / 2, rel=1e-14)
     assert both["components"] == {"lstm": 0.5, "qnn": 0.5}
     assert both["lower"] < both["forecast"] < both["upper"]
+    (tracked,) = either.get("/pools/calls-full/track-record", model="qnn,lstm")["items"]
+    assert (tracked["forecast"], tracked["actual"]) == (both["forecast"], None)
 
 
 def test_a_newest_row_with_blanks_makes_a_new_forecast_from_every_model(either, benchmark):

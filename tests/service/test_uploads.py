@@ -71,6 +71,7 @@ def test_another_scale_is_refused(server):
 
 def test_a_series_is_real_or_simulated_for_life(server):
     assert server.upload("up-made-up", FRAME, simulated=True)["simulated"]
+    assert server.upload("up-made-up-copy", stored(server, "up-made-up"))["simulated"]
     server.upload("up-real", FRAME)
     assert "another name" in refusal(server.send("up-made-up", FRAME), 409)
     assert "another name" in refusal(server.send("up-real", FRAME, simulated=True), 409)
@@ -104,6 +105,22 @@ def test_every_format_and_offset_gives_the_same_rows(server):
     for request in (as_json, as_form):
         reply = server.http.post("/pools/up-formats/observations", **request)
         assert reply.json()["unchanged"] == len(FRAME)
+
+
+def test_a_table_that_curl_has_run_together_is_refused(server):
+    as_curl = {"Content-Type": "application/x-www-form-urlencoded"}
+    reply = server.http.post(
+        "/pools/up-curl/observations", content="2024-01-01,1.012024-01-02,1.02", headers=as_curl
+    )
+    assert "--data-binary" in refusal(reply, 422)
+
+
+def test_a_misspelt_parameter_is_refused(server):
+    assert "simulated?" in refusal(server.send("up-typo", FRAME, simulate=True), 422)
+    refusal(server.send("up-typo", FRAME, fake=True), 422)
+    assert "horizon_hours?" in refusal(server.http.get("/pools/up-typo/forecast?horizon=48"), 422)
+    assert "series?" in refusal(server.http.get("/leaderboard?pool=up-typo"), 422)
+    assert server.http.get("/pools?utm_source=mail").is_success
 
 
 def test_a_long_table_is_stored_whole_or_not_at_all(server):

@@ -36,3 +36,9 @@ def balance_extremes(series: Series) -> tuple[Floats, Floats, Floats]:
     if balances.shape[1] < 2:
         balances = np.full((len(series.times), 1), np.nan)
     return balances.max(axis=1), balances.min(axis=1), balances.sum(axis=1)
+
+
+def imbalance(series: Series) -> Floats:
+    """The largest token balance less the smallest, as a share of all of them."""
+    largest, smallest, total = balance_extremes(series)
+    return ratio(largest - smallest, total)

@@ -9,7 +9,12 @@ DAYS = 42
 AGO = np.arange(DAYS, 0, -1.0)
 
 
-def daily_scale(series: Series, days: Floats) -> Floats:
+def daily_scale(series: Series, origins: Ints, days: Floats) -> Floats:
+    if series.kind == "coin":
+        # A day inside a gap is not calm: a price wanders by the square root of the time.
+        after = np.searchsorted(series.times, origins[:, None] - (AGO - 0.5) * DAY)
+        steps = np.diff(series.times, prepend=series.times[0])[after]
+        days = days * np.sqrt(np.maximum(steps / DAY, 1))
     # The second term keeps the scale above 0 after a lone jump, so that baselines can state it.
     ceiling = burst_ceiling(series, days)
     return np.maximum(usual_size(days, ceiling), usual_size(days, np.inf) / 20)

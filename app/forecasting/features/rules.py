@@ -45,10 +45,13 @@ def rule_forecasts(series: Series, origins: Ints, horizon: int) -> Rules:
         "last_day": days[:, -1],
         "trend": days[:, -1] + DAMPING * (days[:, -1] - days[:, -2]),
     }
+    # A steady rate is carried on from the last day, unless that day held a one-off jump.
+    jumped = np.abs(days[:, -1]) > BURST_LIMIT * ceiling[:, 0]
+    carried = np.where(jumped, rates["median_7"], days[:, -1])
     first_lag = -(-horizon // DAY)
     same_hours = origins[:, None] + horizon - DAY * (first_lag + np.arange(3))
     growths = {
-        **{name: np.where(steady, days[:, -1], rate) * share for name, rate in rates.items()},
+        **{name: np.where(steady, carried, rate) * share for name, rate in rates.items()},
         "last_hours": last_hours[:, 0] * share,
         "next_update": next_updates(series, origins, horizon),
         "alike_days": alike_days(series, days, origins, horizon),

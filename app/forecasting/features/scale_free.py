@@ -7,24 +7,25 @@ from app.forecasting.features.common import (
     balance_extremes,
     calendar,
     extra,
+    imbalance,
     ratio,
     relative_strength,
 )
 from app.forecasting.features.days import AGO, DAYS, daily_scale, weekend_days
 from app.forecasting.features.smoother import smoothed
-from app.forecasting.series import DAY, HOUR, YEAR, Floats, Ints, Series
+from app.forecasting.series import DAY, EXTRAS, HOUR, Floats, Ints, Series
 
 RULE_COLUMNS = ("weekend", "weekday", "calm", "slow", "next_update", "reversal")
 
 
 def trailing_scale(series: Series, origins: Ints, horizon: int) -> Floats:
     """The usual size of growth over one horizon. It is 0 only if six weeks were flat."""
-    return daily_scale(series, series.past_growth(origins, DAY, DAYS)) * horizon / DAY
+    return daily_scale(series, origins, series.past_growth(origins, DAY, DAYS)) * horizon / DAY
 
 
 def scale_free_features(series: Series, origins: Ints, horizon: int) -> dict[str, Floats]:
     days, share = series.past_growth(origins, DAY, DAYS), horizon / DAY
-    scale = daily_scale(series, days)
+    scale = daily_scale(series, origins, days)
     centre, spread, rules = smoothed(series, origins, horizon)
 
     rates = {f"growth_{ago}d_ago": days[:, -1 - ago] for ago in (0, 1, 2, 6)}
@@ -37,16 +38,15 @@ def scale_free_features(series: Series, origins: Ints, horizon: int) -> dict[str
         rates[f"median_{count}d"] = known_median(window)
         deviation = np.sqrt(known_mean((window - mean[:, None]) ** 2))
         sizes[f"std_{count}d"] = ratio(deviation, scale)
-    rates["apy"] = np.log1p(np.maximum(_newest(series, "apy", origins) / 100, -0.99)) * DAY / YEAR
     sizes |= {name: ratio(rate * share - centre, spread) for name, rate in rates.items()}
     sizes |= {f"rule_{name}": ratio(rules[name] - centre, spread) for name in RULE_COLUMNS}
     sizes["change_1d"] = ratio((days[:, -1] - days[:, -2]) * share, spread)
-    for name in ("volume", "supply", "tvl"):
+    for name in EXTRAS:  # Only as changes, since files give these in any unit.
         for count in (1, 7):
             before = _newest(series, name, origins - count * DAY)
             sizes[f"{name}_change_{count}d"] = ratio(_newest(series, name, origins), before) - 1
 
-    largest, smallest, total = balance_extremes(series)
+    largest, _, total = balance_extremes(series)
     balance = ratio(largest, total)
     balance_now = series.last_known(balance, origins)
     return {
@@ -56,7 +56,7 @@ def scale_free_features(series: Series, origins: Ints, horizon: int) -> dict[str
         "rsi": relative_strength(np.nan_to_num(days[:, -14:])),
         "balance_ratio": balance_now,
         "balance_change_1d": np.abs(balance_now - series.last_known(balance, origins - DAY)),
-        "imbalance": series.last_known(ratio(largest - smallest, total), origins),
+        "imbalance": series.last_known(imbalance(series), origins),
         "weekend_ahead": (weekend_days(origins + horizon) - weekend_days(origins)) / share,
         # With under a year of history, the month would only tell a model which rows are which.
         **{name: wave for name, wave in calendar(origins).items() if "month" not in name},

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import solve_discrete_lyapunov, solve_toeplitz
 
+from app.errors import Invalid
 from app.forecasting.models.base import Files, Model
 from app.forecasting.rows import Rows
 from app.forecasting.series import Floats
@@ -28,8 +29,12 @@ class Arima(Model):
     def fit(self, rows: Rows, validation: Rows | None = None) -> None:
         past = rows.newest().past(self.max_steps)[0]
         steps = np.diff(past[~np.isnan(past)], self.d)
-        if len(steps) < STEPS_PER_COEFFICIENT * (self.p + self.q + 1) or np.ptp(steps) == 0:
-            # Too little to estimate from, so the autoregressive and moving-average terms stay 0.
+        if len(steps) < (needed := STEPS_PER_COEFFICIENT * (self.p + self.q + 1)):
+            raise Invalid(
+                f"arima needs {needed + self.d} horizons of history before its validation period. "
+                "Add more history, or choose a shorter horizon."
+            )
+        if np.ptp(steps) == 0:  # Nothing varies, so there are no terms to estimate.
             self._mean, self._ar, self._ma = 0.0 if self.d else float(rows.target.mean()), [], []
             return
 

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from app.forecasting.rows import Rows
 from app.forecasting.series import Floats
 
-Settings = Mapping[str, Any]
+ModelSettings = Mapping[str, Any]
 Files = Mapping[str, bytes]
 
 
@@ -32,7 +32,7 @@ class Model(ABC):
     def predict(self, rows: Rows) -> Floats:
         """One value per row, in the units of `rows.target`. No row may affect another's."""
 
-    def chosen(self) -> Settings:
+    def chosen(self) -> ModelSettings:
         """The settings that validation chose, such as the best epoch, for a refit on more rows."""
         return {}
 

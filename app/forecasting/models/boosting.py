@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 import xgboost
 
-from app.forecasting.models.base import Files, Model, Settings
+from app.forecasting.models.base import Files, Model, ModelSettings
 from app.forecasting.rows import Part, Rows
 from app.forecasting.series import Floats
 
@@ -71,7 +71,7 @@ class XGBoost(Model):
         without -= np.outer(np.array(rows.names) == "smoothed", start.growth)
         return (_to_target(rows, total) - rows.from_growth(without)).T
 
-    def chosen(self) -> Settings:
+    def chosen(self) -> ModelSettings:
         return {"trees": self._booster.num_boosted_rounds(), "learning_rates": [self._rate]}
 
     def save(self) -> Files:

@@ -14,15 +14,16 @@ TIME = (
     "(utc|gmt)?time(utc)?|t|hour|period|zeit|时间",
     "(close|end)(time|date)|(time|date)(close|end)|(created|updated)at",
 )
-CLOCK = ("(utc|gmt)?time(utc)?|hour|(uhr)?zeit|heure|hora|时间",)
-_VIRTUAL_PRICE = ("(get)?virtualprice|vp|vprice", ".*virtualprice.*")
+CLOCK = ("(utc|gmt)?time(stamp)?(utc)?|hour|(uhr)?zeit|heure|hora|时间",)
+_DERIVED = "change|diff|delta|growth|return|pct|prev"
+_VIRTUAL_PRICE = ("(get)?virtualprice|vp|vprice", f"(?!.*({_DERIVED})).*virtualprice.*")
 _PRICE = (
     f"clos(e|ing)(price|last)?{_USD}|priceclose",
     f"adj(usted)?close|last(price)?|schluss(kurs)?|zuletzt|dernier|último|cierre|收盘价?|{_USD}close",
     f"prices?{_USD}|usdprice|kurs|preis|prix|precio|preço",
     "value|y|c|target",
-    "(?!.*(time|date|prev)).*close.*",
-    "(?!.*(open|high|low|change|gas|time|date|scale|oracle)).*price.*",
+    f"(?!.*(time|date|{_DERIVED})).*close.*",
+    f"(?!.*(open|high|low|gas|time|date|scale|oracle|{_DERIVED})).*price.*",
 )
 VALUE: dict[Kind, tuple[str, ...]] = {
     "pool": _VIRTUAL_PRICE + _PRICE,
@@ -40,14 +41,15 @@ EXTRA = {
         "vol(ume)?",
         "(total|trading|daily|24h)?vol(ume)?s?(24h)?(usd[tc]?|to)?(24h)?",
     ),
-    "apy": ("apy", "(latest)?(base)?(daily)?ap[yr](base)?(pct|pcent|percent)?"),
+    "apy": ("baseapy|apybase", "apy", "(latest)?(base)?(daily)?ap[yr](base)?(pct|pcent|percent)?"),
     "supply": ("supply", "(lp)?(token)?(total)?supply"),
     "tvl": ("tvl", "(tvl|totalvaluelocked)(usd)?"),
 }
+SIMULATED = ("simulated",)
 OPEN = ("open(ing)?(price)?|priceopen",)
 NOT_A_PRICE = (
     *(pattern for patterns in EXTRA.values() for pattern in patterns),
-    ".*(open|high|low|volume|balance|cap|block|fee|change|count).*|id|index|",
+    f".*(open|high|low|volume|balance|cap|block|fee|count|yield|liquidity|{_DERIVED}).*|id|index|",
 )
 PERCENT = re.compile("%|pct|pcent|percent", re.IGNORECASE)
 _BALANCE = re.compile(

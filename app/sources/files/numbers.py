@@ -40,6 +40,16 @@ def one_group(mark: DecimalMark) -> str:
     return _dressed(rf"[1-9]\d{{0,2}}[{mark}]\d{{3}}[kmbt%]?")
 
 
+def refuse_shortened(column: Column) -> None:
+    """A spreadsheet saves a long integer as it shows it, to six digits."""
+    shortened = r"\d[.,]\d{5}(?-i:E)\+\d\d"
+    if column.mostly(shortened):
+        column.refuse(
+            column.matches(shortened),
+            "was cut to six digits by a spreadsheet. Send the original file, or the workbook.",
+        )
+
+
 def find_decimal(used: Sequence[Column], others: Sequence[Column], doubt: bool) -> DecimalMark:
     """The mark that the file's numbers prove. With `doubt`, 1.234 needs proof as 1,234 does."""
     written = [column for column in used if not column.native]

@@ -30,6 +30,8 @@ class Reading:
     skipped: dict[str, int]
     """By the same labels, how many rows had no reading."""
     how: HowRead
+    simulated: bool
+    """Whether the file says so of itself, as our own downloads do."""
 
 
 def read_file(data: bytes, kind: Kind, options: ReadOptions) -> Reading:
@@ -96,7 +98,8 @@ def _read(table: Table, kind: Kind, options: ReadOptions) -> Reading:
         sheet=table.sheet,
         notes=notes,
     )
-    return Reading(frames, skipped, how)
+    marks = [each for each in roles.others if names.is_called(each.name, names.SIMULATED)]
+    return Reading(frames, skipped, how, any(each.matches("true|1").any() for each in marks))
 
 
 def _data_rows(roles: Roles) -> Ints:

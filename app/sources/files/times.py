@@ -1,5 +1,6 @@
 """Times as microseconds since 1970: ISO 8601, written dates, Unix times and spreadsheet serials."""
 
+import re
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -7,12 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from app.errors import Invalid
 from app.forecasting.series import DAY, HOUR, SECOND, Floats, Ints, to_time
 from app.sources.files.dates import DATE, possible_days
 from app.sources.files.limits import MAX_DATES, at_most
-from app.sources.files.numbers import parse_numbers
+from app.sources.files.numbers import parse_numbers, refuse_shortened
 from app.sources.files.options import DateOrder
-from app.sources.files.table import Column
+from app.sources.files.table import Column, quote
 
 MINUTE = 60 * SECOND
 EARLIEST = datetime(2000, 1, 1, tzinfo=UTC)
@@ -27,6 +29,10 @@ _ZONE = (
     r"(?: utc| \([a-z ]+\))?"
 )
 WRITTEN = rf"(?P<date>{DATE})(?:(?:t|,? +){_CLOCK})?{_ZONE}"
+_HEADER_ZONE = re.compile(
+    r"(?i:utc|gmt) ?(?P<sign>[+-])(?P<hours>1[0-4]|0?\d)(?::?(?P<minutes>[0-5]\d))?"
+    r"|\((?P<name>(?!GMT|UT)[A-Z]{1,3}T)\)"
+)
 _COUNT = r"\d+(?:[.,]\d*)?(?:e\+?\d+)?"
 _UNIX = r"[12]\d{9}(?:\d{3}){0,3}(?:[.,]\d*)?"
 ANY_TIME = f"{WRITTEN}|{_UNIX}"
@@ -39,7 +45,9 @@ _NOT_A_TIME = (
 
 def parse_times(column: Column, order: DateOrder | None) -> tuple[Ints, DateOrder | None]:
     """The times, and the order in which dates were read. A time with no offset is UTC."""
+    refuse_shortened(column)
     times, found = _parse(column, order)
+    times -= _offset_in_header(column)
     column.refuse(np.isnan(times), _NOT_A_TIME)
     column.refuse(
         times < to_time(EARLIEST),
@@ -59,6 +67,20 @@ def opening_times(times: Ints) -> Ints:
         return times
     ends = times - times % MINUTE + MINUTE
     return ends - min(np.diff(np.unique(ends)), default=DAY)
+
+
+def _offset_in_header(column: Column) -> int:
+    """For times of day that name no zone themselves, under a header such as `Time (UTC+8)`."""
+    zone = _HEADER_ZONE.search(column.name)
+    if not (zone and column.mostly(rf"{DATE}(?:t|,? +){_CLOCK}")):
+        return 0
+    if zone["name"]:
+        raise Invalid(
+            f"Column {quote(column.name)} is in a named zone, whose offset may change. "
+            "Convert its times to UTC, or head it with the offset, as in 'Time (UTC-5)'."
+        )
+    offset = int(zone["hours"]) * HOUR + int(zone["minutes"] or 0) * MINUTE
+    return -offset if zone["sign"] == "-" else offset
 
 
 def _parse(column: Column, order: DateOrder | None) -> tuple[Floats, DateOrder | None]:

@@ -7,7 +7,13 @@ import numpy as np
 
 from app.forecasting.series import BALANCE_SUFFIX, Floats, Kind
 from app.sources.files import names
-from app.sources.files.numbers import EITHER_WAY, GROUP_MARK, one_group, parse_numbers
+from app.sources.files.numbers import (
+    EITHER_WAY,
+    GROUP_MARK,
+    one_group,
+    parse_numbers,
+    refuse_shortened,
+)
 from app.sources.files.options import DecimalMark, ReadOptions
 from app.sources.files.table import Column, listing, quote
 
@@ -15,7 +21,7 @@ ON_CHAIN_DECIMALS = 18
 RAW_PRICE = 1e12  # No price is this high, and no on-chain price this low.
 RAW_AMOUNT = 1e11
 NO_READING = "null"
-_BLANKS = "|null|none|nan|na|#?n/a|-+|\u2013|\u2014"
+_BLANKS = "|null|none|nan|na|#?n/a|<nil>|[$€£]? *-+|\u2013|\u2014"
 _TOKENS = {
     2: "gusd eurs",
     6: "usdc usdt pyusd eurt eurc",
@@ -41,6 +47,9 @@ def read_prices(
     if kind == "pool" and not (options.decimal or column.native):
         # Among 1.0012 and 1.0013, a stray 1,002 is hardly a thousand.
         column.refuse(column.matches(one_group(GROUP_MARK[mark])), EITHER_WAY)
+
+    if kind == "pool" and not options.scale:
+        refuse_shortened(column)
 
     scale = options.scale or _find_scale(column, values)
     power = round(math.log10(scale))

@@ -72,9 +72,9 @@ def _units(frame: pd.DataFrame) -> Verdicts:
     yield "The virtual price is scaled by 1e18", 1 <= last["value"] < 2, f"{last['value']:.6f}"
 
     # A wrong unit is out by 100 times or more, so these bounds can be loose.
-    earned = 100 * np.log(last["value"] / first["value"]) * YEAR / (last["time"] - first["time"])
+    earned = np.log(last["value"] / first["value"]) * YEAR / (last["time"] - first["time"])
     stated = frame["apy"].mean()
-    detail = f"{stated:.4f}% stated, {earned:.4f}% earned"
+    detail = f"{stated:.4%} stated, {earned:.4%} earned"
     yield "The base APY is a fraction", earned / 5 < stated < earned * 5, detail
 
     share = (frame.filter(like="_balance").sum(axis=1) / frame["tvl"]).mean()

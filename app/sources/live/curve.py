@@ -141,7 +141,7 @@ class Pool:
             {
                 "time": each.start * SECOND,
                 "value": each.virtual_price,
-                "apy": each.base_daily_apr and each.base_daily_apr * 100,
+                "apy": each.base_daily_apr,
                 **ended.get(_day_before(each), {}),
             }
             for each in snapshots

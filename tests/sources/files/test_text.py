@@ -143,3 +143,32 @@ def test_raw_balances_of_doubtful_decimals_are_left_out(header):
 def test_unnamed_candles_give_their_close_and_volume(tail):
     frame = read(f"1705104000000,1,3,0.5,2,{tail}\n").frames[""]
     assert frame[["value", "volume"]].to_numpy().tolist() == [[2, 70]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Time(UTC+8),close\n2024-01-13 08:00,1234.5\n2024-01-14 08:00,1250.25\n",
+        "Time (GMT-03:30),close\n2024-01-12 20:30,1234.5\n2024-01-13 20:30,1250.25\n",
+        "Time (UTC+8),close\n2024-01-13T00:00Z,1234.5\n2024-01-14T00:00Z,1250.25\n",
+        "Date (EST),close\n2024-01-13,1234.5\n2024-01-14,1250.25\n",
+        "date,price,virtual_price_change\n2024-01-13,1234.5,0.1\n2024-01-14,1250.25,0.2\n",
+        "date,close,volume\n2024-01-13,1234.5,<nil>\n2024-01-14,1250.25, $-   \n",
+    ],
+)
+def test_headers_are_read_for_what_they_mean(text):
+    assert rows(text, "pool") == ROWS
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Time (EST),close\n2024-01-13 08:00,1.01\n", "named zone"),
+        ("time,close\n1.70407E+12,1.01\n1.70415E+12,1.02\n", "six digits"),
+        ("date,virtual_price\n2024-01-13,1.02161E+18\n", "six digits"),
+        ("date,totalLiquidityUSD\n2024-01-13,5\n", "No column of prices"),
+    ],
+)
+def test_what_would_be_misread_is_refused(text, cause):
+    with pytest.raises(Invalid, match=cause):
+        read(text, "pool")

@@ -42,7 +42,7 @@ def test_batches_are_observations_with_rising_progress(curve):
     assert progress[-1] == 1
 
 
-def test_a_row_carries_its_apy_in_percent_and_the_figures_of_the_day_before(curve):
+def test_a_row_carries_its_apy_and_the_figures_of_the_day_before(curve):
     history = curve.pool("3pool")
     rates = {row["timestamp"]: row["base_daily_apr"] for row in history.snapshots}
     volumes, holdings = dict(history.volumes), dict(history.holdings)
@@ -51,7 +51,7 @@ def test_a_row_carries_its_apy_in_percent_and_the_figures_of_the_day_before(curv
     for at in frame["time"] // SECOND:
         day = at // DAY * DAY - DAY
         held = holdings.get(day, {"tvl_usd": None, "balances": [None] * 3})
-        apy = rates[at] and rates[at] * 100
+        apy = rates[at]
         wanted.append([volumes.get(day, {}).get("volume"), apy, held["tvl_usd"], *held["balances"]])
     np.testing.assert_array_equal(frame.iloc[:, 2:], np.array(wanted, dtype=float))
     assert frame[["volume", "apy", "tvl"]].iloc[10:].isna().any().all()

@@ -14,7 +14,7 @@ from threadpoolctl import ThreadpoolController
 from torch import Tensor, nn
 from torch.nn import functional
 
-from app.forecasting.models.base import Files, Model, Settings
+from app.forecasting.models.base import Files, Model, ModelSettings
 from app.forecasting.rows import Rows
 from app.forecasting.series import Floats
 
@@ -62,7 +62,7 @@ class Net(Model):
         with _one_fast_thread():
             return self._predict(torch.from_numpy(rows.windows)).cpu().double().numpy()
 
-    def chosen(self) -> Settings:
+    def chosen(self) -> ModelSettings:
         return {"epochs": self._best_epoch}
 
     def save(self) -> Files:

@@ -10,7 +10,7 @@ import pennylane as qml
 from numpy.typing import NDArray
 from sklearn.cross_decomposition import PLSRegression
 
-from app.forecasting.models.base import Files, Model, Settings
+from app.forecasting.models.base import Files, Model, ModelSettings
 from app.forecasting.models.quantum.circuit import (
     QUBITS,
     WEIGHTS,
@@ -51,7 +51,7 @@ class QNN(Model):
     def predict(self, rows: Rows) -> Floats:
         return self._run(self._angles(rows)) * self._state["spread"]
 
-    def chosen(self) -> Settings:
+    def chosen(self) -> ModelSettings:
         return {"epochs": int(self._state["epochs"])}
 
     def save(self) -> Files:
