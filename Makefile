@@ -2,6 +2,8 @@ PYTHON ?= python3
 DATA ?= $(CURVECAST_TEST_DATA)
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
+# pip compiles every package but an editable one, and each worker would then start slower.
+COMPILE := $(BIN)/python -m compileall -q app curvecast
 
 .PHONY: install run test lint bench
 
@@ -27,8 +29,10 @@ $(BIN)/pip:
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
 	$(PIP) --editable .
+	$(COMPILE)
 	touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(PIP) --editable '.[dev,chronos]'
+	$(COMPILE)
 	touch $@ .venv/installed

@@ -1,18 +1,15 @@
 """Time the dashboard in Chromium: the pools view with many pools, and one very long pool.
 
-python benchmarks/dashboard.py [--pools 500] [--observations 1000000] [--visits 5]
+python -m benchmarks.dashboard [--pools 500] [--observations 1000000] [--visits 5]
 """
 
 import argparse
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 from playwright.sync_api import Playwright, sync_playwright
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from app.forecasting.series import DAY
 from tests.support.server import Server, pool

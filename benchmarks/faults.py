@@ -13,15 +13,18 @@ import tempfile
 import time
 import traceback
 from collections import Counter
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing, suppress
 from itertools import cycle, islice
 from pathlib import Path
+from typing import Any
 
 import httpx
 
 from app.sources.files import observations_csv
 from app.store.database import Database
+from benchmarks.peers import Json
 from tests.faults.layouts import PATIENCE, Compose, Single
 from tests.support.postgres import Postgres
 from tests.support.server import ENDED, pool, until
@@ -42,12 +45,14 @@ AUDIT = {
 class Trial:
     """Keeps the same benchmark running again and again, with requests in flight at each kill."""
 
-    def __init__(self, layout, models, pools, seed):
+    def __init__(self, layout: Any, models: Iterable[str], pools: int, seed: int) -> None:
         self.layout, self.api, self.chance = layout, layout.api, random.Random(seed)
         self.request = {"pools": [f"trial-{each}" for each in range(pools)], "models": [*models]}
-        self.uploads, self.counts, self.current = {}, Counter(), None
+        self.uploads: dict[str, bool] = {}
+        self.counts = Counter[str]()
+        self.current = 0
 
-    def run(self, victims, say=lambda _: None):
+    def run(self, victims: Iterable[str], say: Callable[[str], None] = print) -> Counter[str]:
         """Counts of what was done. Any loss or change is an AssertionError."""
         for seed, name in enumerate(self.request["pools"]):
             self.api.upload(name, pool(seed))
@@ -64,7 +69,7 @@ class Trial:
         self._check_ledger()
         return self.counts
 
-    def _await_moment(self):
+    def _await_moment(self) -> Json:
         """Usually once work has resumed, but sometimes in the midst of the last recovery."""
         before = self._progress()
         if self.chance.random() < 0.75:
@@ -72,7 +77,7 @@ class Trial:
         time.sleep(self.chance.uniform(0, 0.5))
         return self._progress()
 
-    def _progress(self):
+    def _progress(self) -> Json:
         if self.current:
             found = self.api.get(f"/benchmarks/{self.current}")
             if found["status"] not in ENDED:
@@ -82,7 +87,7 @@ class Trial:
         self.current = started["id"]
         return started["progress"]
 
-    def _kill(self, victim):
+    def _kill(self, victim: str) -> None:
         name, data = f"upload-{len(self.uploads)}", observations_csv(UPLOAD, "pool")
         forecast = f"/pools/{self.request['pools'][0]}/forecast?model=trailing_1d"
         with ThreadPoolExecutor() as threads:
@@ -94,11 +99,11 @@ class Trial:
         self.uploads[name] = sent.result() == 200
         self.counts[f"kills of {victim}"] += 1
 
-    def _numbers(self, benchmark):
+    def _numbers(self, benchmark: int) -> dict[object, object]:
         ended = self.api.ended(benchmark, 3 * PATIENCE)
         assert ended["status"] == "succeeded", ended
         rows = self.api.get("/leaderboard", benchmark=benchmark)["rows"]
-        numbers = {"rows": [_untimed(row) for row in rows]}
+        numbers: dict[object, object] = {"rows": [_untimed(row) for row in rows]}
         for name in self.request["pools"]:
             for model in ended["models"]:
                 path = f"/benchmarks/{benchmark}/predictions"
@@ -107,8 +112,8 @@ class Trial:
                 numbers[name, model, "served"] = self._forecast(name, model, benchmark)
         return numbers
 
-    def _forecast(self, name, model, benchmark):
-        def answered():
+    def _forecast(self, name: str, model: str, benchmark: int) -> object:
+        def answered() -> object:
             query = {"model": model, "benchmark": benchmark}
             reply = self.api.http.get(f"/pools/{name}/forecast", params=query)
             # A worker may still be starting, but no artifact may be missing.
@@ -119,13 +124,13 @@ class Trial:
 
         return until(answered, PATIENCE)
 
-    def _check_benchmark(self):
+    def _check_benchmark(self) -> None:
         numbers = self._numbers(self.current)
         changed = [key for key in self.undisturbed if numbers[key] != self.undisturbed[key]]
         assert not changed, f"benchmark {self.current} differs in {changed}"
         self.counts["benchmarks with the same numbers"] += 1
 
-    def _check_uploads(self):
+    def _check_uploads(self) -> None:
         for name, accepted in self.uploads.items():
             reply = self.api.http.get(f"/pools/{name}/observations", params={"limit": 10_000})
             if accepted or reply.status_code != 404:
@@ -133,7 +138,7 @@ class Trial:
                 assert stored == UPLOAD["value"].tolist(), f"{name} is not whole"
             self.counts["uploads accepted and kept" if accepted else "uploads cut, not torn"] += 1
 
-    def _check_ledger(self):
+    def _check_ledger(self) -> None:
         with closing(Database(self.layout.database_url)) as database, database.read() as sql:
             recorded = Counter(sql.exec_driver_sql("SELECT task FROM recorded").scalars())
             again = sql.exec_driver_sql("SELECT id FROM tasks WHERE attempts > 1").scalars().all()
@@ -142,17 +147,17 @@ class Trial:
         self.counts["tasks that lost a worker"] = len(recorded.keys() & again)
 
 
-def _status(call, *arguments):
+def _status(call: Callable[..., httpx.Response], *arguments: object) -> int | None:
     with suppress(httpx.TransportError):
         return call(*arguments).status_code
     return None
 
 
-def _untimed(row):
+def _untimed(row: Json) -> Json:
     return {key: value for key, value in row.items() if not key.endswith(("_seconds", "_ms"))}
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--kills", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
@@ -160,7 +165,7 @@ def main():
     folder = Path(tempfile.mkdtemp(prefix="curvecast-faults-"))
     print(f"Logs are in {folder}", flush=True)
 
-    def try_on(name, layout, kills):
+    def try_on(name: str, layout: Any, kills: int) -> None:
         victims = [*islice(cycle(layout.VICTIMS), kills)]
         random.Random(asked.seed).shuffle(victims)
         with layout:

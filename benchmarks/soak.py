@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from itertools import count
@@ -30,26 +31,28 @@ POOLS = [f"soak-{each}" for each in range(4)]
 MODELS = ("auto", "xgboost", "trailing_1d")
 HISTORY_ROWS = 360
 GROWTH_ALLOWED = 0.1
+Request = tuple[str, str, bytes | None]
+Samples = list[dict[str, float]]
 
 
 class Load:
-    def __init__(self, server, seconds):
+    def __init__(self, server: Server, seconds: float) -> None:
         self.server, self.seconds = server, seconds
         self.data = {name: pool(seed, days=3000) for seed, name in enumerate(POOLS)}
         self.next_row = {name: count(HISTORY_ROWS) for name in POOLS}
         self.scratch = observations_csv(pool(seed=99), "pool")
         self.request = {"pools": POOLS, "models": MODELS}
 
-    def prepare(self):
+    def prepare(self) -> None:
         for name, frame in self.data.items():
             self.server.upload(name, frame[:HISTORY_ROWS])
         first = self.server.post("/benchmarks", self.request)["id"]
         assert self.server.ended(first, 3 * PATIENCE)["status"] == "succeeded"
         self.ends = time.monotonic() + self.seconds
 
-    def call(self, seed):
+    def call(self, seed: int) -> Counter[int | str]:
         """One caller, which sends its next request as soon as it has a reply."""
-        chance, http, replies = random.Random(seed), self.server.http, Counter()
+        chance, http, replies = random.Random(seed), self.server.http, Counter[int | str]()
         while time.monotonic() < self.ends:
             name, model = chance.choice(POOLS), chance.choice(MODELS)
             (request,) = chance.choices(*zip(*self._mix(name, model), strict=True))
@@ -64,7 +67,7 @@ class Load:
                 print(method, path, reply.text, flush=True)
         return replies
 
-    def _mix(self, name, model):
+    def _mix(self, name: str, model: str) -> Iterator[tuple[Callable[..., Request], int]]:
         """Each kind of request, with its share in a hundred."""
         reads = {
             f"/pools/{name}/forecast?model={model}": 35,
@@ -84,13 +87,13 @@ class Load:
         yield lambda: ("POST", f"/pools/{name}-copy/observations", self.scratch), 2
         yield lambda: ("DELETE", f"/pools/{name}-copy", None), 2
 
-    def _new_row(self, name):
+    def _new_row(self, name: str) -> bytes:
         row = next(self.next_row[name]) % len(self.data[name])
         return observations_csv(self.data[name][row : row + 1], "pool")
 
-    def watch(self):
+    def watch(self) -> tuple[Counter[str], Samples]:
         """Keep a benchmark running. Gives how they ended, and megabytes in use each second."""
-        endings, samples, current = Counter(), [], None
+        endings, samples, current = Counter[str](), [], None
         while time.monotonic() < self.ends:
             current = current or self.server.post("/benchmarks", self.request)["id"]
             if (status := self.server.get(f"/benchmarks/{current}")["status"]) in ENDED:
@@ -101,13 +104,13 @@ class Load:
         return endings, samples
 
 
-def _megabytes(process):
+def _megabytes(process: psutil.Process) -> float:
     with suppress(psutil.NoSuchProcess):
         return process.memory_info().rss / 1e6
     return 0
 
 
-def _is_level(samples, part):
+def _is_level(samples: Samples, part: str) -> bool:
     third = max(len(samples) // 3, 1)
     pieces = (samples[:third], samples[third:-third] or samples, samples[-third:])
     first, middle, last = (statistics.median(each[part] for each in piece) for piece in pieces)
@@ -115,7 +118,7 @@ def _is_level(samples, part):
     return last <= middle * (1 + GROWTH_ALLOWED)
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--minutes", type=float, default=10)
     parser.add_argument("--callers", type=int, default=4)
@@ -132,7 +135,7 @@ def main():
         threads = stack.enter_context(ThreadPoolExecutor(asked.callers))
         callers = threads.map(load.call, range(asked.callers))
         endings, samples = load.watch()
-        replies = sum(callers, Counter())
+        replies = sum(callers, Counter[int | str]())
 
     failed = sum(n for status, n in replies.items() if isinstance(status, str) or status >= 500)
     print(f"{replies.total()} requests, {failed} of them 5xx or dropped: {dict(replies)}")

@@ -53,9 +53,7 @@ async def _received(request: Request) -> bytes:
     if not sent_as.startswith("multipart/"):
         data = await request.body()
         if "urlencoded" in sent_as and _LINES_RUN_TOGETHER.fullmatch(data):
-            raise Invalid(
-                "The table has no line breaks, as `curl -d` drops them. Use --data-binary."
-            )
+            raise Invalid("The table has no line breaks: `curl -d` drops them. Use --data-binary.")
         return data
     async with request.form(max_files=1, max_fields=20) as form:
         files = [each for each in form.values() if isinstance(each, UploadFile)]

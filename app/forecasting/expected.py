@@ -55,8 +55,10 @@ def _mean_rates(series: Series, origins: Ints, windows: Ints) -> Floats:
     whole = spans // DAY
     rest = series.log_at(ends[:, None] - whole * DAY) - series.log_at(starts)
     growth = np.take_along_axis(totals, whole, axis=1) + _tamed(rest, ceiling)
-    # With one update in six weeks, the median day is 0 after a flat spell and the mean after a gap.
-    rates = np.where(spans > 0, ratio(growth, spans / DAY), known_median(days)[:, None])
+    # But a lone update that ends a long gap did accrue over time.
+    previous = series.times[np.searchsorted(series.times, ends) - 1]
+    after_gap = (first == last) & (ends <= origins) & (ends - previous > DAYS * DAY / 2)
+    rates = np.where(after_gap[:, None], days[:, -1:], ratio(growth, spans / DAY))
 
     # The rate fades once an update is long overdue.
     patience = 2 * np.maximum((ends - updates[first]) / np.maximum(last - first, 1), DAY)

@@ -222,5 +222,6 @@ def test_the_python_forecast_keeps_labels_and_warns_of_a_short_series(monkeypatc
     scope = {"curvecast": frames, "pools": pools}
     with pytest.warns(UserWarning, match="2 has too little history"):
         exec(examples("python.md", "python")[1], scope)
-    (made,) = scope["forecasts"].itertuples()
+    made, young = scope["forecasts"].itertuples()
+    assert (made.borrowed, young.borrowed) == (False, True)
     assert (made.series, made.target_time) == (1, pd.Timestamp("2025-01-03", tz="UTC"))

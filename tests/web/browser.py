@@ -15,7 +15,7 @@ FLAGS = [
     "--disable-gpu",
     "--disable-software-rasterizer",
 ]
-OPTIONS = {"executable_path": shutil.which("chromium"), "args": FLAGS}
+OPTIONS: dict = {"executable_path": shutil.which("chromium"), "args": FLAGS}
 PATIENCE_MS = 60_000
 
 

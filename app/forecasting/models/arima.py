@@ -7,8 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import solve_discrete_lyapunov, solve_toeplitz
 
-from app.errors import Invalid
-from app.forecasting.models.base import Files, Model
+from app.forecasting.models.base import Files, Model, ModelSettings
 from app.forecasting.rows import Rows
 from app.forecasting.series import Floats
 
@@ -29,12 +28,8 @@ class Arima(Model):
     def fit(self, rows: Rows, validation: Rows | None = None) -> None:
         past = rows.newest().past(self.max_steps)[0]
         steps = np.diff(past[~np.isnan(past)], self.d)
-        if len(steps) < (needed := STEPS_PER_COEFFICIENT * (self.p + self.q + 1)):
-            raise Invalid(
-                f"arima needs {needed + self.d} horizons of history before its validation period. "
-                "Add more history, or choose a shorter horizon."
-            )
-        if np.ptp(steps) == 0:  # Nothing varies, so there are no terms to estimate.
+        if len(steps) < STEPS_PER_COEFFICIENT * (self.p + self.q + 1) or np.ptp(steps) == 0:
+            # Too little to estimate any term from. The settings then show the lower order.
             self._mean, self._ar, self._ma = 0.0 if self.d else float(rows.target.mean()), [], []
             return
 
@@ -60,6 +55,9 @@ class Arima(Model):
             alike = lengths == length
             forecast[alike] += (steps[alike, -length:] - self._mean) @ weights[::-1]
         return forecast
+
+    def chosen(self) -> ModelSettings:
+        return {"p": len(self._ar), "q": len(self._ma)}
 
     def save(self) -> Files:
         coefficients = {"mean": self._mean, "ar": self._ar, "ma": self._ma}
