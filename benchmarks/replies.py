@@ -42,7 +42,7 @@ def start(run: Run) -> Iterator[Line]:
         target="under 3 s",
         met=statistics.median(healthy) < 3,
     )
-    yield Line("Start until every worker has joined", typical(ready), memory=memory)
+    yield Line("Start until the classical workers have joined", typical(ready), memory=memory)
 
 
 def stored(run: Run) -> Iterator[Line]:

@@ -97,23 +97,23 @@ def _steps(
 
 
 def workers(run: Run) -> Iterator[Line]:
-    count, days = run.size((6, 365), (2, 30))
-    usages = {}
-    for number in (1, 2):
-        with serving(run.scratch, workers=number) as server:
-            benchmark = partial(
-                leaderboard_of, server, protocol="curve-paper", models=WORKER_MODELS
-            )
-            benchmark(pools=upload_all(server, samples.noise_pools("warm-up", 4, 30)))
+    """The two servers take turns, so that a change in the machine's speed falls on both."""
+    count, days, rounds = run.size((6, 365, 3), (2, 30, 1))
+    benchmark = partial(leaderboard_of, protocol="curve-paper", models=WORKER_MODELS)
+    with serving(run.scratch, workers=1) as one, serving(run.scratch, workers=2) as two:
+        for server in (one, two):
+            benchmark(server, pools=upload_all(server, samples.noise_pools("warm-up", 4, 30)))
             pools = upload_all(server, samples.noise_pools("pool", count, days))
-            with measured(pid(server)) as usages[number]:
-                benchmark(pools=pools)
-    ratio = usages[1].seconds / usages[2].seconds
+        turns = [
+            [seconds_of(partial(benchmark, server, pools=pools)) for server in (one, two)]
+            for _ in range(rounds)
+        ]
+    alone, together = map(statistics.fmean, zip(*turns, strict=True))
     yield Line(
-        f"Two warm workers: the Curve paper's forest, XGBoost and LSTM on {count} pools",
-        f"{usages[2].time}: {times(ratio)} as fast",
-        f"one worker {usages[1].time}",
-        f"{usages[2].memory}; one worker {usages[1].memory}",
-        "1.8 times as fast",
-        ratio >= 1.8,
+        f"Two warm workers: the Curve paper's forest, XGBoost and LSTM on {count} pools, "
+        f"mean of {rounds}",
+        f"{duration(together)}: {times(alone / together)} as fast",
+        f"one worker {duration(alone)}",
+        target="1.8 times as fast",
+        met=alone / together >= 1.8,
     )

@@ -10,8 +10,6 @@ from typing import Any
 from benchmarks.peers import CORES, Json
 from tests.support.server import ENDED, Server, until
 
-OTHER_WORKERS = 3  # The quantum trainer, and a forecaster for each role.
-
 
 def unstarted(scratch: Path, **settings: Any) -> Server:
     return Server(Path(tempfile.mkdtemp(dir=scratch)), **{"workers": CORES, **settings})
@@ -19,7 +17,7 @@ def unstarted(scratch: Path, **settings: Any) -> Server:
 
 @contextmanager
 def serving(scratch: Path, **settings: Any) -> Iterator[Server]:
-    """Every worker has joined, and none has imported a model's library yet."""
+    """Every classical worker has joined, and none has imported a model's library yet."""
     with unstarted(scratch, **settings) as server:
         server.http.timeout = 3600
         wait_for_workers(server)
@@ -30,7 +28,7 @@ def wait_for_workers(server: Server) -> None:
     def joined() -> int:
         return sum(server.http.get("/ready").json().get("workers", {}).values())
 
-    until(lambda: joined() == server.settings["workers"] + OTHER_WORKERS)
+    until(lambda: joined() == server.settings["workers"] + 1)  # One more serves forecasts.
 
 
 def pid(server: Any) -> int:

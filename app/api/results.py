@@ -12,7 +12,7 @@ from app.schemas.benchmarks import Predictions
 from app.schemas.forecasts import Ranking, RankingQuery
 from app.schemas.leaderboard import Backtest, BacktestQuery, Ensembles, Leaderboard, ScoreList, Sort
 from app.services import analysis, forecasts, leaderboard
-from app.sources.files import to_csv
+from app.sources.files import stamps, to_csv
 
 router = APIRouter(tags=["results"])
 
@@ -56,9 +56,7 @@ def read_predictions(
         return Predictions(
             benchmark=id, simulated=benchmark.simulated, level=level, items=records(frame)
         )
-    times = {
-        name: pd.to_datetime(frame[name], unit="us", utc=True) for name in ("origin", "target_time")
-    }
+    times = {name: stamps(frame[name]) for name in ("origin", "target_time")}
     return download(
         to_csv(frame.assign(**times, simulated=benchmark.simulated)), f"predictions-{id}"
     )

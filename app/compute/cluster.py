@@ -40,6 +40,7 @@ class Cluster:
         self._local: LocalCluster | None = None
         self._client: Any = None  # A `distributed.Client`, once connected.
         self._tried = self._closed = False
+        self._wanted = {"classical"}
         self._present: set[Worker] = set()
         self._restarted: dict[Worker, float] = {}
         self._calls: Counter[Worker] = Counter()
@@ -65,6 +66,12 @@ class Cluster:
         present = any(each.role == role and each.trains for each in self._present)
         return time.monotonic() - self._last_seen[role] if self._shared and not present else 0
 
+    def want(self, role: str) -> None:
+        """A local cluster starts its quantum workers only once there is a use for them."""
+        if role not in self._wanted:
+            self._wanted = self._wanted | {role}
+            self.loop.wake()
+
     def submit(
         self, worker: Worker, function: Callable[..., T], *arguments: Any
     ) -> Future[T | None]:
@@ -82,6 +89,7 @@ class Cluster:
 
     def server_for(self, role: str) -> Worker:
         """The least busy worker that serves forecasts. A local one that is starting is awaited."""
+        self.want(role)
         deadline = time.monotonic() + STARTUP_SECONDS
         while not (found := [w for w in self.workers if w.role == role and not w.trains]):
             if self._closed or (self._shared and self._tried) or time.monotonic() > deadline:
@@ -143,6 +151,8 @@ class Cluster:
     def _watch(self) -> None:
         if self.connected and (self._local is None or self._local.alive):
             try:
+                if self._local:
+                    self._local.start(self._wanted)
                 return self._look(self._client)
             except OSError:
                 pass
@@ -172,6 +182,7 @@ class Cluster:
     def _connect(self) -> None:
         if not self._shared:
             self._local = LocalCluster(self._settings, self._credentials)
+            self._local.start(self._wanted)
         from distributed import Client  # Slow to import; the local cluster starts meanwhile.
 
         address = (

@@ -20,7 +20,7 @@ from app.clock import Loop, now
 from app.compute import handover, jobs
 from app.compute.cluster import Cluster, result_of
 from app.compute.jobs import Outcome
-from app.compute.plan import cost_of
+from app.compute.plan import cost_of, role_of
 from app.compute.roles import Worker
 from app.errors import Invalid
 from app.settings import Settings
@@ -147,8 +147,10 @@ class Coordinator:
                     benchmarks.change_active(
                         connection, benchmark.id, status="running", started=now()
                     )
-        if ready and self.cluster.absent_for("quantum") > self.settings.quantum_wait_seconds:
-            self._fail_quantum_tasks()
+        if any(role_of(model) == "quantum" for each in ready for model in each.models):
+            self.cluster.want("quantum")
+            if self.cluster.absent_for("quantum") > self.settings.quantum_wait_seconds:
+                self._fail_quantum_tasks()
 
     def _give_work(
         self, connection: Connection, worker: Worker, ready: list[Record], stages: dict[int, int]

@@ -24,6 +24,13 @@ class LocalCluster:
         chosen = settings.model_dump(include={"workers", "worker_memory", "log_level"})
         orders = json.dumps({"settings": chosen, "credentials": credentials})
         print(orders, file=self._process.stdin, flush=True)
+        self._started: set[str] = set()
+
+    def start(self, roles: set[str]) -> None:
+        """Start the workers of each role that has none yet."""
+        for role in sorted(roles - self._started):
+            print(role, file=self._process.stdin, flush=True)
+            self._started.add(role)
 
     @property
     def alive(self) -> bool:

@@ -10,6 +10,7 @@ import sys
 import threading
 from collections.abc import Coroutine
 from contextlib import suppress
+from queue import SimpleQueue
 from typing import Any
 
 import dask
@@ -22,7 +23,7 @@ from distributed.utils import get_ip
 
 from app import __version__, logs
 from app.compute.certificates import Credentials
-from app.compute.roles import ROLES, ROSTER, Worker
+from app.compute.roles import ROSTER, Worker
 from app.errors import Conflict, Unavailable
 from app.settings import Settings
 
@@ -157,15 +158,20 @@ async def _check_version(security: Security, address: str) -> None:
         )
 
 
-async def _serve_local(settings: Settings, security: Security) -> None:
+async def _serve_local(settings: Settings, security: Security, roles: SimpleQueue[str]) -> None:
+    async def run_team(role: str) -> None:
+        try:
+            await _supervise(_nannies(settings, security, address, role, LOOPBACK))
+        except Exception as error:
+            log.error("a worker did not start", reason=str(error.__cause__ or error))
+        os._exit(1)  # The server starts another cluster.
+
     address = (await _scheduler(security, LOOPBACK, 0)).address
     print(address, flush=True)
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Nobody reads the pipe from here on.
-    try:
-        await _supervise(*(_nannies(settings, security, address, role, LOOPBACK) for role in ROLES))
-    except Exception as error:
-        log.error("a worker did not start", reason=str(error.__cause__ or error))
-    os._exit(1)  # The server starts another cluster.
+    async with asyncio.TaskGroup() as teams:
+        while True:
+            teams.create_task(run_team(await asyncio.to_thread(roles.get)))
 
 
 async def _scheduler(security: Security, host: str, port: int) -> Scheduler:
@@ -206,11 +212,10 @@ def _nannies(
     ]
 
 
-async def _supervise(*teams: list[Nanny]) -> None:
-    """Start each team in turn, and return as soon as any nanny gives up."""
-    for team in teams:
-        await asyncio.gather(*team)
-    ending = [asyncio.create_task(nanny.finished()) for team in teams for nanny in team]
+async def _supervise(team: list[Nanny]) -> None:
+    """Start the team, and return as soon as any nanny gives up."""
+    await asyncio.gather(*team)
+    ending = [asyncio.create_task(nanny.finished()) for nanny in team]
     await asyncio.wait(ending, return_when=asyncio.FIRST_COMPLETED)
 
 
@@ -225,9 +230,15 @@ def _until_stopped(work: Coroutine[Any, Any, None]) -> None:
 
 
 def run_local() -> None:
-    """Reads its orders from the parent's pipe, and ends when that closes, however that happens."""
-    orders = json.loads(sys.stdin.readline())
-    threading.Thread(target=lambda: (os.read(0, 1), os._exit(0)), daemon=True).start()
+    """The parent's pipe gives the orders, then each role to start. This ends when it closes."""
+    orders, roles = json.loads(sys.stdin.readline()), SimpleQueue[str]()
+
+    def listen() -> None:
+        for line in sys.stdin:
+            roles.put(line.strip())
+        os._exit(0)
+
+    threading.Thread(target=listen, daemon=True).start()
     settings = Settings(**orders["settings"])
     logs.configure(settings.log_level)
-    _until_stopped(_serve_local(settings, Credentials(*orders["credentials"]).security()))
+    _until_stopped(_serve_local(settings, Credentials(*orders["credentials"]).security(), roles))

@@ -21,6 +21,8 @@ class Warmer:
         servers = [each for each in cluster.workers if not each.trains]
         with database.read() as connection:
             models = forecasts.models_with_artifacts(connection) & specs().keys()
+        for name in models:
+            cluster.want(role_of(name))
         if (state := (models, servers)) == self._seen:
             return
         for worker in servers:

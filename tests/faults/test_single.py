@@ -92,7 +92,7 @@ def test_a_stuck_worker_dies_with_its_server_and_its_task_then_times_out_alone(a
 
 
 def test_sigterm_leaves_no_process_and_no_complaint(api):
-    until(lambda: api.http.get("/ready").json().get("workers", {}).get("quantum train"), PATIENCE)
+    until(lambda: api.http.get("/ready").json().get("workers", {}).get("classical train"), PATIENCE)
     members, before = family(api.process), len(api.log)
     api.stop()
     until(lambda: not alive(members), PATIENCE)

@@ -1,6 +1,6 @@
 """Observations from the files that people bring, and back out as CSV."""
 
-from app.sources.files.download import observations_csv, to_csv
+from app.sources.files.download import observations_csv, stamps, to_csv
 from app.sources.files.limits import MAX_BODY_BYTES
 from app.sources.files.options import HowRead, ReadOptions
 from app.sources.files.reader import Reading, read_file, read_frame
@@ -13,5 +13,6 @@ __all__ = [
     "observations_csv",
     "read_file",
     "read_frame",
+    "stamps",
     "to_csv",
 ]

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from app.forecasting.series import Kind
 
@@ -19,11 +20,15 @@ def to_csv(frame: pd.DataFrame) -> bytes:
 
 def observations_csv(frame: pd.DataFrame, kind: Kind) -> bytes:
     """A file that `read_file` turns back into `frame`, bit for bit."""
-    moments = frame["time"].to_numpy().astype("datetime64[us]")
-    whole_seconds = (moments == moments.astype("datetime64[s]")).all()
-    stamps = np.datetime_as_string(moments, "s" if whole_seconds else "us", timezone="UTC")
     names = {"time": "timestamp", "value": VALUE_NAMES[kind]}
-    return to_csv(frame.assign(time=stamps).rename(columns=names))
+    return to_csv(frame.assign(time=stamps(frame["time"])).rename(columns=names))
+
+
+def stamps(times: "pd.Series[int]") -> NDArray[np.str_]:
+    """ISO 8601, with microseconds only if some time has them."""
+    moments = times.to_numpy().astype("datetime64[us]")
+    whole_seconds = (moments == moments.astype("datetime64[s]")).all()
+    return np.datetime_as_string(moments, "s" if whole_seconds else "us", timezone="UTC")
 
 
 def _inert(cell: object) -> object:
