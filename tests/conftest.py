@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from app.collector import collect_less_often
+
+collect_less_often()
 os.environ["OMP_NUM_THREADS"] = "1"  # As on the workers, so that numbers match theirs.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

@@ -5,6 +5,7 @@ import sys
 import typer
 
 from app.cli import backup, benchmarks, data, processes, reproduce, terminal
+from app.collector import collect_less_often
 from app.errors import Problem
 
 cli = typer.Typer(
@@ -22,6 +23,7 @@ cli.add_typer(backup.commands)
 
 
 def main() -> None:
+    collect_less_often()
     try:
         cli()
     except (Problem, OSError) as problem:

@@ -22,6 +22,7 @@ from distributed.comm.addressing import get_address_host
 from distributed.utils import get_ip
 
 from app import __version__, logs
+from app.collector import collect_less_often
 from app.compute.certificates import Credentials
 from app.compute.roles import ROSTER, Worker
 from app.errors import Conflict, Unavailable
@@ -65,6 +66,7 @@ class Preparation(WorkerPlugin):
         self.trains, self.log_level = trains, log_level
 
     def setup(self, worker: Any) -> None:
+        collect_less_often()
         logs.configure(self.log_level)
         if sys.platform == "linux":
             # Dask's own watch on the parent is a thread, which a task stuck in C never lets run.

@@ -1,0 +1,8 @@
+"""Garbage collection in the processes that are ours alone."""
+
+import gc
+
+
+def collect_less_often() -> None:
+    """At Python's default rate, collecting takes a fifth of the time that torch takes to import."""
+    gc.set_threshold(20_000)
