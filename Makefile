@@ -2,10 +2,11 @@ PYTHON ?= python3
 DATA ?= $(CURVECAST_TEST_DATA)
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 # pip compiles every package but an editable one, and each worker would then start slower.
 COMPILE := $(BIN)/python -m compileall -q app curvecast
 
-.PHONY: install run test lint bench
+.PHONY: install run test test-faults lint bench
 
 install: .venv/installed
 
@@ -13,7 +14,11 @@ run: .venv/installed
 	$(BIN)/curvecast serve --demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(PYTEST) --ignore tests/faults
+
+# Apart, since killing and restarting real processes is slow.
+test-faults: .venv/installed-dev
+	$(PYTEST) tests/faults
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
