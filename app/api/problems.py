@@ -7,11 +7,11 @@ import structlog
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import Response
-from sqlalchemy import exc as database
 from starlette.exceptions import HTTPException
 
 from app.errors import Problem
 from app.schemas.base import ProblemDetails
+from app.store import outages
 
 MEDIA_TYPE = "application/problem+json"
 DOCUMENTED: dict[int | str, dict[str, Any]] = {
@@ -44,16 +44,9 @@ def from_error(error: Exception) -> Response:
         case HTTPException():
             hint = " The calls are listed at /docs." if error.status_code in (404, 405) else ""
             return problem(error.status_code, f"{error.detail}.{hint}", dict(error.headers or {}))
-        case (
-            database.OperationalError()
-            | database.InterfaceError()
-            | database.TimeoutError()
-            | OSError()
-        ):
-            cause = getattr(error, "orig", error)
-            log.error("storage failed", reason=str(cause))
-            full = "full" in str(cause) or "space" in str(cause)
-            state = "The server's disk is full" if full else "The database is not answering"
+        case _ if outages.is_outage(error):
+            log.error("storage failed", reason=str(getattr(error, "orig", error)))
+            state = outages.describe(error)
             return problem(503, f"{state}. Nothing was changed. Try again once that is mended.")
     log.error("request failed", exc_info=error)
     return problem(500, "Curvecast failed. Its log has the cause, under this reply's X-Request-Id.")

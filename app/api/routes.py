@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, FastAPI, Path, Security
 from fastapi.security import HTTPBearer
 
-from app.api import benchmarks, operations, problems, results, series, uploads
+from app.api import benchmarks, operations, problems, results, series, syncs, uploads
 from app.api.misspellings import refuse_misspellings
 
 # The gateway checks the key. This only gives the docs page its Authorize button.
@@ -31,8 +31,9 @@ def install(app: FastAPI) -> None:
         )
 
     for kind, parameter in (("pool", _pool), ("coin", _coin)):
-        for routes in (series, uploads):
-            mount(routes.many, f"/{kind}s", tag=f"{kind}s")
-            mount(routes.one, f"/{kind}s/{{{kind}}}", parameter, tag=f"{kind}s")
+        for many in (series.many, uploads.many):
+            mount(many, f"/{kind}s", tag=f"{kind}s")
+        for one in (series.one, uploads.one, syncs.one):
+            mount(one, f"/{kind}s/{{{kind}}}", parameter, tag=f"{kind}s")
     for router in (benchmarks.router, results.router, operations.router):
         mount(router)

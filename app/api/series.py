@@ -4,14 +4,14 @@ from datetime import UTC, datetime
 from typing import Annotated
 from urllib.parse import quote
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Query, Response
 
 from app.api.common import CSV_TOO, Named, OfKind, Service, download, records
 from app.forecasting.series import iso, to_time
 from app.schemas.base import Format, Name
 from app.schemas.forecasts import Forecast, ModelQuery, TrackRecord
-from app.schemas.series import History, Observations, SeriesDetail, SeriesList, Sync, SyncRequest
-from app.services import forecasts, sync
+from app.schemas.series import History, Observations, SeriesDetail, SeriesList
+from app.services import forecasts
 from app.services import series as service
 from app.services.track_record import track_record
 from app.sources.files import observations_csv
@@ -70,24 +70,6 @@ def read_history(
 ) -> History:
     """Price and daily growth for a chart, over the last `days` or all of them."""
     return service.history(runtime, *series, points, days)
-
-
-@one.post("/sync", status_code=202)
-def start_sync(
-    runtime: Service,
-    series: Named,
-    request: Request,
-    response: Response,
-    asked: SyncRequest | None = None,
-) -> Sync:
-    """Fetch what is missing from the series' source, in the background."""
-    response.headers["Location"] = quote(request.scope["path"])
-    return sync.request(runtime, *series, asked or SyncRequest())
-
-
-@one.get("/sync")
-def read_sync(runtime: Service, series: Named) -> Sync:
-    return sync.status(runtime, *series)
 
 
 @one.get("/forecast")

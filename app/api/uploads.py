@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 
 from app.api.common import Named, OfKind, Service
 from app.errors import Invalid
-from app.schemas.series import TableOptions, TableUpload, Upload, UploadOptions
+from app.schemas.uploads import TableOptions, TableUpload, Upload, UploadOptions
 from app.services import ingest
 
 one = APIRouter()

@@ -14,7 +14,6 @@ from itertools import takewhile
 import structlog
 from prometheus_client import Histogram
 from sqlalchemy import Connection
-from sqlalchemy.exc import SQLAlchemyError
 
 from app.clock import Loop, now
 from app.compute import handover, jobs
@@ -26,8 +25,9 @@ from app.errors import Invalid
 from app.settings import Settings
 from app.store import benchmarks, ledger
 from app.store.artifacts import Artifacts
-from app.store.database import OUTAGES, Database, Record
+from app.store.database import Database, Record
 from app.store.lease import Lease
+from app.store.outages import is_outage
 
 CHEAP_TASKS_AT_ONCE = 32  # A baseline takes less time than the trip to a worker.
 TASK_SECONDS = Histogram(
@@ -121,9 +121,9 @@ class Coordinator:
                 try:
                     with connection.begin_nested():
                         handover.record(connection, self.artifacts, task, outcome)
-                except OUTAGES:
-                    raise
                 except Exception as error:  # It would otherwise hold up every other task.
+                    if is_outage(error):
+                        raise
                     handover.record(connection, self.artifacts, task, _failed(task, error))
         for task, outcome in self._unrecorded:
             TASK_SECONDS.labels(task.model).observe(outcome.seconds)
@@ -179,9 +179,9 @@ class Coordinator:
         for task in tasks:
             try:
                 prepared.append((task, handover.job_for(connection, benchmark, task)))
-            except SQLAlchemyError:
-                raise
             except Exception as error:
+                if is_outage(error):
+                    raise
                 self._unrecorded.append((task, _failed(task, error)))
                 self.loop.wake()
         if prepared:

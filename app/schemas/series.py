@@ -1,52 +1,11 @@
-"""Pools and coins, their observations, and their syncs."""
-
-from typing import Literal
+"""Pools and coins, and their observations."""
 
 from pydantic import ConfigDict, Field
 
 from app.forecasting.series import Kind
-from app.schemas.base import Denomination, Name, Request, Schema, Time
-from app.sources.catalogue import Listing, Source
-from app.sources.files import HowRead, ReadOptions
-
-
-class UploadOptions(ReadOptions):
-    simulated: bool = Field(default=False, description="Mark the series as made up, for life.")
-    overwrite: bool = Field(default=False, description="Replace stored values that differ.")
-    denomination: Denomination | None = Field(
-        default=None, description="USD, ETH, BTC or the like."
-    )
-
-
-class TableOptions(UploadOptions):
-    name: Name | None = Field(default=None, description="The name, if the file has one series.")
-
-
-class Stored(Schema):
-    name: str = Field(examples=["steth"])
-    simulated: bool
-    added: int = Field(examples=[536])
-    updated: int
-    """Stored rows that were overwritten, or had blanks filled."""
-    unchanged: int
-    skipped: int
-    """A new pool's first readings that were 0 or blank."""
-    observations: int = Field(examples=[536])
-    first: Time
-    last: Time
-
-
-class Upload(Stored):
-    read: HowRead
-
-
-class TableUpload(Schema):
-    items: list[Stored]
-    added: int
-    unchanged: int
-    skipped: int
-    simulated: bool
-    read: HowRead
+from app.schemas.base import Schema, Time
+from app.schemas.syncs import Sync
+from app.sources.catalogue import Listing
 
 
 class Gap(Schema):
@@ -58,30 +17,6 @@ class Gap(Schema):
 class Jump(Schema):
     time: Time
     change_pct: float | None
-
-
-class SyncRequest(Request):
-    """Empty for a name in the catalogue, or for a series that has been synced before."""
-
-    chain: Name | None = Field(default=None, examples=["ethereum"])
-    address: Name | None = Field(
-        default=None, examples=["0xbEbc44782C7dB0a1A60Cb6fe97d0b483032FF1C7"]
-    )
-    symbol: Name | None = Field(default=None, examples=[None])
-    """A Binance pair, for a coin."""
-    source: Source | None = None
-
-
-class Sync(Schema):
-    name: str
-    status: Literal["queued", "running", "succeeded", "failed"]
-    progress: float
-    """From 0 to 1."""
-    added: int
-    error: str | None
-    requested: Time
-    succeeded: Time | None
-    """When a sync last ran to its end."""
 
 
 class SeriesInfo(Schema):

@@ -1,27 +1,23 @@
 """Storing observations, all or nothing."""
 
-from collections import defaultdict
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from sqlalchemy import Connection
 
 from app.errors import Conflict, Invalid, TooLarge
-from app.forecasting.health import summarise
-from app.forecasting.metrics import finite
-from app.forecasting.series import DAY, HOUR, Kind, Series
-from app.schemas.series import Stored, TableOptions, TableUpload, Upload, UploadOptions
+from app.forecasting.series import Kind
+from app.schemas.uploads import Stored, TableOptions, TableUpload, Upload, UploadOptions
+from app.services import derived
 from app.services.merging import Merged, merge
 from app.services.names import choices, normalised
 from app.services.runtime import Runtime
 from app.sources import catalogue
 from app.sources.files import Reading, read_file
-from app.store import forecasts, series
+from app.store import series
 from app.store.database import Record, revise
 
 MAX_STORED_SERIES = 10_000
-LONGEST_HORIZON = 7 * DAY
 
 
 def upload(runtime: Runtime, kind: Kind, name: str, data: bytes, options: UploadOptions) -> Upload:
@@ -79,19 +75,8 @@ def find_or_create(connection: Connection, kind: Kind, name: str, simulated: boo
 def add(connection: Connection, record: Record, frame: pd.DataFrame, overwrite: bool) -> Merged:
     merged = merge(series.observations(connection, record.id), frame, record.kind, overwrite)
     if merged.first_change is not None:
-        whole = Series.from_frame(record.name, record.kind, merged.frame)
         series.rewrite(connection, record.id, merged.frame, merged.first_change)
-        series.change(
-            connection,
-            record.id,
-            version=record.version + 1,
-            spacing=whole.spacing,
-            summary=summarise(whole),
-            **_extent(merged.frame),
-        )
-        last_unchanged = int(whole.times[max(merged.first_change - 1, 0)])
-        _score_forecasts(connection, record.id, whole, since=last_unchanged - LONGEST_HORIZON)
-        revise(connection)
+        derived.refresh(connection, record, merged.frame, revised=merged.updated > 0)
     return merged
 
 
@@ -126,14 +111,3 @@ def _store(
 def _extent(frame: pd.DataFrame) -> dict[str, Any]:
     first, last = frame["time"].iloc[[0, -1]].tolist()
     return {"observations": len(frame), "first": first, "last": last}
-
-
-def _score_forecasts(connection: Connection, series_id: int, whole: Series, since: int) -> None:
-    """Fill in what happened, for each served forecast that the new rows may bear on."""
-    by_horizon = defaultdict(list)
-    for each in forecasts.to_score(connection, series_id, since):
-        by_horizon[each.horizon_hours * HOUR].append(each)
-    for horizon, served in by_horizon.items():
-        growth, _ = whole.outcomes(np.array([each.as_of for each in served]), horizon)
-        actuals = {each.id: finite(actual) for each, actual in zip(served, growth, strict=True)}
-        forecasts.score(connection, actuals)

@@ -5,7 +5,7 @@ from sqlalchemy import Connection
 from app.errors import Invalid, TooLarge
 from app.forecasting.series import Kind
 from app.schemas.benchmarks import MAX_BENCHMARK_SERIES, BenchmarkRequest
-from app.schemas.series import SyncRequest
+from app.schemas.syncs import SyncRequest
 from app.services import sync
 from app.services.names import choices, normalised, require
 from app.sources import catalogue

@@ -8,7 +8,8 @@ import pandas as pd
 from app.clock import now
 from app.forecasting.health import is_stale, thinned
 from app.forecasting.series import DAY, HOUR, Floats, Ints, Kind, Series, apy_pct
-from app.schemas.series import History, Line, SeriesDetail, SeriesInfo, SeriesList, Sync
+from app.schemas.series import History, Line, SeriesDetail, SeriesInfo, SeriesList
+from app.schemas.syncs import Sync
 from app.services.names import require
 from app.services.retention import pruning
 from app.services.runtime import Runtime

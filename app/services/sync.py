@@ -4,13 +4,12 @@ from contextlib import suppress
 
 import structlog
 from sqlalchemy import Connection
-from sqlalchemy.exc import SQLAlchemyError
 
 from app.clock import now
 from app.errors import Conflict, Invalid, NotFound, Problem
 from app.forecasting.series import Kind
 from app.schemas.forecasts import ModelQuery
-from app.schemas.series import Sync, SyncRequest
+from app.schemas.syncs import Sync, SyncRequest
 from app.services import forecasts, ingest
 from app.services.names import normalised, require
 from app.services.runtime import Runtime
@@ -19,6 +18,7 @@ from app.sources import catalogue, live
 from app.sources.catalogue import Listing
 from app.store import series
 from app.store.database import Record
+from app.store.outages import is_outage
 
 log = structlog.get_logger()
 
@@ -86,11 +86,11 @@ def _run(runtime: Runtime, record: Record) -> None:
         if not _fetch(runtime, record):
             return
         ending = {"status": "succeeded", "progress": 1.0, "error": None, "succeeded": now()}
-    except SQLAlchemyError:
-        raise  # It stays queued until the database is back.
     except Problem as problem:
         ending = {"status": "failed", "error": str(problem)}
     except Exception as error:
+        if is_outage(error):
+            raise  # It stays queued until the database is back.
         # Not the error's own text, which may quote a node's URL.
         log.error("sync failed", series=record.name, error=type(error).__name__)
         ending = {"status": "failed", "error": f"The sync broke off with {type(error).__name__}."}

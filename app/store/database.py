@@ -35,8 +35,6 @@ from app.store.tables import metadata, service
 Record = Row[*tuple[Any, ...]]
 WRITE_LOCK = 0x43555256  # Any number that is ours among Postgres's advisory locks.
 LOCK_WAIT_SECONDS = 120
-OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError, OSError)
-"""Failures of the database or the disk, after which the same write may work."""
 ROWS_AT_ONCE = 100  # A row can hold megabytes.
 
 _PACKAGE = Path(__file__).parents[1]
@@ -187,15 +185,17 @@ def _parsed(given: str | URL) -> URL:
 def _engine(url: URL) -> Engine:
     options: dict[str, Any] = {"hide_parameters": True, "pool_size": 10, "max_overflow": 15}
     if url.get_backend_name() != "sqlite":
+        timeout = f"-c idle_in_transaction_session_timeout={LOCK_WAIT_SECONDS}s"
         patience = {
             "connect_timeout": 5,
             # Either side's machine may vanish, and a writer would then hold the lock for hours.
             "keepalives_idle": 10,
             "keepalives_interval": 5,
             "keepalives_count": 4,
-            "options": f"-c idle_in_transaction_session_timeout={LOCK_WAIT_SECONDS}s",
         }
-        return create_engine(url, connect_args=patience, pool_pre_ping=True, **options)
+        settings = {name: each for name, each in patience.items() if name not in url.query}
+        server = {"options": " ".join([timeout, *url.normalized_query.get("options", ())])}
+        return create_engine(url, connect_args=settings | server, pool_pre_ping=True, **options)
     arguments = {"timeout": LOCK_WAIT_SECONDS, "isolation_level": None}
     engine = create_engine(url, connect_args=arguments, **options)
 

@@ -116,6 +116,8 @@ members = Table(
     Column("kind", String, nullable=False),
     Column("series_id", ForeignKey("series.id", ondelete="SET NULL"), index=True),
     Column("snapshot", ForeignKey("snapshots.checksum"), index=True),
+    Column("reference", String),  # The baseline that its skill is measured against.
+    Column("flags", JSON(none_as_null=True)),  # The kinds of event in its test period.
 )
 
 tasks = Table(
@@ -172,6 +174,7 @@ artifacts = Table(
     Column("kind", String, primary_key=True),
     Column("series", String, primary_key=True),
     Column("checksum", String, nullable=False, index=True),
+    Column("evidence", Double),  # How many horizons of history a pooled model learnt from.
 )
 
 forecasts = Table(
@@ -200,7 +203,10 @@ forecasts = Table(
     Column("baseline_upper", Double, nullable=False),
     Column("actual", Double),
     Column("details", JSON, nullable=False),
-    UniqueConstraint("series_id", "version", "model", "trained_by"),
+    Column("reference", String),  # The model behind `baseline`.
+    Column("observed", Double),  # The price at the target time. `actual` leaves out events.
+    Column("unscored", String),  # Why it is left out of the track record's scores, if it is.
+    UniqueConstraint("series_id", "version", "model", "trained_by", "horizon_hours"),
     sqlite_autoincrement=True,
 )
 

@@ -1,0 +1,29 @@
+"""Routes that start and follow a series' sync."""
+
+from urllib.parse import quote
+
+from fastapi import APIRouter, Request, Response
+
+from app.api.common import Named, Service
+from app.schemas.syncs import Sync, SyncRequest
+from app.services import sync
+
+one = APIRouter()
+
+
+@one.post("/sync", status_code=202)
+def start_sync(
+    runtime: Service,
+    series: Named,
+    request: Request,
+    response: Response,
+    asked: SyncRequest | None = None,
+) -> Sync:
+    """Fetch what is missing from the series' source, in the background."""
+    response.headers["Location"] = quote(request.scope["path"])
+    return sync.request(runtime, *series, asked or SyncRequest())
+
+
+@one.get("/sync")
+def read_sync(runtime: Service, series: Named) -> Sync:
+    return sync.status(runtime, *series)
