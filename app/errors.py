@@ -31,6 +31,10 @@ class Invalid(Problem):
     status = 422
 
 
+class Leak(Invalid):
+    """A model used what it could not have known when it forecast."""
+
+
 class Busy(Problem):
     status = 429
 

@@ -7,11 +7,19 @@ from fastapi import APIRouter, Query, Response
 
 from app.api.common import CSV_TOO, Service, download, records
 from app.forecasting.intervals import DEFAULT_LEVEL
+from app.forecasting.series import Kind
 from app.schemas.base import Format, Id, Level, Name, Names
 from app.schemas.benchmarks import Predictions
 from app.schemas.forecasts import Ranking, RankingQuery
-from app.schemas.leaderboard import Backtest, BacktestQuery, Ensembles, Leaderboard, ScoreList, Sort
-from app.services import analysis, forecasts, leaderboard
+from app.schemas.leaderboard import (
+    Backtest,
+    BacktestQuery,
+    Ensembles,
+    Leaderboard,
+    LeaderboardQuery,
+    ScoreList,
+)
+from app.services import backtest, ensembles, leaderboard, ranking
 from app.sources.files import stamps, to_csv
 
 router = APIRouter(tags=["results"])
@@ -19,15 +27,11 @@ router = APIRouter(tags=["results"])
 
 @router.get("/leaderboard", response_model=Leaderboard, responses=CSV_TOO)
 def read_leaderboard(
-    runtime: Service,
-    benchmark: Id | None = None,
-    series: Name | None = None,
-    sort: Sort | None = None,
-    format: Format = "json",
+    runtime: Service, query: Annotated[LeaderboardQuery, Query()]
 ) -> Leaderboard | Response:
-    """One benchmark's models in order: by default the newest finished, over all its series."""
-    board = leaderboard.leaderboard(runtime, benchmark, series, sort)
-    if format == "json":
+    """One benchmark's models in order, over all its pools or all its coins, or on one series."""
+    board = leaderboard.leaderboard(runtime, query)
+    if query.format == "json":
         return board
     about = board.model_dump(include={"benchmark", "series", "unit", "simulated"})
     rows = [{"rank": row.rank} | row.model_dump(exclude={"settings"}) | about for row in board.rows]
@@ -36,8 +40,8 @@ def read_leaderboard(
 
 @router.get("/forecasts")
 def rank_pools(runtime: Service, query: Annotated[RankingQuery, Query()]) -> Ranking:
-    """Every pool, by expected APY. That is base yield, without token rewards."""
-    return forecasts.ranking(runtime, query)
+    """Every sound pool by expected APY, which is base yield, and why any other is left out."""
+    return ranking.ranking(runtime, query)
 
 
 @router.get("/benchmarks/{id}/predictions", response_model=Predictions, responses=CSV_TOO)
@@ -70,13 +74,17 @@ def read_scores(runtime: Service, id: Id) -> ScoreList:
 
 @router.get("/benchmarks/{id}/ensembles")
 def read_ensembles(
-    runtime: Service, id: Id, models: Names | None = None, series: Name | None = None
+    runtime: Service,
+    id: Id,
+    models: Names | None = None,
+    series: Name | None = None,
+    kind: Kind | None = None,
 ) -> Ensembles:
     """The plain average of every set of two or more models, and what each model contributes."""
-    return analysis.ensembles(runtime, id, models, series)
+    return ensembles.ensembles(runtime, id, models, series, kind)
 
 
 @router.get("/benchmarks/{id}/backtest")
 def read_backtest(runtime: Service, id: Id, query: Annotated[BacktestQuery, Query()]) -> Backtest:
     """Hold the pools with the best forecasts, beside the best trailing APY and equal weights."""
-    return analysis.backtest(runtime, id, query)
+    return backtest.backtest(runtime, id, query)

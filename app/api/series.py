@@ -10,9 +10,17 @@ from app.api.common import CSV_TOO, Named, OfKind, Service, download, records
 from app.forecasting.series import iso, to_time
 from app.schemas.base import Format, Name
 from app.schemas.forecasts import Forecast, ModelQuery, TrackRecord
-from app.schemas.series import History, Observations, SeriesDetail, SeriesList
+from app.schemas.series import (
+    Chart,
+    EventList,
+    Observations,
+    SeriesChange,
+    SeriesDetail,
+    SeriesList,
+)
 from app.services import forecasts
 from app.services import series as service
+from app.services.events import list_events
 from app.services.track_record import track_record
 from app.sources.files import observations_csv
 
@@ -30,6 +38,18 @@ def list_series(runtime: Service, kind: OfKind) -> SeriesList:
 def read_series(runtime: Service, series: Named) -> SeriesDetail:
     """The data's extent and health, and the models trained on it."""
     return service.detail(runtime, *series)
+
+
+@one.patch("")
+def change_series(runtime: Service, series: Named, asked: SeriesChange) -> SeriesDetail:
+    """Correct what is known about it."""
+    return service.change(runtime, *series, asked)
+
+
+@one.get("/events")
+def read_events(runtime: Service, series: Named) -> EventList:
+    """What has gone wrong with it, over its whole history."""
+    return list_events(runtime, *series)
 
 
 @one.delete("", status_code=204)
@@ -50,15 +70,16 @@ def read_observations(
     since = to_time(after.replace(tzinfo=after.tzinfo or UTC)) if after else None
     rows = limit if format == "csv" else limit or PAGE
     record, frame = service.observations(runtime, *series, since, rows)
+    marks = {"simulated": record.simulated, "denomination": record.denomination}
     if format == "csv":
-        marked = frame.assign(simulated=True) if record.simulated else frame
+        marked = frame.assign(**{name: mark for name, mark in marks.items() if mark})
         return download(observations_csv(marked, record.kind), record.name)
     following = None
     if len(frame) and (last := frame["time"].iloc[-1]) < record.last:
         path = f"/{record.kind}s/{quote(record.name, safe='')}/observations"
         following = f"{path}?limit={rows}&after={iso(last)}"
     items = records(frame.rename(columns={"time": "timestamp"}))
-    return Observations(items=items, next=following, simulated=record.simulated)
+    return Observations(items=items, next=following, **marks)
 
 
 @one.get("/history")
@@ -67,7 +88,7 @@ def read_history(
     series: Named,
     points: Annotated[int, Query(ge=10, le=10_000)] = 1_000,
     days: Annotated[int | None, Query(ge=1, le=36_500)] = None,
-) -> History:
+) -> Chart:
     """Price and daily growth for a chart, over the last `days` or all of them."""
     return service.history(runtime, *series, points, days)
 

@@ -8,7 +8,7 @@ from app.compute.jobs import Job, Outcome, Snapshot
 from app.errors import Invalid
 from app.forecasting.blend import COMPONENTS
 from app.forecasting.models.base import ModelSettings
-from app.forecasting.models.registry import REFERENCE, specs
+from app.forecasting.models.registry import reference_for, specs
 from app.forecasting.protocols import PROTOCOLS
 from app.forecasting.series import HOUR
 from app.forecasting.tuning import trials
@@ -42,11 +42,12 @@ def job_for(connection: Connection, benchmark: Record, task: Record) -> Job:
 
 
 def record(connection: Connection, artifacts: Artifacts, task: Record, outcome: Outcome) -> None:
-    ending = {"result": outcome.result, "error": outcome.error}
+    ending = {"result": ledger.LEAKED if outcome.leaked else outcome.result, "error": outcome.error}
     if ledger.settle(connection, task.id, status="failed" if outcome.error else "done", **ending):
         ledger.store_outputs(connection, task, outcome.outputs)
         if outcome.artifact:
-            ledger.store_artifact(connection, task, artifacts.write(outcome.artifact))
+            checksum = artifacts.write(outcome.artifact)
+            ledger.store_artifact(connection, task, checksum, outcome.evidence)
         if task.stage == ledger.ON_DEMAND:  # A cached ranking may say that it is being retrained.
             revise(connection)
 
@@ -69,7 +70,7 @@ def _results(connection: Connection, task: Record, action: str) -> list[dict[str
     """From the same model and series, in order of fold and slot."""
     same = {"series": task.series, "model": task.model, "kind": task.kind}
     found = ledger.matching(connection, task.benchmark_id, action=action, repeat=0, **same)
-    return [each.result for each in found if each.result]
+    return [each.result for each in found if each.result and each.status == "done"]
 
 
 def _components(connection: Connection, benchmark: Record, task: Record) -> list[dict[str, Any]]:
@@ -79,7 +80,7 @@ def _components(connection: Connection, benchmark: Record, task: Record) -> list
             stored[each.model].append({"predictions": each.predictions, "facts": each.facts})
     failed = ledger.matching(connection, benchmark.id, series=task.series, status="failed")
     for each in failed:
-        if each.model == REFERENCE[task.kind]:
+        if each.model == reference_for(task.kind, benchmark.horizon_hours * HOUR):
             raise Invalid(each.error)
     if missing := [name for name, folds in stored.items() if len(folds) < benchmark.folds]:
         raise Invalid(f"auto is made of {', '.join(missing)}, which failed on this series.")

@@ -13,7 +13,7 @@ import structlog
 from cachetools import LRUCache
 
 from app import __version__
-from app.errors import Invalid, Problem
+from app.errors import Invalid, Leak, Problem
 from app.forecasting import pipeline, pooling, predictions
 from app.forecasting.blend import blend_fold
 from app.forecasting.design import Design
@@ -61,7 +61,10 @@ class Outcome:
     outputs: Sequence[dict[str, Any]] = field(default_factory=list)
     result: Mapping[str, Any] | None = None
     artifact: Artifact | None = None
+    evidence: float | None = None
+    """How much history a pooled artifact learnt from."""
     error: str | None = None
+    leaked: bool = False
     seconds: float = 0.0
 
 
@@ -73,7 +76,7 @@ def run(jobs: Sequence[Job]) -> list[Outcome]:
         try:
             outcome = _ACTIONS[job.action](job)
         except Problem as problem:
-            outcome = Outcome(error=str(problem))
+            outcome = Outcome(error=str(problem), leaked=isinstance(problem, Leak))
         except Exception as error:
             log.exception("task failed", model=job.model, series=job.series)
             outcome = Outcome(error=f"{job.model} failed: {type(error).__name__}: {error}"[:500])
@@ -167,7 +170,8 @@ def _refit(job: Job) -> Outcome:
         "data": [each.checksum for each in job.snapshots],
         "libraries": library_versions(),
     }
-    return Outcome(artifact=Artifact(manifest, fitted.save()))
+    evidence = None if job.series else pooling.evidence(designs)
+    return Outcome(artifact=Artifact(manifest, fitted.save()), evidence=evidence)
 
 
 def _output(series: str, fold: int, tested: pipeline.Evaluation) -> dict[str, Any]:

@@ -1,22 +1,26 @@
 """What holding the best-ranked pools would have earned, on out-of-sample forecasts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from app.forecasting.predictions import tested
-from app.forecasting.series import DAY, Floats, Ints, Table
+from app.forecasting.series import DAY, Floats, Ints, Mask, Table
+
+FRESH_FOR = 2 * DAY
 
 
 @dataclass(frozen=True, eq=False)
 class Market:
-    """(days, pools) arrays for each midnight with a choice to make. NaN where a pool is absent."""
+    """(days, pools) arrays for each midnight. A pool that may not be bought has NaN forecasts."""
 
     days: Ints
     returns: Floats
-    forecast: Floats
+    """Real ones, losses included."""
+    expected: Floats
     trailing: Floats
+    in_gap: Mask
+    """With no recent price, a pool is neither bought nor sold."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,30 +31,50 @@ class Holding:
     """How many times the whole portfolio was moved."""
 
 
+def overlapping(pools: Mapping[str, Table]) -> list[str]:
+    """The most pools whose test rows share a whole day; of several such sets, the latest."""
+    spans = {name: _span(rows) for name, rows in pools.items()}
+    days = sorted({first for first, _ in spans.values()}, reverse=True)
+    sets = ([name for name, (first, end) in spans.items() if first <= day < end] for day in days)
+    return max(sets, key=len, default=[])
+
+
 def market(pools: Sequence[Table]) -> Market:
-    """Each day uses the newest forecast made by its midnight, and the prices that followed."""
-    pools = [tested(table) for table in pools]
-    first = min(rows["origin"][0] for rows in pools) // DAY
-    days = DAY * np.arange(first, max(rows["origin"][-1] for rows in pools) // DAY + 1)
-    columns = np.array([_daily(rows, days) for rows in pools]).transpose(1, 2, 0)
-    choice = (~np.isnan(columns[0])).sum(axis=1) > 1
-    return Market(days[choice], *columns[:, choice])
+    """From the test rows of `overlapping` pools, over the days that two or more of them cover."""
+    firsts, ends = np.sort([_span(rows) for rows in pools], axis=0).T
+    days = DAY * np.arange(firsts[1], ends[-2])
+    returns, expected, trailing, in_gap = np.stack([_daily(rows, days) for rows in pools], axis=2)
+    return Market(days, returns, expected, trailing, in_gap > 0)
 
 
 def hold_top(market: Market, ranking: Floats, count: int, cost: float) -> Holding:
     """Equal weights in the `count` best pools; `cost` is the share lost on money that moves."""
-    places = np.argsort(np.argsort(-ranking, axis=1, kind="stable"), axis=1)  # NaN sorts last.
-    held = (places < count) & ~np.isnan(ranking)
-    weights = held / held.sum(axis=1, keepdims=True)
-    moved = np.append(0, np.abs(np.diff(weights, axis=0)).sum(axis=1) / 2)
-    earned = (weights * np.nan_to_num(market.returns)).sum(axis=1)
+    weights = np.zeros((len(market.days) + 1, ranking.shape[1]))
+    for day, (scores, in_gap) in enumerate(zip(ranking, market.in_gap, strict=True), 1):
+        weights[day] = kept = weights[day - 1] * in_gap
+        open_pools = np.flatnonzero(~in_gap & ~np.isnan(scores))
+        places = count - np.count_nonzero(kept)
+        best = open_pools[np.argsort(-scores[open_pools], kind="stable")[:places]]
+        weights[day, best] = (1 - kept.sum()) / max(len(best), 1)
+    with_cash = np.column_stack([weights, 1 - weights.sum(axis=1)])[1:]
+    moved = np.append(0, np.abs(np.diff(with_cash, axis=0)).sum(axis=1) / 2)
+    earned = (weights[1:] * market.returns).sum(axis=1)
     return Holding(np.log1p(earned) + np.log1p(-cost * moved), float(moved.sum()))
 
 
+def _span(rows: Table) -> tuple[int, int]:
+    """The numbers of the first whole day that the rows cover, and of the day after the last."""
+    return -(-int(rows["origin"][0]) // DAY), int(rows["origin"][-1]) // DAY
+
+
 def _daily(rows: Table, days: Ints) -> Floats:
+    """Each day uses the newest forecast made by its midnight, and the prices that followed."""
     origins, logs = rows["origin"], np.log(rows["last"])
     growth = np.interp(days + DAY, origins, logs) - np.interp(days, origins, logs)
-    newest = np.searchsorted(origins, days, side="right") - 1
-    present = (newest >= 0) & (days - origins[newest] < 2 * DAY) & (days + DAY <= origins[-1])
-    values = [np.expm1(growth), rows["forecast"][newest], rows["previous"][newest]]
-    return np.where(present, values, np.nan)
+    newest = rows[np.searchsorted(origins, days, side="right") - 1]
+    covered = (days >= origins[0]) & (days + DAY <= origins[-1])
+    # Predictions from before means were stored have only the median.
+    expected = np.where(np.isnan(newest["expected"]), newest["forecast"], newest["expected"])
+    forecasts = np.where(covered & ~newest["unranked"], [expected, newest["previous"]], np.nan)
+    in_gap = covered & (days - newest["origin"] >= FRESH_FOR)
+    return np.array([np.expm1(growth), *forecasts, in_gap])

@@ -1,15 +1,17 @@
 """One series laid out as one row per origin, and split into folds."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 
 from app.errors import Invalid
+from app.forecasting.events.history import History
 from app.forecasting.features.scale_free import trailing_scale
 from app.forecasting.protocols.base import Protocol
-from app.forecasting.series import DAY, HOUR, Floats, Ints, Series
+from app.forecasting.series import DAY, HOUR, Floats, Ints, Kind, Mask, Series
 
 MIN_ORIGINS = 30
 MIN_TRAINING_ROWS = 10
@@ -34,36 +36,64 @@ class Fold:
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    series: Series
+    history: History
     protocol: Protocol
     horizon: int
     origins: Ints
 
     @classmethod
     def of(cls, series: Series, protocol: Protocol, horizon: int) -> Self:
+        history = History.of(series) if protocol.mends else History(series)
+        return cls.hourly(history, protocol, horizon)
+
+    @classmethod
+    def hourly(cls, history: History, protocol: Protocol, horizon: int) -> Self:
         """A row for the first observation in each hour."""
-        _, firsts = np.unique(series.times // HOUR, return_index=True)
-        return cls(series, protocol, horizon, series.times[firsts])
+        times = history.series.times
+        return cls(history, protocol, horizon, times[np.diff(times // HOUR, prepend=-np.inf) > 0])
 
     @classmethod
     def at_newest(cls, series: Series, protocol: Protocol, horizon: int) -> Self:
         """A last row for the newest observation, after those that its window reads."""
-        whole = cls.of(series, protocol, horizon)
-        newest = series.times[-1:]
-        return cls(
-            series, protocol, horizon, np.union1d(whole.origins[whole.steps(newest)], newest)
+        whole, newest = cls.of(series, protocol, horizon), series.times[-1:]
+        return replace(whole, origins=np.union1d(whole.origins[whole.steps(newest)], newest))
+
+    @property
+    def series(self) -> Series:
+        """The readings as they are stored. Models see them through `look_back`."""
+        return self.history.series
+
+    def until(self, row: int) -> Self:
+        """The design as it was at one row's origin."""
+        kept = slice(row + 1)
+        cut = replace(
+            self, history=self.history.until(self.origins[row]), origins=self.origins[kept]
         )
+        # These depend on past rows only, so they need not be computed again.
+        vars(cut)["scale"] = self.scale[kept]
+        if "columns" in vars(self):
+            vars(cut)["columns"] = {name: column[kept] for name, column in self.columns.items()}
+        return cut
+
+    def look_back(self, function: Callable[[Series, Ints], Floats], origins: Ints) -> Floats:
+        """`function(series, origins)`, with the series mended as it could be at each origin."""
+        return np.concatenate([function(*each) for each in self._views(origins)])
 
     def steps(self, origins: Ints) -> Ints:
         """For each origin, the rows nearest to evenly spaced earlier times, ending at its own."""
-        step = max(self.series.spacing, HOUR)
+        step = np.maximum(self.series.spacing_at(origins), HOUR)[:, None]
         back = np.arange((self.protocol.window or 1) - 1, -1, -1) * step
         latest = origins[:, None] - np.maximum(back - step // 2, 0)
         return np.maximum(np.searchsorted(self.origins, latest, side="right") - 1, 0)
 
+    def misread(self, origins: Ints) -> Mask:
+        """Whether each origin's price, or its target's, turned out to be a bad reading."""
+        return self.history.misread(origins) | self.history.misread(origins + self.horizon)
+
     @cached_property
     def columns(self) -> dict[str, Floats]:
-        return self.protocol.features(self.series, self.origins, self.horizon)
+        parts = [self.protocol.features(*each, self.horizon) for each in self._views(self.origins)]
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
     @cached_property
     def last(self) -> Floats:
@@ -71,11 +101,16 @@ class Design:
 
     @cached_property
     def scale(self) -> Floats:
-        return trailing_scale(self.series, self.origins, self.horizon)
+        return self.look_back(partial(trailing_scale, horizon=self.horizon), self.origins)
 
     @cached_property
     def outcomes(self) -> tuple[Floats, Ints]:
-        return self.series.outcomes(self.origins, self.horizon)
+        """Each is mended as it could be when it became known, and is never revised."""
+        growth, known_at = self.series.outcomes(self.origins, self.horizon)
+        for known, rows in self.history.as_known(known_at) if self.history.moves else ():
+            mended = known.mended.growth(self.origins[rows] + self.horizon, self.horizon)
+            growth[rows] = np.where(np.isnan(growth[rows]), np.nan, mended)
+        return growth, known_at
 
     @property
     def growth(self) -> Floats:
@@ -100,15 +135,13 @@ class Design:
         usable, origins = self.usable, self.origins
         if len(usable) < MIN_ORIGINS:
             raise self._too_short(f"{MIN_ORIGINS} observations", len(usable))
-        # A pool accrues between readings, so a day's target may be interpolated. A coin's may not.
-        shortest = 0.9 * self.series.spacing
-        if self.horizon < (min(shortest, DAY) if self.series.kind == "pool" else shortest):
-            raise Invalid(
-                f"{self.series.name} was skipped: its observations are "
-                f"{self.series.spacing / HOUR:.0f} hours apart, too far to test a horizon of "
-                f"{self.horizon // HOUR} hours. Choose a longer horizon."
-            )
         starts = [*self.protocol.split(origins[usable], self.horizon, folds), len(usable)]
+        tested = origins[usable[starts[0] :]]
+        spacing = int(np.median(self.series.spacing_at(tested)))
+        if problem := too_sparse(self.series.name, self.series.kind, spacing, self.horizon):
+            raise problem
+        if self.misread(tested).all():
+            raise self._too_short("one sound reading in its test period", 0)
         first, start = (int(origins[usable[starts[each]]]) for each in (0, number))
         if (known := len(self.known_by(first))) < MIN_TRAINING_ROWS:
             raise self._too_short(f"{MIN_TRAINING_ROWS} observations before its test period", known)
@@ -121,6 +154,9 @@ class Design:
         prices = self.series.values[self.series.times <= first]
         return Fold(number, train, early, validation, test, start, (prices.min(), prices.max()))
 
+    def _views(self, origins: Ints) -> Iterator[tuple[Series, Ints]]:
+        return ((known.mended, origins[rows]) for known, rows in self.history.as_known(origins))
+
     def _too_short(self, needed: str, found: int) -> Invalid:
         return Invalid(
             f"{self.series.name} has too little history and was skipped: {self.protocol.name} "
@@ -128,3 +164,14 @@ class Design:
             f"{self.protocol.warm_up // DAY} days behind it and {self.horizon // HOUR} hours after "
             f"it, and found {found}. Add more history."
         )
+
+
+def too_sparse(name: str, kind: Kind, spacing: int, horizon: int) -> Invalid | None:
+    """A pool accrues between readings, so a day's target may be interpolated. A coin's may not."""
+    shortest = 0.9 * spacing
+    if horizon >= (min(shortest, DAY) if kind == "pool" else shortest):
+        return None
+    return Invalid(
+        f"{name} was skipped: its observations are {spacing / HOUR:.0f} hours apart, too far "
+        f"for a horizon of {horizon // HOUR} hours. Choose a longer horizon."
+    )

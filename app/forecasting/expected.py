@@ -1,10 +1,14 @@
 """The mean of future growth. A forecast is a median, which understates yield that is bursty."""
 
+from collections.abc import Iterable, Sequence
+
 import numpy as np
 
+from app.forecasting.design import Design
 from app.forecasting.features.averages import known_mean, known_median
 from app.forecasting.features.common import ratio
 from app.forecasting.features.days import DAYS, burst_ceiling
+from app.forecasting.models.registry import BASELINES
 from app.forecasting.series import DAY, Floats, Ints, Series
 
 SHORT_DAYS = (1, 3, 7, 14)
@@ -14,6 +18,23 @@ ONE_OFF = 25
 FORECAST_SHARE = 0.4
 SHORT_SHARE = 0.45
 STEP_WISE = 0.4  # With this share of idle spans, only the long windows count.
+
+
+def means(
+    design: Design, origins: Ints, medians: Floats, models: Sequence[Iterable[str]]
+) -> Floats:
+    """The mean for each row of `medians`, which is the forecast of that entry's `models`.
+
+    A baseline expects just what it forecasts, and so does any model for a coin.
+    """
+    if design.series.kind == "coin":
+        return medians
+    lifted = [
+        expected_growth(known.mended, origins[rows], design.horizon, medians[:, rows])
+        for known, rows in design.history.as_known(origins)
+    ]
+    naive = np.array([[set(names) <= set(BASELINES)] for names in models])
+    return np.where(naive, medians, np.hstack(lifted))
 
 
 def expected_growth(series: Series, origins: Ints, horizon: int, forecast: Floats) -> Floats:
@@ -67,7 +88,7 @@ def _mean_rates(series: Series, origins: Ints, windows: Ints) -> Floats:
 
 def _days_and_ceiling(series: Series, ends: Ints) -> tuple[Floats, Floats]:
     days = series.past_growth(ends, DAY, DAYS)
-    return days, burst_ceiling(series, days)
+    return days, burst_ceiling(series, ends, days)
 
 
 def _tamed(growth: Floats, ceiling: Floats) -> Floats:

@@ -48,7 +48,7 @@ class Fitted:
         """The log growth forecast for each row."""
         if not len(part[1]):
             return np.empty(0)
-        rows = Rows([part], self.scaler)
+        rows = Rows([part], self.scaler, labelled=False)
         predictions = self.model.predict(rows) if self.model else np.zeros(len(rows))
         if not np.isfinite(predictions).all():
             raise FloatingPointError(f"{self.name} predicted NaN or infinity")
@@ -56,7 +56,7 @@ class Fitted:
 
     def drivers(self, part: Part) -> dict[str, float]:
         """The log growth that each feature added to the first row's forecast, if known."""
-        rows = Rows([part], self.scaler)
+        rows = Rows([part], self.scaler, labelled=False)
         if not self.model or (shifts := self.model.drivers(rows)) is None:
             return {}
         prediction = self.model.predict(rows)

@@ -4,39 +4,45 @@ from typing import Any
 
 import numpy as np
 
+from app.forecasting.events.history import History
+from app.forecasting.events.timeline import events, flags
 from app.forecasting.features.common import extra, imbalance
 from app.forecasting.metrics import finite
 from app.forecasting.series import DAY, HOUR, Floats, Ints, Series, apy_pct, iso
 
 LISTED = 10
 SPARKLINE_DAYS = 30
-SMALLEST_JUMP = {"pool": 0.002, "coin": 0.2}
+SMALLEST_COIN_JUMP = 0.2
 JUMP_FACTOR = 20
 
 
-def summarise(series: Series) -> dict[str, Any]:
+def summarise(history: History) -> dict[str, Any]:
+    series, in_force = history.series, flags(events(history))
     newest = series.times[-1:]
     summary = {
         "last_value": float(series.values[-1]),
         "tvl": finite(series.last_known(extra(series, "tvl"), newest)[0]),
         "imbalance": finite(series.last_known(imbalance(series), newest)[0]),
         "columns": list(series.extras),
+        "in_force": in_force,
         **_gaps(series),
-        **_jumps(series),
+        **_jumps(history),
     }
-    if series.kind == "pool":
-        days = apy_pct(series.past_growth(newest, DAY, SPARKLINE_DAYS)[0], DAY)
-        summary["trailing_apy_pct"] = finite(days[-1])
-        week = apy_pct(series.growth(newest, 7 * DAY)[0], 7 * DAY)
-        summary["trailing_7d_apy_pct"] = finite(week)
-    else:
+    if series.kind == "coin":
         days = np.exp(series.log_at(newest - DAY * np.arange(SPARKLINE_DAYS)[::-1]))
+    elif "erratic" in in_force:
+        days = np.empty(0)
+    else:
+        days = apy_pct(history.mended.past_growth(newest, DAY, SPARKLINE_DAYS)[0], DAY)
+        summary["trailing_apy_pct"] = finite(days[-1])
+        week = apy_pct(history.mended.growth(newest, 7 * DAY)[0], 7 * DAY)
+        summary["trailing_7d_apy_pct"] = finite(week)
     return summary | {"sparkline": [float(f"{day:.4g}") for day in days[np.isfinite(days)]]}
 
 
-def is_stale(last: int, spacing: int, now: int) -> bool:
+def stale_from(last: int, spacing: int) -> int:
     """A daily candle carries its opening time, so a fresh one can be over two days old."""
-    return now - last > max(DAY, 2.25 * spacing)
+    return last + max(DAY, int(2.25 * spacing))
 
 
 def thinned(values: Floats, points: int) -> Ints:
@@ -52,7 +58,8 @@ def thinned(values: Floats, points: int) -> Ints:
 
 def _gaps(series: Series) -> dict[str, Any]:
     steps, times = np.diff(series.times), series.times
-    found = np.flatnonzero(steps > 2 * series.spacing)
+    longer = np.flatnonzero(steps > 2 * steps.min(initial=DAY))  # Quick, and usually few.
+    found = longer[steps[longer] > 2 * series.spacing_at(times[longer + 1])]
     listed = [
         {"start": iso(times[at]), "end": iso(times[at + 1]), "hours": float(steps[at] / HOUR)}
         for at in _largest(found, steps)
@@ -60,12 +67,17 @@ def _gaps(series: Series) -> dict[str, Any]:
     return {"gap_count": len(found), "gaps": listed}
 
 
-def _jumps(series: Series) -> dict[str, Any]:
+def _jumps(history: History) -> dict[str, Any]:
+    series = history.series
     changes = np.diff(series.logs)
-    # A gap gathers many steps' growth into one change, and that is no jump.
-    sizes = np.abs(changes) / np.maximum(np.diff(series.times) / series.spacing, 1)
-    usual = np.median(sizes) if len(sizes) else 0
-    found = np.flatnonzero(sizes > max(SMALLEST_JUMP[series.kind], JUMP_FACTOR * usual))
+    if series.kind == "pool":
+        sizes = np.abs(changes)
+        found = np.unique([each.start for each in history.standing]).astype(np.int64)
+    else:
+        # A gap gathers many steps into one change, and that is no jump.
+        sizes = np.abs(changes) / np.maximum(np.diff(series.times) / series.spacing, 1)
+        usual = np.median(sizes) if len(sizes) else 0
+        found = np.flatnonzero(sizes > max(SMALLEST_COIN_JUMP, JUMP_FACTOR * usual))
     listed = [
         {"time": iso(series.times[at + 1]), "change_pct": finite(100 * np.expm1(changes[at]))}
         for at in _largest(found, sizes)

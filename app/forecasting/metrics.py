@@ -48,6 +48,12 @@ def point_errors(protocol: Protocol, table: Table) -> Metrics:
     }
 
 
+def bias(protocol: Protocol, table: Table) -> float | None:
+    """By how much the expected growth was above what happened, on average."""
+    expected, actual = (protocol.measure(table[name], table) for name in ("expected", "actual"))
+    return finite(float(np.mean(expected - actual)))
+
+
 def interval_errors(
     protocol: Protocol, table: Table, lower: Floats, upper: Floats, level: float
 ) -> Metrics:

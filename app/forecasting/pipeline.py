@@ -9,10 +9,11 @@ import numpy as np
 from app.forecasting.blend import COMPONENTS
 from app.forecasting.design import Design, Fold
 from app.forecasting.fitted import Fitted
+from app.forecasting.leaks import check_causal
 from app.forecasting.metrics import point_errors
 from app.forecasting.models.base import ModelSettings
-from app.forecasting.models.registry import REFERENCE, specs
-from app.forecasting.predictions import tabulate
+from app.forecasting.models.registry import reference_for, specs
+from app.forecasting.predictions import tabulate_fold
 from app.forecasting.rows import Rows
 from app.forecasting.series import Table
 
@@ -50,7 +51,8 @@ def evaluate(
 
     if not probe:
         # A second fit only to seed the intervals is not worth it: the reference's errors do.
-        probe = Fitted.train(REFERENCE[design.series.kind], {}, []) if spec.trains else fitted
+        reference = reference_for(design.series.kind, design.horizon)
+        probe = Fitted.train(reference, {}, []) if spec.trains else fitted
     return predict_fold(probe, fitted, settings, design, replace(fold, train=trained_on), seconds)
 
 
@@ -69,13 +71,14 @@ def predict_fold(
         "training_seconds": training_seconds,
         "inference_seconds": perf_counter() - started,
     }
+    check_causal(fitted, design, fold.test, tested)
     if not specs()[fitted.name].extra:  # A pretrained model has no training error worth its time.
         sample = fold.train[:: -(-len(fold.train) // MAX_TRAINING_ROWS_SCORED)]
-        seen = tabulate(design, fold, sample, fitted.growth((design, sample)))
+        seen = tabulate_fold(design, fold, sample, fitted.growth((design, sample)))
         facts["train"] = point_errors(design.protocol, seen)
     at = np.concatenate([fold.validation, fold.test])
     forecast = np.concatenate([probe.growth((design, fold.validation)), tested])
-    return Evaluation(tabulate(design, fold, at, forecast), settings, facts)
+    return Evaluation(tabulate_fold(design, fold, at, forecast), settings, facts)
 
 
 def validation_error(name: str, settings: ModelSettings, design: Design, folds: int) -> float:

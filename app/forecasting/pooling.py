@@ -79,6 +79,14 @@ def refit_pooled(name: str, settings: ModelSettings, designs: Sequence[Design]) 
     return Fitted.train(name, settings, _known_by(designs, END_OF_TIME))
 
 
+def evidence(designs: Sequence[Design]) -> float:
+    """How much `refit_pooled` has to learn from: sound history, in horizons."""
+    return sum(
+        float(np.minimum(np.diff(design.origins[at]) / design.horizon, 1).sum())
+        for design, at in _without_noise(_moving(designs, END_OF_TIME))
+    )
+
+
 def _cutoffs(starts: Sequence[int]) -> list[int]:
     """Chosen from the earliest on, so that no later series can move an earlier cutoff.
 
@@ -92,12 +100,21 @@ def _cutoffs(starts: Sequence[int]) -> list[int]:
 
 
 def _known_by(designs: Sequence[Design], cutoff: int, since: int = 0) -> list[Part]:
-    """The rows to learn from, evenly thinned if there are very many. Flat spells teach nothing."""
-    parts = []
-    for design in designs:
-        at = design.known_by(cutoff)
-        at = at[(design.scale[at] > 0) & (design.origins[at] >= since)]
-        if len(at):
-            parts.append((design, at))
+    """The rows to learn from, evenly thinned if there are very many."""
+    moving = _moving(designs, cutoff, since)
+    parts = _without_noise(moving) or moving
     stride = -(-sum(len(at) for _, at in parts) // MAX_POOLED_ROWS)
     return [(design, at[::-stride][::-1]) for design, at in parts]
+
+
+def _moving(designs: Sequence[Design], cutoff: int, since: int = 0) -> list[Part]:
+    """Flat spells teach nothing."""
+    known = ((design, design.known_by(cutoff)) for design in designs)
+    parts = ((d, at[(d.scale[at] > 0) & (d.origins[at] >= since)]) for d, at in known)
+    return [(design, at) for design, at in parts if len(at)]
+
+
+def _without_noise(parts: Sequence[Part]) -> list[Part]:
+    """What a model learns from an erratic price would harm the other series."""
+    sound = ((d, at[~d.history.noisy(d.known_at[at])]) for d, at in parts)
+    return [(design, at) for design, at in sound if len(at)]

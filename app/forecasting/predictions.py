@@ -2,12 +2,12 @@
 
 import io
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
 from app.forecasting.design import Design, Fold
-from app.forecasting.series import Floats, Ints, Table
+from app.forecasting.series import Floats, Ints, Series, Table
 
 COLUMNS = np.dtype(
     [
@@ -18,22 +18,37 @@ COLUMNS = np.dtype(
         ("last", "<f8"),  # The price at the origin.
         ("low", "<f8"),  # The price's range before the test period.
         ("high", "<f8"),
+        ("misread", "?"),  # The origin or the target turned out to be a bad reading.
+        ("unranked", "?"),  # An event kept the pool out of the ranking at the origin.
         ("scale", "<f8"),  # This and the rest are log growth over one horizon.
         ("previous", "<f8"),
-        ("actual", "<f8"),
-        ("forecast", "<f8"),
+        ("actual", "<f8"),  # Without losses and jumps, which add up to `one_off`.
+        ("one_off", "<f8"),
+        ("forecast", "<f8"),  # The median, and then the mean.
+        ("expected", "<f8"),
     ]
 )
 
 
-def tabulate(design: Design, fold: Fold, at: Ints, forecast: Floats) -> Table:
-    table = np.empty(len(at), COLUMNS)
-    table["origin"], table["known_at"] = design.origins[at], design.known_at[at]
-    table["fold"], table["tested"] = fold.number, design.origins[at] >= fold.start
+def blank(rows: int) -> Table:
+    table = np.zeros(rows, COLUMNS)
+    table["expected"] = np.nan
+    return table
+
+
+def tabulate(design: Design, at: Ints, forecast: Floats) -> Table:
+    table, origins = blank(len(at)), design.origins[at]
+    table["origin"], table["known_at"] = origins, design.known_at[at]
     table["last"], table["scale"] = design.last[at], design.scale[at]
-    table["low"], table["high"] = fold.price_range
-    table["previous"] = design.series.growth(design.origins[at], design.horizon)
+    table["previous"] = design.look_back(partial(Series.growth, span=design.horizon), origins)
     table["actual"], table["forecast"] = design.growth[at], forecast
+    return table
+
+
+def tabulate_fold(design: Design, fold: Fold, at: Ints, forecast: Floats) -> Table:
+    table = tabulate(design, at, forecast)
+    table["fold"], table["tested"] = fold.number, table["origin"] >= fold.start
+    table["low"], table["high"] = fold.price_range
     return table
 
 
@@ -43,7 +58,8 @@ def join_folds(folds: Sequence[Table]) -> Table:
 
 
 def tested(table: Table) -> Table:
-    return table[table["tested"]]
+    """The rows that are scored."""
+    return table[table["tested"] & ~table["misread"]]
 
 
 def aligned(tables: Sequence[Table]) -> list[Table]:
@@ -71,4 +87,8 @@ def to_bytes(table: Table) -> bytes:
 
 
 def from_bytes(data: bytes) -> Table:
-    return np.load(io.BytesIO(data), allow_pickle=False)
+    """Columns that an earlier release did not store are blank."""
+    stored = np.load(io.BytesIO(data), allow_pickle=False)
+    table = blank(len(stored))
+    table[list(stored.dtype.names)] = stored
+    return table

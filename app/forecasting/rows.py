@@ -1,13 +1,14 @@
 """What a model sees: scaled rows from one series or from several."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from app.errors import Leak
 from app.forecasting.design import Design
 from app.forecasting.series import Floats, Ints, Series
 
@@ -58,6 +59,8 @@ class Rows:
 
     parts: Sequence[Part]
     scaler: Scaler
+    labelled: bool = True
+    """False for rows to predict."""
 
     def __len__(self) -> int:
         return sum(len(at) for _, at in self.parts)
@@ -90,6 +93,8 @@ class Rows:
     @cached_property
     def target(self) -> Floats:
         """What to learn. Only `fit` may read it."""
+        if not self.labelled:
+            raise Leak("The model is not ranked: it read `rows.target` in `predict`.")
         return self.from_growth(np.concatenate([design.growth[at] for design, at in self.parts]))
 
     @cached_property
@@ -99,11 +104,13 @@ class Rows:
 
     def newest(self) -> "Rows":
         design, at = self.parts[-1]
-        return Rows([(design, at[-1:])], self.scaler)
+        return replace(self, parts=[(design, at[-1:])])
 
     def each_series(self, look_back: Callable[[Series, Ints], Floats]) -> Floats:
         """`look_back(series, origins)` for every row. It must read nothing after an origin."""
-        return np.concatenate([look_back(each.series, each.origins[at]) for each, at in self.parts])
+        return np.concatenate(
+            [each.look_back(look_back, each.origins[at]) for each, at in self.parts]
+        )
 
     def past(self, count: int) -> Floats:
         """(rows, count): the target's past values, a horizon apart, oldest first; NaN if none."""

@@ -6,7 +6,7 @@ columns named `<token>_balance`, all float64 with NaN for a blank.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Any, Literal, Self
@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
 Table = NDArray[Any]
 """A structured array: named columns at a fraction of a DataFrame's overhead."""
 Kind = Literal["pool", "coin"]
@@ -30,6 +31,8 @@ EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 EXTRAS = ("volume", "apy", "supply", "tvl")
 BALANCE_SUFFIX = "_balance"
 MAX_BALANCES = 8
+SPACING_STEPS = 15
+HIGHEST_APY_PCT = 10_000  # No pool keeps such a rate up, so it is no estimate of a year.
 
 
 def to_datetime(time: int) -> datetime:
@@ -45,8 +48,9 @@ def iso(time: int) -> str:
 
 
 def apy_pct(growth: Floats | float, span: int) -> Floats:
-    """The yearly yield if this log growth repeated every `span`; capped, so that it is finite."""
-    return 100 * np.expm1(np.minimum(growth * (YEAR / span), 20))
+    """The yearly yield if this log growth repeated every `span`; NaN if that is not credible."""
+    yearly = growth * (YEAR / span)
+    return 100 * np.expm1(np.where(yearly <= np.log1p(HIGHEST_APY_PCT / 100), yearly, np.nan))
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +60,6 @@ class Series:
     times: Ints
     values: Floats
     extras: Mapping[str, Floats] = field(default_factory=dict)
-    known_spacing: int | None = None
-    """Set on the tail of a longer series, so that both have the same features."""
 
     @classmethod
     def from_frame(cls, name: str, kind: Kind, frame: pd.DataFrame) -> Self:
@@ -68,12 +70,10 @@ class Series:
     def logs(self) -> Floats:
         return np.log(self.values)
 
-    @cached_property
+    @property
     def spacing(self) -> int:
-        """The usual time between observations."""
-        if self.known_spacing:
-            return self.known_spacing
-        return int(np.median(np.diff(self.times))) if len(self.times) > 1 else DAY
+        """The usual time between observations, as it is now."""
+        return int(self.spacing_at(self.times[-1:])[0])
 
     @cached_property
     def balances(self) -> Floats:
@@ -84,6 +84,20 @@ class Series:
     @cached_property
     def _clock(self) -> Floats:
         return self.times.astype(np.float64)  # Exact: microseconds fit in 53 bits until 2255.
+
+    def until(self, time: int) -> Self:
+        """The series as it was at `time`."""
+        end = np.searchsorted(self.times, time, side="right")
+        extras = {name: column[:end] for name, column in self.extras.items()}
+        return replace(self, times=self.times[:end], values=self.values[:end], extras=extras)
+
+    def spacing_at(self, times: Ints) -> Ints:
+        """The median of the last few steps at or before each time; a day if there is none."""
+        newest = np.searchsorted(self.times, times, side="right") - 1
+        rows = np.maximum(newest[:, None] - np.arange(SPACING_STEPS, -1, -1), 0)
+        steps = np.sort(np.diff(self.times[rows], axis=1), axis=1)  # A missing step is 0.
+        middle = SPACING_STEPS - 1 - np.clip(newest, 0, SPACING_STEPS) // 2
+        return np.where(newest > 0, steps[np.arange(len(times)), middle], DAY)
 
     def log_at(self, times: Ints) -> Floats:
         """The interpolated log price; NaN before the first observation.
@@ -96,7 +110,7 @@ class Series:
         """Log growth over the `span` before each of `ends`."""
         return self.log_at(ends) - self.log_at(ends - span)
 
-    def past_growth(self, origins: Ints, span: int, count: int) -> Floats:
+    def past_growth(self, origins: Ints, span: int | Ints, count: int) -> Floats:
         """Growth over each of the `count` spans before each origin, oldest first."""
         edges = origins[:, None] - span * np.arange(count, -1, -1)
         return np.diff(self.log_at(edges), axis=1)
@@ -109,7 +123,9 @@ class Series:
         targets = origins + horizon
         after = np.minimum(np.searchsorted(self.times, targets), len(self.times) - 1)
         known_at = self.times[after]
-        bridged = known_at - self.times[after - 1] <= max(horizon, 2 * self.spacing)
+        bridged = known_at - self.times[after - 1] <= np.maximum(
+            horizon, 2 * self.spacing_at(known_at)
+        )
         known = (known_at == targets) | ((known_at > targets) & bridged)
         return np.where(known, self.growth(targets, horizon), np.nan), known_at
 

@@ -1,7 +1,7 @@
 """Leaderboard rows: each model's scores on one series, and over all of them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from statistics import fmean, stdev
 from typing import Any
 
@@ -13,7 +13,7 @@ from app.forecasting.models.registry import BASELINES
 from app.forecasting.predictions import tested
 from app.forecasting.protocols.base import Protocol
 from app.forecasting.series import Table
-from app.forecasting.significance import Losses, verdicts, weigh
+from app.forecasting.significance import Comparison, Losses, compare
 
 Row = dict[str, Any]
 SPREAD = ("mae", "rmse", "directional_accuracy")
@@ -35,10 +35,15 @@ class Score:
     """Its MAE over the reference's."""
     losses: Losses
     is_reference: bool
+    erratic: bool
 
 
 def score_series(
-    protocol: Protocol, horizon: int, reference: str, runs: Mapping[str, Sequence[Run]]
+    protocol: Protocol,
+    horizon: int,
+    reference: str,
+    runs: Mapping[str, Sequence[Run]],
+    erratic: bool = False,
 ) -> dict[str, Score]:
     """`runs` has one entry per seed for each model, the reference among them."""
     measured = {name: _over_seeds([_measure(protocol, run) for run in runs[name]]) for name in runs}
@@ -49,30 +54,32 @@ def score_series(
         errors = [metrics.absolute_errors(protocol, tested(run.predictions)) for run in seeds]
         ratio = metrics.error_ratio(measured[name]["mae"] or 0, measured[reference]["mae"] or 0)
         losses = Losses.of(rows["origin"], horizon, np.mean(errors, axis=0), to_beat)
-        scores[name] = Score(measured[name], float(ratio), losses, name == reference)
+        scores[name] = Score(measured[name], float(ratio), losses, name == reference, erratic)
     return scores
 
 
 def standings(scores: Mapping[str, Sequence[Score]]) -> list[Row]:
-    """One unranked row per model, from its scores on one series or many."""
-    evidence = {
-        name: weigh([each.losses for each in series])
-        for name, series in scores.items()
-        if not all(each.is_reference for each in series)
-    }
-    judged = verdicts(evidence)
-    rows = []
-    for name, series in scores.items():
-        skill = float(metrics.skill(np.array([each.ratio for each in series])))
-        verdict, p_value = judged.get(name, ("reference", None))
-        row: Row = {"model": name, "baseline": name in BASELINES, "series_count": len(series)}
-        row |= _means([each.metrics for each in series])
-        row |= _deviations([each.metrics for each in series], SPREAD_OVER_SERIES, "{}_sd")
-        row |= {"skill": skill, "verdict": verdict, "p_value": p_value}
-        if known := evidence.get(name):
-            row |= {"skill_lower": skill - known.below, "skill_upper": skill + known.above}
-        rows.append(row)
-    return rows
+    """One unranked row per model, from its scores on one series or on many of one kind.
+
+    Noise is easy to beat a baseline on, so erratic series count only if there are no others.
+    """
+    sound = {name: [each for each in scores[name] if not each.erratic] for name in scores}
+    counted = {name: series for name, series in sound.items() if series} or scores
+    return [_row(name, series, rivals=len(counted) - 1) for name, series in counted.items()]
+
+
+def _row(name: str, series: Sequence[Score], rivals: int) -> Row:
+    skill = float(metrics.skill(np.array([each.ratio for each in series])))
+    if series[0].is_reference:
+        comparison = Comparison("reference")
+    elif series[0].erratic:
+        comparison = Comparison("erratic data")
+    else:
+        comparison = compare(skill, [each.losses for each in series], rivals)
+    row: Row = {"model": name, "baseline": name in BASELINES, "series_count": len(series)}
+    row |= _means([each.metrics for each in series])
+    row |= _deviations([each.metrics for each in series], SPREAD_OVER_SERIES, "{}_sd")
+    return row | {"skill": skill} | asdict(comparison)
 
 
 def _measure(protocol: Protocol, run: Run) -> Metrics:
@@ -81,6 +88,7 @@ def _measure(protocol: Protocol, run: Run) -> Metrics:
     training = _means([fold.get("train", {}) for fold in run.folds])
     return {
         **metrics.point_errors(protocol, rows),
+        "bias": metrics.bias(protocol, rows),
         **metrics.interval_errors(protocol, rows, lower, upper, intervals.DEFAULT_LEVEL),
         **{f"train_{name}": training.get(name) for name in SPREAD},
         "training_seconds": fmean(fold["training_seconds"] for fold in run.folds),

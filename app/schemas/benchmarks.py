@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field
 
+from app.forecasting.events.timeline import EventKind
 from app.schemas.base import HorizonHours, Name, Request, Schema, Time
 
 ProtocolName = Literal["standard", "curve-paper", "crypto-paper"]
@@ -76,6 +77,8 @@ class BenchmarkInfo(Schema):
     error: str | None
     failures: list[Failure]
     """The first 500."""
+    flags: dict[str, list[EventKind]]
+    """By series, the kinds of event in its test period, once it is scored."""
     stationarity: dict[str, Stationarity]
     """By series, under `crypto-paper`."""
 
@@ -94,8 +97,13 @@ class Prediction(Schema):
     last: float
     actual: float
     forecast: float
+    """The median."""
+    expected: float | None
+    """The mean. Null in a benchmark from before means were stored."""
     lower: float
     upper: float
+    one_off_pct: float
+    """The part of the change to `actual` that was a loss or a jump, which scores leave out."""
 
 
 class Predictions(Schema):

@@ -1,7 +1,10 @@
 """Forecasts, the ranking of pools, and track records."""
 
+from typing import Literal
+
 from pydantic import Field
 
+from app.forecasting.events.timeline import EventKind
 from app.forecasting.intervals import DEFAULT_LEVEL
 from app.forecasting.models.registry import AUTO
 from app.forecasting.series import Kind
@@ -36,7 +39,8 @@ class Outlook(Schema):
     name: str = Field(examples=["steth"])
     kind: Kind
     model: str = Field(examples=["xgboost"])
-    benchmark: int
+    benchmark: int | None
+    """The one that trained the model. Null if the model needed none."""
     horizon_hours: int = Field(examples=[24])
     as_of: Time
     target_time: Time
@@ -48,7 +52,10 @@ class Outlook(Schema):
     level: float = Field(examples=[0.9])
     return_pct: float
     apy_pct: float | None
-    """The forecast growth, compounded for a year. This and the other APYs are null for a coin."""
+    """The forecast growth, compounded for a year.
+
+    Every APY is null for a coin, for an erratic pool, and if it would be over 10,000%.
+    """
     apy_lower_pct: float | None
     apy_upper_pct: float | None
     expected_apy_pct: float | None
@@ -60,7 +67,9 @@ class Outlook(Schema):
     """On this series' test rows. Null for an average, or for a pool not yet benchmarked."""
     verdict: Verdict | None
     borrowed: bool
-    """Whether the models and the interval come from other series, as this one was not tested."""
+    """Whether the series is untested: no benchmark of this model has had its present history."""
+    flags: list[EventKind]
+    """The kinds of event in force; none for a healthy series."""
     stale: bool
     simulated: bool
     meaning: str
@@ -85,6 +94,7 @@ class RankedPool(Outlook):
 class Unranked(Schema):
     name: str
     reason: str
+    flags: list[EventKind]
 
 
 class Ranking(Schema):
@@ -107,13 +117,18 @@ class Served(Schema):
     baseline: float
     actual: float | None
     """Null until the target time has been observed."""
+    unscored: Literal["late", "bad_reading", "corrected"] | None
+    """Why it counts in no score: it was issued when its outcome could be known, its origin or
+    target was a bad reading, or the price that it started from has been corrected."""
 
 
 class LiveScore(Schema):
     model: str
     horizon_hours: int
+    reference: str
     scored: int
     pending: int
+    unscored: int
     mae: float | None = None
     baseline_mae: float | None = None
     skill: float | None = None
@@ -127,6 +142,7 @@ class TrackRecord(Schema):
     simulated: bool
     unit: str = "basis points"
     reference: str
+    """At 24 hours. Each row names its own."""
     rows: list[LiveScore]
     items: list[Served]
     """The newest forecasts, oldest first."""

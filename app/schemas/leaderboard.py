@@ -4,8 +4,10 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from app.forecasting.events.timeline import EventKind
+from app.forecasting.series import Kind
 from app.forecasting.significance import Verdict
-from app.schemas.base import Denomination, Name, Names, Schema, Time
+from app.schemas.base import Denomination, Format, HorizonHours, Id, Name, Names, Schema, Time
 from app.schemas.benchmarks import Failure, ProtocolName, Stationarity
 
 HigherIsBetter = Literal["skill", "directional_accuracy", "yield_direction", "coverage", "r2"]
@@ -22,13 +24,15 @@ class Scores(Schema):
     skill: float
     """1 less the geometric mean of MAE over the reference's MAE. Above 0 beats the reference."""
     skill_lower: float | None = None
-    """Of a 95% confidence interval; null if the test period is too short."""
+    """Of a 95% interval that holds for all the models at once. The verdict follows from it."""
     skill_upper: float | None = None
     verdict: Verdict
     p_value: float | None
     """Diebold-Mariano, corrected for the number of models."""
     mae: float
     rmse: float
+    bias: float | None = None
+    """The mean of `expected` less what happened. Above 0, the model promised too much."""
     mape: float | None = None
     r2: float | None = None
     directional_accuracy: float
@@ -66,17 +70,35 @@ class Standing(Scores):
     rank: int
 
 
+class LeaderboardQuery(Schema):
+    benchmark: Id | None = None
+    """By default the newest finished one: real, `standard` and of 24 hours, as far as any is."""
+    protocol: ProtocolName | None = None
+    horizon_hours: HorizonHours | None = None
+    simulated: bool | None = None
+    kind: Kind | None = None
+    """Pools and coins have separate boards. By default the pools', if the benchmark has any."""
+    series: Name | None = None
+    sort: Sort | None = None
+    format: Format = "json"
+
+
 class Leaderboard(Schema):
     benchmark: int
     protocol: ProtocolName
     horizon_hours: int
     simulated: bool
+    kind: Kind
     series: str | None
     unit: str = Field(examples=["basis points"])
     reference: str = Field(examples=["trailing_1d"])
     sort: Sort
     rows: list[Standing]
     failures: list[Failure]
+    flags: dict[str, list[EventKind]]
+    """By series, the kinds of event in its test period."""
+    caution: str | None
+    """Names any erratic series."""
     stationarity: dict[str, Stationarity]
 
 
@@ -136,11 +158,17 @@ class BacktestQuery(Schema):
     """Lost on money that moves."""
     pools: Names | None = None
     denomination: Denomination | None = None
+    """By default the one with most pools tested together, unless `pools` are named."""
+
+
+class LeftOut(Schema):
+    name: str
+    reason: str
 
 
 class Strategy(Schema):
     name: Literal["forecast", "trailing_apy", "equal_weights"]
-    apy_pct: float
+    apy_pct: float | None
     return_pct: float
     turnover: float
     """How many times the whole portfolio was moved."""
@@ -153,8 +181,11 @@ class Backtest(Schema):
     model: str
     top: int
     cost_bps: float
+    denomination: str | None
+    """Null if it is not known, or the named pools are mixed."""
     pools: list[str]
+    left_out: list[LeftOut]
     days: list[Time]
-    """Those on which at least two pools had a forecast."""
+    """Every day that the test periods of two or more pools cover."""
     strategies: list[Strategy]
     leaves_out: str

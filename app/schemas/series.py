@@ -2,8 +2,9 @@
 
 from pydantic import ConfigDict, Field
 
+from app.forecasting.events.timeline import EventKind
 from app.forecasting.series import Kind
-from app.schemas.base import Schema, Time
+from app.schemas.base import Denomination, Request, Schema, Time
 from app.schemas.syncs import Sync
 from app.sources.catalogue import Listing
 
@@ -27,6 +28,8 @@ class SeriesInfo(Schema):
     first: Time | None
     last: Time | None
     last_value: float | None = Field(default=None, examples=[1.074931])
+    flags: list[EventKind]
+    """The kinds of event in force."""
     stale: bool
     source: str = Field(examples=["upload"])
     denomination: str | None
@@ -65,6 +68,30 @@ class SeriesDetail(SeriesInfo):
     trained: list[Trained]
 
 
+class SeriesChange(Request):
+    """A field that is left out stays as it is."""
+
+    denomination: Denomination | None = None
+    """Null for a mixed basket, or if it is not known."""
+
+
+class Event(Schema):
+    kind: EventKind
+    start: Time
+    """The first observation at which it could be known."""
+    end: Time | None
+    """Null while it is in force."""
+    message: str = Field(
+        examples=["The virtual price fell 30.00% on 2024-07-30: a loss, not yield."]
+    )
+
+
+class EventList(Schema):
+    items: list[Event]
+    """Oldest first."""
+    simulated: bool
+
+
 class SeriesList(Schema):
     items: list[SeriesInfo]
 
@@ -83,6 +110,7 @@ class Observations(Schema):
     next: str | None
     """The path of the next page."""
     simulated: bool
+    denomination: str | None
 
 
 class Line(Schema):
@@ -90,13 +118,16 @@ class Line(Schema):
     values: list[float]
 
 
-class History(Schema):
+class Chart(Schema):
     """Thinned for drawing. Each stretch keeps its lowest and highest point."""
 
     simulated: bool
     price: Line
     daily: Line
-    """Growth over the 24 hours before each time: a pool's APY, or a coin's return, in percent."""
+    """Growth over the 24 hours before each time: a pool's APY, or a coin's return, in percent.
+
+    A pool's losses, jumps and bad readings are not in it.
+    """
 
 
 class Catalogue(Schema):

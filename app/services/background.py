@@ -7,7 +7,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from app.clock import Loop
 from app.compute.coordinator import Coordinator
-from app.services import schedule, scoring, sync
+from app.services import derived, schedule, scoring, sync
 from app.services.queueing import freeze_waiting
 from app.services.runtime import Runtime
 from app.services.warming import Warmer
@@ -24,6 +24,7 @@ def _opened(settings: Settings) -> Runtime:
     runtime = Runtime(settings)
     runtime.database.migrate()
     runtime.artifacts.prepare()
+    derived.upgrade(runtime)
     return runtime
 
 

@@ -1,12 +1,18 @@
 """Reading, cancelling and deleting benchmarks."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+import structlog
 from sqlalchemy import Connection
 
 from app.clock import now
 from app.compute.plan import STATIONARITY, with_implied
 from app.errors import Conflict, NotFound
+from app.forecasting.events.timeline import EventKind
 from app.forecasting.models.registry import AUTO, BASELINES, DEFAULT_MODELS, specs
 from app.forecasting.protocols import PROTOCOLS
+from app.forecasting.series import Kind
 from app.schemas.benchmarks import (
     BenchmarkInfo,
     Failure,
@@ -18,8 +24,10 @@ from app.services.retention import pruning
 from app.services.runtime import Runtime
 from app.store import benchmarks, ledger
 from app.store.database import Record
+from app.store.outages import is_outage
 
 FAILURES_LISTED = 500
+log = structlog.get_logger()
 
 
 def list_models() -> ModelList:
@@ -75,8 +83,31 @@ def delete(runtime: Runtime, benchmark_id: int) -> None:
     runtime.wake()
 
 
-def failures(connection: Connection, benchmark_id: int) -> list[Failure]:
-    failed = ledger.failures(connection, benchmark_id, FAILURES_LISTED)
+@contextmanager
+def failing_alone(runtime: Runtime, benchmark_id: int, step: str) -> Iterator[None]:
+    """An error that a retry would meet again fails this benchmark, and holds up no other."""
+    try:
+        yield
+    except Exception as failure:
+        if is_outage(failure):
+            raise
+        log.exception("benchmark failed", benchmark=benchmark_id, step=step)
+        error = f"{step} failed with {type(failure).__name__}. The server's log says more."
+        with runtime.database.write() as connection:
+            ending = {"status": "failed", "error": error, "finished": now()}
+            if benchmarks.change_active(connection, benchmark_id, **ending):
+                ledger.close(connection, "cancelled", None, benchmark_id=benchmark_id)
+                ledger.drop_outputs(connection, benchmark_id)
+
+
+def flags_of(members: Iterable[Record]) -> dict[str, list[EventKind]]:
+    return {each.name: each.flags for each in members if each.flags}
+
+
+def failures(
+    connection: Connection, benchmark_id: int, kind: Kind | None = None, series: str | None = None
+) -> list[Failure]:
+    failed = ledger.failures(connection, benchmark_id, FAILURES_LISTED, kind, series)
     return [Failure(series=name or None, model=model, reason=why) for name, model, why in failed]
 
 
@@ -98,5 +129,6 @@ def describe(connection: Connection, benchmark: Record) -> BenchmarkInfo:
         coins=[each.name for each in members if each.kind == "coin"],
         waiting_for_sync=benchmark.status == "queued" and not benchmark.frozen,
         failures=failures(connection, benchmark.id) if progress["failed"] else [],
+        flags=flags_of(members),
         stationarity=stationarity(connection, benchmark),
     )

@@ -1,4 +1,4 @@
-"""One series' forecast, and every pool's in one ranking."""
+"""A series' forecast: the stored one, or else a new one."""
 
 import math
 import time
@@ -9,16 +9,19 @@ from typing import Any
 from app.clock import now
 from app.errors import Problem
 from app.forecasting.intervals import DEFAULT_LEVEL
+from app.forecasting.metrics import finite
+from app.forecasting.protocols import PROTOCOLS
 from app.forecasting.series import HOUR, Kind, apy_pct
-from app.schemas.forecasts import Forecast, ModelQuery, RankedPool, Ranking, RankingQuery, Unranked
+from app.schemas.forecasts import Forecast, ModelQuery
 from app.services.calibration import interval, past_errors
+from app.services.events import in_force
 from app.services.issuing import issue
 from app.services.names import require
 from app.services.recipes import Recipe, recipes
 from app.services.runtime import Runtime
-from app.services.series import BASE_YIELD, meaning, stale
+from app.services.series import meaning
 from app.services.serving import NotFittedYet
-from app.store import benchmarks, forecasts, series
+from app.store import benchmarks, forecasts
 from app.store.database import Record
 
 FITTING_SECONDS = 25  # How long a caller waits for a first fit before being told to come back.
@@ -37,48 +40,24 @@ def forecast(runtime: Runtime, kind: Kind, name: str, query: ModelQuery) -> Fore
     while True:
         with runtime.database.read() as connection:
             record = require(connection, kind, name)
-        made = _stored_or_issued(runtime, [record], query)[record.id]
+        made = stored_or_issued(runtime, [record], query)[record.id]
         if isinstance(made, Made):
-            return Forecast(**_described(runtime, made, query.level))
+            return Forecast(**described(runtime, made, query.level))
         if not isinstance(made, NotFittedYet) or time.monotonic() > deadline:
             raise made
         time.sleep(0.25)
 
 
-def ranking(runtime: Runtime, query: RankingQuery) -> Ranking:
-    with runtime.database.read() as connection:
-        pools = series.listed(connection, "pool")
-    only_simulated = bool(pools) and all(each.simulated for each in pools if each.observations)
-    simulated = only_simulated if query.simulated is None else query.simulated
-    chosen = [each for each in pools if each.simulated == simulated and _passes(each, query)]
-    found = _stored_or_issued(runtime, chosen, query)
-
-    outlooks, unranked = [], []
-    for record in chosen:
-        if isinstance(made := found[record.id], Made):
-            facts = record.summary | {"denomination": record.denomination}
-            outlooks.append(facts | _described(runtime, made, query.level))
-        else:
-            unranked.append(Unranked(name=record.name, reason=str(made)))
-    outlooks.sort(key=lambda each: -each["expected_apy_pct"])
-    items = [RankedPool(rank=rank, **each) for rank, each in enumerate(outlooks, 1)]
-    return Ranking(simulated=simulated, meaning=BASE_YIELD, items=items, unranked=unranked)
-
-
-def _passes(record: Record, query: RankingQuery) -> bool:
-    if query.denomination not in (None, record.denomination):
-        return False
-    return not query.min_tvl or (record.summary.get("tvl") or 0) >= query.min_tvl
-
-
-def _stored_or_issued(
+def stored_or_issued(
     runtime: Runtime, records: Sequence[Record], query: ModelQuery
 ) -> dict[int, Made | Problem]:
     with runtime.database.read() as connection:
         chosen = recipes(connection, records, query)
         usable = {key: each for key, each in chosen.items() if isinstance(each, Recipe)}
-        model = next((each.model for each in usable.values()), "")
-        stored = forecasts.current(connection, usable.keys(), model)
+        stored = {}
+        if alike := next(iter(usable.values()), None):
+            same = {"model": alike.model, "horizon_hours": alike.horizon_hours}
+            stored = forecasts.current(connection, usable.keys(), **same)
     rows: dict[int, Record | Problem] = {
         key: row for key, each in usable.items() if (row := stored.get((key, each.trained_by)))
     }
@@ -100,7 +79,7 @@ def _stored_or_issued(
     return found
 
 
-def _described(runtime: Runtime, made: Made, level: float) -> dict[str, Any]:
+def described(runtime: Runtime, made: Made, level: float) -> dict[str, Any]:
     record, recipe, row = made.record, made.recipe, made.row
     lower, upper, horizon = row.lower, row.upper, row.horizon_hours * HOUR
     if level != DEFAULT_LEVEL:
@@ -114,17 +93,20 @@ def _described(runtime: Runtime, made: Made, level: float) -> dict[str, Any]:
         "apy_upper_pct": upper,
         "expected_apy_pct": row.expected,
     }
-    is_pool = record.kind == "pool"
+    flags = in_force(record)
+    has_yield = record.kind == "pool" and not (
+        "erratic" in flags and PROTOCOLS[recipe.protocol].mends
+    )
     return {
         **row.details,
         **{name: row.last * math.exp(growth) for name, growth in prices.items()},
-        **{name: apy_pct(growth, horizon) if is_pool else None for name, growth in yields.items()},
+        **{name: finite(apy_pct(g, horizon)) if has_yield else None for name, g in yields.items()},
         "name": record.name,
         "kind": record.kind,
         "model": recipe.model,
-        "benchmark": max(recipe.benchmarks.values()),
+        "benchmark": max(recipe.benchmarks.values()) or None,
         "protocol": recipe.protocol,
-        "borrowed": recipe.borrowed,
+        "borrowed": not recipe.tested,
         "horizon_hours": row.horizon_hours,
         "as_of": row.as_of,
         "target_time": row.as_of + horizon,
@@ -132,7 +114,8 @@ def _described(runtime: Runtime, made: Made, level: float) -> dict[str, Any]:
         "level": level,
         "return_pct": 100 * math.expm1(row.forecast),
         "trailing_apy_pct": record.summary.get("trailing_apy_pct"),
-        "stale": stale(record),
+        "flags": [*flags],
+        "stale": "stale" in flags,
         "simulated": record.simulated,
         "meaning": meaning(record),
     }

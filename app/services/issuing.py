@@ -12,15 +12,15 @@ from app.clock import now
 from app.compute.inference import Answer, Question
 from app.compute.plan import role_of
 from app.errors import NotFound, Problem, Unavailable
-from app.forecasting import blend
-from app.forecasting.expected import expected_growth
-from app.forecasting.features.scale_free import trailing_scale
+from app.forecasting import untested
+from app.forecasting.design import Design
+from app.forecasting.expected import means
 from app.forecasting.intervals import DEFAULT_LEVEL
-from app.forecasting.models.registry import AUTO, REFERENCE, specs
+from app.forecasting.models.registry import AUTO, reference_for, specs
 from app.forecasting.predictions import average
-from app.forecasting.series import DAY, HOUR, Series, Table
+from app.forecasting.series import Table
 from app.services import serving
-from app.services.calibration import interval, past_errors
+from app.services.calibration import interval, newest_design, past_errors
 from app.services.recipes import Recipe
 from app.services.runtime import Runtime
 from app.store import benchmarks, forecasts, series
@@ -38,17 +38,13 @@ class Order:
 
     record: Record
     recipe: Recipe
-    tail: Series
+    design: Design
     weights: Mapping[Member, float]
     reference: Member
     checksums: Mapping[Member, str | None]
     errors: Table
     reference_errors: Table
     scores: Mapping[str, Any]
-
-    @property
-    def horizon(self) -> int:
-        return self.recipe.horizon_hours * HOUR
 
 
 def issue(runtime: Runtime, recipes: Mapping[int, Recipe]) -> dict[int, Record | Problem]:
@@ -79,19 +75,20 @@ def issue(runtime: Runtime, recipes: Mapping[int, Recipe]) -> dict[int, Record |
 
 
 def _order(connection: Connection, series_id: int, recipe: Recipe) -> Order:
-    if not (record := series.by_id(connection, series_id)):
+    if not (record := series.by_id(connection, series_id)) or not record.observations:
         raise NotFound(DELETED)
-    errors = past_errors(connection, record, recipe)
+    design = newest_design(connection, record, recipe)
+    errors = past_errors(connection, record, recipe, design)
     weights: dict[Member, float] = defaultdict(float)
     scores = {}
     for model, benchmark_id in recipe.benchmarks.items():
-        if not recipe.borrowed:
+        if recipe.tested:
             scores = benchmarks.scores(connection, benchmark_id, record.name, model)[0].scores
         for name, share in _shares(record, model, scores).items():
             weights[benchmark_id, name] += share / len(recipe.benchmarks)
 
     newest = max(recipe.benchmarks.values())
-    reference = (newest, REFERENCE[record.kind])
+    reference = (newest, reference_for(record.kind, design.horizon))
     stored = {
         each: forecasts.checksums(connection, each, record.kind, record.name)
         for each in set(recipe.benchmarks.values())
@@ -99,12 +96,12 @@ def _order(connection: Connection, series_id: int, recipe: Recipe) -> Order:
     return Order(
         record,
         recipe,
-        _tail(connection, record, recipe.horizon_hours * HOUR),
+        design,
         weights,
         reference,
         {(each, name): stored[each].get(name) for each, name in [*weights, reference]},
         errors,
-        past_errors(connection, record, replace(recipe, benchmarks={reference[1]: newest})),
+        past_errors(connection, record, replace(recipe, benchmarks={reference[1]: newest}), design),
         scores if len(recipe.benchmarks) == 1 else {},
     )
 
@@ -112,18 +109,8 @@ def _order(connection: Connection, series_id: int, recipe: Recipe) -> Order:
 def _shares(record: Record, model: str, scores: Mapping[str, Any]) -> Mapping[str, float]:
     if model != AUTO:
         return {model: 1.0}
-    shared = [name for name in blend.COMPONENTS if specs()[name].pooled or not specs()[name].trains]
-    weights = scores["settings"]["weights"] if scores else blend.prior(record.kind, shared)
+    weights = scores["settings"]["weights"] if scores else untested.auto_weights(record.kind)
     return {name: weight for name, weight in weights.items() if weight}
-
-
-def _tail(connection: Connection, record: Record, horizon: int) -> Series:
-    """As far back as any model looks, and one row more to interpolate from."""
-    since = record.last - max(91 * max(horizon, DAY), 770 * max(record.spacing, HOUR) + horizon)
-    frame = series.observations(connection, record.id, since)
-    start = max(int(np.searchsorted(frame["time"], since, side="right")) - 1, 0)
-    tail = Series.from_frame(record.name, record.kind, frame.iloc[start:])
-    return replace(tail, known_spacing=record.spacing)
 
 
 def _answers(runtime: Runtime, orders: list[Order]) -> list[dict[Member, Answer]]:
@@ -134,7 +121,9 @@ def _answers(runtime: Runtime, orders: list[Order]) -> list[dict[Member, Answer]
             if checksum or not specs()[name].trains:
                 groups[at, benchmark_id, role_of(name)][name] = checksum
     questions = [
-        Question(orders[at].tail, orders[at].recipe.protocol, orders[at].horizon, models)
+        Question(
+            orders[at].design.series, orders[at].recipe.protocol, orders[at].design.horizon, models
+        )
         for (at, _, _), models in groups.items()
     ]
     answers: list[dict[Member, Answer]] = [{} for _ in orders]
@@ -148,21 +137,21 @@ def _problems(runtime: Runtime, order: Order, answers: Mapping[Member, Answer]) 
     for member in order.checksums:
         answer = answers.get(member, Answer(unusable=True))
         if answer.unusable:
-            problems.append(serving.retrain(runtime, *member, order.tail, answer.error))
+            problems.append(serving.retrain(runtime, *member, order.design.series, answer.error))
         elif answer.error:
             problems.append(Unavailable(f"{member[1]} could not forecast: {answer.error}"))
     return problems
 
 
 def _row(order: Order, answers: Mapping[Member, Answer]) -> dict[str, Any]:
-    tail, horizon, origin = order.tail, order.horizon, order.tail.times[-1:]
+    design, origin = order.design, order.design.origins[-1:]
     growths = np.array([[answers[member].growth] for member in order.weights])
     growth = average(np.array(list(order.weights.values())), growths)
     forecast, baseline = float(growth[0]), answers[order.reference].growth
     regime: dict[str, Any] = {
         "as_of": int(origin[0]),
-        "scale": float(trailing_scale(tail, origin, horizon)[0]),
-        "previous": float(tail.growth(origin, horizon)[0]),
+        "scale": float(design.scale[-1]),
+        "previous": float(design.history.mended.growth(origin, design.horizon)[0]),
     }
     row: dict[str, Any] = {
         "series_id": order.record.id,
@@ -172,10 +161,11 @@ def _row(order: Order, answers: Mapping[Member, Answer]) -> dict[str, Any]:
         "protocol": order.recipe.protocol,
         "horizon_hours": order.recipe.horizon_hours,
         "issued": now(),
-        "last": float(tail.values[-1]),
+        "last": float(design.last[-1]),
         "forecast": forecast,
         "baseline": baseline,
-        "expected": float(expected_growth(tail, origin, horizon, growth)[0]),
+        "reference": order.reference[1],
+        "expected": means(design, origin, growth[None], [order.recipe.benchmarks]).item(),
         "details": _details(order, answers),
         **regime,
     }

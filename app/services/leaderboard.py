@@ -8,15 +8,14 @@ import numpy as np
 import pandas as pd
 from sqlalchemy import Connection
 
-from app.errors import Conflict, NotFound, TooLarge
+from app.errors import Conflict, Invalid, NotFound, TooLarge
 from app.forecasting import intervals
 from app.forecasting.health import thinned
-from app.forecasting.models.registry import REFERENCE
 from app.forecasting.predictions import tested
 from app.forecasting.protocols import PROTOCOLS
-from app.forecasting.series import HOUR, Table
-from app.schemas.leaderboard import HigherIsBetter, Leaderboard, ScoreList, Sort
-from app.services.benchmarks import failures, require, stationarity
+from app.forecasting.series import HOUR, Kind, Table
+from app.schemas.leaderboard import HigherIsBetter, Leaderboard, LeaderboardQuery, ScoreList, Sort
+from app.services.benchmarks import failures, flags_of, require, stationarity
 from app.services.names import choices, normalised
 from app.services.runtime import Runtime
 from app.store import benchmarks
@@ -35,40 +34,59 @@ def finished(connection: Connection, benchmark_id: int) -> Record:
     return benchmark
 
 
-def leaderboard(
-    runtime: Runtime, benchmark_id: int | None, series: str | None, sort: Sort | None
-) -> Leaderboard:
-    name = normalised(series) if series else None
+def leaderboard(runtime: Runtime, query: LeaderboardQuery) -> Leaderboard:
+    name = normalised(query.series) if query.series else None
     with runtime.database.read() as connection:
-        benchmark = (
-            finished(connection, benchmark_id) if benchmark_id else _newest(connection, name)
-        )
-        members = [
-            m for m in benchmarks.members_of(connection, benchmark.id) if name in (None, m.name)
-        ]
-        rows = benchmark.leaderboard
-        if name and not (
-            rows := [r.scores for r in benchmarks.scores(connection, benchmark.id, name)]
-        ):
+        benchmark = _chosen(connection, query, name)
+        members = members_asked_for(connection, benchmark, name, query.kind)
+        kind = members[0].kind
+        if not (name or "kind" in benchmark.leaderboard[0]):  # One board, from the first release.
+            members = benchmarks.members_of(connection, benchmark.id)
+        if name:
+            rows = [each.scores for each in benchmarks.scores(connection, benchmark.id, name)]
+        else:
+            rows = board_of(benchmark, kind)
+        if not rows:
             raise _no_result(connection, benchmark, name, None)
-        failed = [
-            each for each in failures(connection, benchmark.id) if name in (None, each.series)
-        ]
+        failed = failures(connection, benchmark.id, kind, name)
         tests = stationarity(connection, benchmark)
-    protocol = PROTOCOLS[benchmark.protocol]
+    protocol, flags = PROTOCOLS[benchmark.protocol], flags_of(members)
+    erratic = [each for each in flags if "erratic" in flags[each]]
     return Leaderboard(
         benchmark=benchmark.id,
         protocol=benchmark.protocol,
         horizon_hours=benchmark.horizon_hours,
         simulated=benchmark.simulated,
+        kind=kind,
         series=name,
         unit=protocol.unit,
-        reference=", ".join(sorted({REFERENCE[each.kind] for each in members})),
-        sort=sort or protocol.ranking,
-        rows=_ranked(rows, sort or protocol.ranking),
+        reference=", ".join(sorted({each.reference for each in members})),
+        sort=query.sort or protocol.ranking,
+        rows=_ranked(rows, query.sort or protocol.ranking),
         failures=failed,
+        flags=flags,
+        caution=_caution(erratic, protocol.mends and len(erratic) < len(members)),
         stationarity={each.name: tests[each.name] for each in members if each.name in tests},
     )
+
+
+def members_asked_for(
+    connection: Connection, benchmark: Record, series: str | None, kind: Kind | None
+) -> list[Record]:
+    """One series, or all of one kind: by default the pools, if any was scored."""
+    members = benchmarks.members_of(connection, benchmark.id)
+    if not (members := [each for each in members if series in (None, each.name)]):
+        raise _no_result(connection, benchmark, series, None)
+    has_pools = any(m.kind == "pool" for m in members) and (series or board_of(benchmark, "pool"))
+    kind = kind or ("pool" if has_pools else "coin")
+    if not (members := [each for each in members if each.kind == kind]):
+        raise NotFound(f"Benchmark {benchmark.id} has no such {kind}. Leave out `kind`.")
+    return members
+
+
+def board_of(benchmark: Record, kind: Kind) -> list[dict[str, Any]]:
+    """The first release kept one board for both kinds."""
+    return [row for row in benchmark.leaderboard if row.get("kind", kind) == kind]
 
 
 def scores(runtime: Runtime, benchmark_id: int) -> ScoreList:
@@ -127,11 +145,12 @@ def _as_prices(
     series: str, model: str, table: Table, horizon: int, level: float, points: int | None
 ) -> pd.DataFrame:
     rows = tested(table)
-    rows = rows[thinned(rows["actual"], points)] if points else rows
+    rows = rows[thinned(rows["actual"] + rows["one_off"], points)] if points else rows
     lower, upper = intervals.bounds(table, rows, level)
     growths = {
-        "actual": rows["actual"],
+        "actual": rows["actual"] + rows["one_off"],
         "forecast": rows["forecast"],
+        "expected": rows["expected"],
         "lower": lower,
         "upper": upper,
     }
@@ -143,15 +162,30 @@ def _as_prices(
             "target_time": rows["origin"] + horizon,
             "last": rows["last"],
             **{name: rows["last"] * np.exp(growth) for name, growth in growths.items()},
+            "one_off_pct": 100 * np.expm1(rows["one_off"]),
         }
     )
 
 
-def _newest(connection: Connection, series: str | None) -> Record:
-    found = benchmarks.newest_finished(connection, series) or benchmarks.newest_finished(connection)
-    if not found:
-        raise NotFound("No benchmark has finished yet. Start one with POST /benchmarks.")
-    return found
+def _chosen(connection: Connection, query: LeaderboardQuery, series: str | None) -> Record:
+    wanted = query.model_dump(include={"protocol", "horizon_hours", "simulated"}, exclude_none=True)
+    if query.benchmark:
+        benchmark = finished(connection, query.benchmark)
+        if differing := [key for key in wanted if getattr(benchmark, key) != wanted[key]]:
+            raise Invalid(f"Benchmark {benchmark.id} has another {differing[0]}. Leave one out.")
+        return benchmark
+    for each in dict.fromkeys([series, None]):  # Without the series, its absence is explained.
+        if found := benchmarks.preferred(connection, each, query.kind, **wanted):
+            return found
+    such = " such" if wanted or query.kind else ""
+    raise NotFound(f"No{such} benchmark has finished yet. Start one with POST /benchmarks.")
+
+
+def _caution(erratic: list[str], left_out: bool) -> str | None:
+    if not erratic:
+        return None
+    outcome = "are left out of this board" if left_out else "say nothing about real pools"
+    return f"Erratic prices: {choices(erratic)}. Scores on them {outcome}."
 
 
 def _ranked(rows: list[dict[str, Any]], sort: Sort) -> list[dict[str, Any]]:
@@ -168,9 +202,6 @@ def _no_result(
     connection: Connection, benchmark: Record, series: str | None, model: str | None
 ) -> NotFound:
     subject = f"Benchmark {benchmark.id}"
-    for each in failures(connection, benchmark.id):
-        if series in (None, each.series) and model in (None, each.model):
-            return NotFound(f"{subject} has no such result. {each.reason}")
     names = [each.name for each in benchmarks.members_of(connection, benchmark.id)]
     if series and series not in names:
         return NotFound(f"{subject} has no series {series!r}. Choose from {choices(names)}.")
@@ -178,4 +209,9 @@ def _no_result(
         return NotFound(
             f"{subject} has no model {model!r}. Choose from {choices(benchmark.models)}."
         )
+    own = failures(connection, benchmark.id, series=series)
+    # A model that used the future on one series has no result on any.
+    for each in [*own, *(failures(connection, benchmark.id) if model else ())]:
+        if model in (None, each.model):
+            return NotFound(f"{subject} has no such result. {each.reason}")
     return NotFound(f"{subject} has no such predictions: they were pruned, or the model failed.")

@@ -13,7 +13,7 @@ from app.schemas.benchmarks import (
     BenchmarkInfo,
     BenchmarkRequest,
 )
-from app.services.benchmarks import describe, require
+from app.services.benchmarks import describe, failing_alone, require
 from app.services.runtime import Runtime
 from app.services.selection import select_series
 from app.store import benchmarks, ledger, series
@@ -84,7 +84,10 @@ def freeze_waiting(runtime: Runtime) -> None:
         waiting = [each.id for each in benchmarks.active(connection) if not each.frozen]
         ready = [each for each in waiting if not _syncing(connection, each)]
     for benchmark_id in ready:
-        with runtime.database.write() as connection:
+        with (
+            failing_alone(runtime, benchmark_id, "Freezing"),
+            runtime.database.write() as connection,
+        ):
             _freeze(connection, benchmark_id, waited=True)
         runtime.wake()
 
@@ -102,7 +105,7 @@ def _freeze(connection: Connection, benchmark_id: int, waited: bool) -> None:
         if waited and member.status == "failed" and not member.succeeded:
             reason = f"The sync of {member.name} failed: {member.error}"
         elif member.series_id and (checksum := series.snapshot(connection, member.series_id)):
-            benchmarks.set_snapshot(connection, member, checksum)
+            benchmarks.change_member(connection, member, snapshot=checksum)
             continue
         else:
             reason = f"{member.name} has no observations: it was deleted, or its source had none."

@@ -8,26 +8,28 @@ from typing import Any
 from sqlalchemy import Connection
 
 from app.errors import Invalid, NotFound, Problem
+from app.forecasting.design import too_sparse
 from app.forecasting.models.registry import AUTO, checked_names, specs
 from app.forecasting.protocols import PROTOCOLS
 from app.forecasting.protocols.base import WARM_UP
-from app.forecasting.series import DAY
+from app.forecasting.series import DAY, HOUR
 from app.schemas.forecasts import ModelQuery
 from app.services.leaderboard import finished
 from app.store import forecasts
 from app.store.database import Record
 
 DEFAULT_HORIZON_HOURS = 24
+NO_BENCHMARK = 0
 
 
 @dataclass(frozen=True)
 class Recipe:
     benchmarks: Mapping[str, int]
-    """Each model in the average, and the benchmark that trained it."""
+    """Each model in the average, and the benchmark that trained it, or `NO_BENCHMARK`."""
     protocol: str
     horizon_hours: int
-    borrowed: bool = False
-    """Whether the series was not tested, and is served by models trained on others."""
+    tested: bool = True
+    """Whether those benchmarks tested this series."""
 
     @property
     def model(self) -> str:
@@ -60,16 +62,18 @@ def recipes(
 
     lender = _lender(connection, untested[0], models, wanted) if untested else None
     for record in untested:
-        if not lender:
+        if lender is None:
             found[record.id] = _untrained(connection, record, models, wanted, len(records) == 1)
-        elif not record.observations or record.last - record.first < WARM_UP:
-            days = WARM_UP // DAY
-            found[record.id] = Invalid(
-                f"{record.name} has too little history: it needs {days} days."
-            )
         else:
-            found[record.id] = Recipe({models[0]: lender}, *shape, borrowed=True)
+            recipe = Recipe({models[0]: lender}, *shape, tested=False)
+            found[record.id] = _unfit(record, recipe.horizon_hours * HOUR) or recipe
     return found
+
+
+def _unfit(record: Record, horizon: int) -> Invalid | None:
+    if not record.observations or record.last - record.first < WARM_UP:
+        return Invalid(f"{record.name} has too little history: it needs {WARM_UP // DAY} days.")
+    return too_sparse(record.name, record.kind, record.spacing, horizon)
 
 
 def _wanted(connection: Connection, query: ModelQuery) -> dict[str, Any]:
@@ -89,13 +93,18 @@ def _wanted(connection: Connection, query: ModelQuery) -> dict[str, Any]:
 def _lender(
     connection: Connection, record: Record, models: list[str], wanted: dict[str, Any]
 ) -> int | None:
-    """A benchmark whose model can serve a series that it did not test."""
+    """The benchmark whose model serves a series that none has tested; None if no model can."""
     model, *others = models
-    shared = model == AUTO or specs()[model].pooled or not specs()[model].trains
-    if others or not (shared and PROTOCOLS[wanted["protocol"]].refits):
+    if others or not PROTOCOLS[wanted["protocol"]].refits:
         return None
-    like = wanted | {"simulated": record.simulated}
-    return forecasts.newest_for_kind(connection, record.kind, model, **like)
+    if model == AUTO or specs()[model].is_rule:
+        return NO_BENCHMARK
+    if specs()[model].pooled:
+        like = wanted | {"simulated": record.simulated}
+        return forecasts.best_pooled(connection, record.kind, model, **like)
+    # A mere read must not start the download of a pretrained model.
+    ready = not specs()[model].trains and forecasts.was_run(connection, model)
+    return NO_BENCHMARK if ready else None
 
 
 def _untrained(
@@ -117,6 +126,6 @@ def _untrained(
         return NotFound(f"{message} Or ask for {' or '.join(others)}.")
     if ready := [t.model for t in trained if (t.protocol, t.horizon_hours) == (protocol, hours)]:
         return NotFound(f"{message} Or choose ?model= from {', '.join(ready)}.")
-    if alone and _lender(connection, record, [AUTO], wanted):
+    if alone and _lender(connection, record, [AUTO], wanted) is not None:
         return NotFound(f"{message} Or ask for model={AUTO}, which needs only a week of history.")
     return NotFound(message)

@@ -1,15 +1,18 @@
 """Regular syncs and retraining. Only the last run is stored, so a missed one happens once."""
 
+from typing import get_args
+
 import structlog
+from sqlalchemy import Connection
 
 from app.clock import now
 from app.errors import Problem
-from app.forecasting.series import HOUR
+from app.forecasting.series import HOUR, Kind
 from app.schemas.benchmarks import BenchmarkRequest
 from app.schemas.operations import Schedule, ScheduleChange
 from app.services import queueing
 from app.services.runtime import Runtime
-from app.store import series
+from app.store import benchmarks, series
 from app.store.database import Record, change_service, service_state
 
 log = structlog.get_logger()
@@ -37,22 +40,32 @@ def run_due(runtime: Runtime) -> None:
             return
     with runtime.database.write() as connection:
         sync, retrain = _due(service_state(connection))
-        synced = [each for each in series.listed(connection) if each.listing]
         if sync:
             change_service(connection, synced=now())
-            for record in synced:
-                series.queue_sync(connection, record, now())
+            for record in series.listed(connection):
+                if record.listing:
+                    series.queue_sync(connection, record, now())
         if retrain:
             change_service(connection, retrained=now())
-            for kind in ("pool", "coin"):
-                names = [each.name for each in synced if each.kind == kind and each.succeeded]
+            for kind in get_args(Kind):
                 try:
-                    if names:
+                    if names := _to_retrain(connection, kind):
                         asked = BenchmarkRequest.model_validate({f"{kind}s": names})
                         queueing.queue(connection, asked, scheduled=True)
                 except Problem as problem:
                     log.error("scheduled retraining was refused", reason=str(problem))
     runtime.wake()
+
+
+def _to_retrain(connection: Connection, kind: Kind) -> list[str]:
+    """The synced series and, so that the leaderboard keeps them, the benchmarked uploads."""
+    real = [each for each in series.listed(connection, kind) if not each.simulated]
+    if not any(each.succeeded for each in real):
+        return []
+    before = benchmarks.names_benchmarked(connection, kind)
+    return [
+        each.name for each in real if each.succeeded or (each.observations and each.name in before)
+    ]
 
 
 def _next_runs(state: Record) -> list[int | None]:

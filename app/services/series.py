@@ -5,17 +5,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from app.clock import now
-from app.forecasting.health import is_stale, thinned
+from app.forecasting.events.history import History
+from app.forecasting.health import thinned
 from app.forecasting.series import DAY, HOUR, Floats, Ints, Kind, Series, apy_pct
-from app.schemas.series import History, Line, SeriesDetail, SeriesInfo, SeriesList
+from app.schemas.series import Chart, Line, SeriesChange, SeriesDetail, SeriesInfo, SeriesList
 from app.schemas.syncs import Sync
+from app.services.events import in_force
 from app.services.names import require
 from app.services.retention import pruning
 from app.services.runtime import Runtime
 from app.sources import catalogue
 from app.store import forecasts, series
-from app.store.database import Record
+from app.store.database import Record, revise
 
 BASE_YIELD = "Growth of the virtual price: base yield, without token rewards."
 CRYPTO_POOL = (
@@ -30,10 +31,6 @@ def meaning(record: Record) -> str:
         return COIN_PRICE
     listing = record.listing or dict(catalogue.find("pool", record.name) or {})
     return CRYPTO_POOL if listing.get("crypto_pool") else BASE_YIELD
-
-
-def stale(record: Record) -> bool:
-    return not record.observations or is_stale(record.last, record.spacing, now())
 
 
 def list_series(runtime: Runtime, kind: Kind) -> SeriesList:
@@ -60,22 +57,29 @@ def observations(
     return record, frame.iloc[start:].iloc[:limit]
 
 
-def history(runtime: Runtime, kind: Kind, name: str, points: int, days: int | None) -> History:
+def history(runtime: Runtime, kind: Kind, name: str, points: int, days: int | None) -> Chart:
     with runtime.database.read() as connection:
         record = require(connection, kind, name)
-        start = record.last - days * DAY if days and record.last else None
-        frame = series.observations(connection, record.id, start and start - DAY)
-    whole = Series.from_frame(name, kind, frame)
+        whole = Series.from_frame(name, kind, series.observations(connection, record.id))
+    start = record.last - days * DAY if days and record.last else None
     shown = slice(np.searchsorted(whole.times, start) if start else 0, None)
     times = whole.times[shown]
-    growth = whole.growth(times, DAY) if len(times) else np.empty(0)
+    growth = History.of(whole).mended.growth(times, DAY) if len(times) else np.empty(0)
     daily = apy_pct(growth, DAY) if kind == "pool" else 100 * np.expm1(growth)
     known = np.isfinite(daily)
-    return History(
+    return Chart(
         simulated=record.simulated,
         price=_line(times, whole.values[shown], points),
         daily=_line(times[known], daily[known], points),
     )
+
+
+def change(runtime: Runtime, kind: Kind, name: str, asked: SeriesChange) -> SeriesDetail:
+    if values := asked.model_dump(exclude_unset=True):
+        with runtime.database.write() as connection:
+            series.change(connection, require(connection, kind, name).id, **values)
+            revise(connection)
+    return detail(runtime, kind, name)
 
 
 def delete(runtime: Runtime, kind: Kind, name: str) -> None:
@@ -85,10 +89,12 @@ def delete(runtime: Runtime, kind: Kind, name: str) -> None:
 
 
 def _described(record: Record) -> dict[str, Any]:
+    flags = in_force(record)
     return {
         **record._asdict(),
         **record.summary,
-        "stale": stale(record),
+        "flags": [*flags],
+        "stale": "stale" in flags or not record.observations,
         "source": record.listing["source"] if record.listing else "upload",
         "meaning": meaning(record),
         "spacing_hours": record.spacing / HOUR if record.observations > 1 else None,

@@ -21,9 +21,12 @@ class NotFittedYet(Unavailable):
 def ask(runtime: Runtime, questions: Sequence[Question]) -> list[Mapping[str, Answer]]:
     """The models in one question all have the same role."""
     places = defaultdict(list)
-    for at, question in enumerate(questions):
-        places[role_of(next(iter(question.models)))].append(at)
     answers: dict[int, Mapping[str, Answer]] = {}
+    for at, question in enumerate(questions):
+        if all(specs()[name].is_rule for name in question.models):  # Quicker than the trip.
+            (answers[at],) = inference.predict([question], {}).answers
+        else:
+            places[role_of(next(iter(question.models)))].append(at)
     for role, own in places.items():
         runtime.cluster.loop.start()  # A single command starts its workers only now.
         worker, asked = runtime.cluster.server_for(role), [questions[at] for at in own]

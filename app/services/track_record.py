@@ -2,13 +2,16 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
+from sqlalchemy import Connection
 
-from app.forecasting.metrics import covers, error_ratio
-from app.forecasting.models.registry import REFERENCE
-from app.forecasting.series import HOUR, Kind
+from app.forecasting.events.history import History
+from app.forecasting.metrics import covers, error_ratio, finite
+from app.forecasting.models.registry import reference_for
+from app.forecasting.series import DAY, HOUR, Kind
 from app.schemas.forecasts import LiveScore, Served, TrackRecord
 from app.services.names import require
 from app.services.recipes import members_named
@@ -28,7 +31,7 @@ def track_record(
     return TrackRecord(
         name=record.name,
         simulated=record.simulated,
-        reference=REFERENCE[kind],
+        reference=reference_for(kind, DAY),
         rows=live_scores(wanted),
         items=[_as_prices(each) for each in wanted[-limit:]],
     )
@@ -37,14 +40,65 @@ def track_record(
 def live_scores(served: Iterable[Record]) -> list[LiveScore]:
     groups = defaultdict(list)
     for each in served:
-        groups[each.model, each.horizon_hours].append(each)
-    return [_score(model, hours, rows) for (model, hours), rows in sorted(groups.items())]
+        groups[each.model, each.horizon_hours, each.reference].append(each)
+    return [_score(rows) for _, rows in sorted(groups.items())]
 
 
-def _score(model: str, hours: int, served: list[Record]) -> LiveScore:
-    scored = [each for each in served if each.actual is not None]
+def record_outcomes(connection: Connection, series_id: int, history: History) -> None:
+    """Fill in what happened after each served forecast, or correct it."""
+    by_horizon = defaultdict(list)
+    # What came of forecasts from before the first row stands: no stored row contradicts it.
+    for each in forecasts.outcomes(connection, series_id, int(history.series.times[0])):
+        by_horizon[each.horizon_hours * HOUR].append(each)
+    changed = [
+        outcome
+        for horizon, served in by_horizon.items()
+        for row, outcome in zip(served, _outcomes(history, horizon, served), strict=True)
+        if any(getattr(row, name) != value for name, value in outcome.items())
+    ]
+    forecasts.set_outcomes(connection, changed)
+
+
+def _outcomes(history: History, horizon: int, served: Sequence[Record]) -> Iterator[dict[str, Any]]:
+    origins = np.array([each.as_of for each in served])
+    targets = origins + horizon
+    actual, _ = history.mended.outcomes(origins, horizon)
+    observed = np.where(np.isnan(actual), np.nan, np.exp(history.real.log_at(targets)))
+    misread = history.misread(origins) | history.misread(targets)
+    prices, previous = (
+        np.exp(history.series.log_at(origins)),
+        history.mended.growth(origins, horizon),
+    )
+    for at, row in enumerate(served):
+        moved = not math.isclose(prices[at], row.last, rel_tol=1e-9)
+        # The same growth at another level is a corrected scale, and the forecast still stands.
+        rescaled = moved and math.isclose(previous[at], row.previous, abs_tol=1e-12)
+        corrected = "corrected" if moved and not rescaled else None
+        yield {
+            "id": row.id,
+            "last": float(prices[at]) if rescaled else row.last,
+            "actual": finite(actual[at]),
+            "observed": finite(observed[at]),
+            "unscored": "bad_reading" if misread[at] else corrected,
+        }
+
+
+def _unscored(row: Record) -> str | None:
+    # A candle carries its opening time, so its close is known one candle later.
+    known_at = row.as_of + row.horizon_hours * HOUR + (row.kind == "coin") * (row.spacing or 0)
+    return "late" if row.issued >= known_at else row.unscored
+
+
+def _score(served: list[Record]) -> LiveScore:
+    fair = [each for each in served if not _unscored(each)]
+    scored = [each for each in fair if each.actual is not None]
     counts = LiveScore(
-        model=model, horizon_hours=hours, scored=len(scored), pending=len(served) - len(scored)
+        model=served[0].model,
+        horizon_hours=served[0].horizon_hours,
+        reference=served[0].reference,
+        scored=len(scored),
+        pending=len(fair) - len(scored),
+        unscored=len(served) - len(fair),
     )
     if not scored:
         return counts
@@ -65,9 +119,11 @@ def _score(model: str, hours: int, served: list[Record]) -> LiveScore:
 
 
 def _as_prices(row: Record) -> Served:
-    growths = {
-        name: getattr(row, name) for name in ("forecast", "lower", "upper", "baseline", "actual")
+    names = ("forecast", "lower", "upper", "baseline")
+    prices = {name: row.last * math.exp(getattr(row, name)) for name in names}
+    outcome = {
+        "target_time": row.as_of + row.horizon_hours * HOUR,
+        "actual": row.observed,
+        "unscored": _unscored(row),
     }
-    prices = {name: None if g is None else row.last * math.exp(g) for name, g in growths.items()}
-    target = {"target_time": row.as_of + row.horizon_hours * HOUR}
-    return Served.model_validate(row._asdict() | prices | target)
+    return Served.model_validate(row._asdict() | prices | outcome)

@@ -5,8 +5,9 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, exists, func, insert, select, update
 
+from app.forecasting.models.registry import reference_for
 from app.forecasting.predictions import from_bytes
-from app.forecasting.series import Table
+from app.forecasting.series import HOUR, Table
 from app.store.database import Record
 from app.store.tables import benchmarks, members, results, series, snapshots, syncs, tasks
 
@@ -17,7 +18,16 @@ FINISHED = ("succeeded", "partial")
 def create(connection: Connection, records: Sequence[Record], **values: Any) -> int:
     created = connection.execute(insert(benchmarks).values(**values).returning(benchmarks.c.id))
     benchmark_id: int = created.scalar_one()
-    rows = [{"name": each.name, "kind": each.kind, "series_id": each.id} for each in records]
+    horizon = values["horizon_hours"] * HOUR
+    rows = [
+        {
+            "name": r.name,
+            "kind": r.kind,
+            "series_id": r.id,
+            "reference": reference_for(r.kind, horizon),
+        }
+        for r in records
+    ]
     connection.execute(insert(members).values(benchmark_id=benchmark_id), rows)
     return benchmark_id
 
@@ -35,12 +45,26 @@ def newest(connection: Connection, limit: int, before: int | None) -> Sequence[R
     return connection.execute(query.where(benchmarks.c.id < before) if before else query).all()
 
 
-def newest_finished(connection: Connection, series: str | None = None) -> Record | None:
-    query = select(benchmarks).where(benchmarks.c.status.in_(FINISHED))
+def preferred(
+    connection: Connection, series: str | None, kind: str | None, **matching: Any
+) -> Record | None:
+    """The newest finished one that matches: real, `standard` and of 24 hours as far as any is."""
+    own = members.c.benchmark_id == benchmarks.c.id
+    query = select(benchmarks).filter_by(**matching).where(benchmarks.c.status.in_(FINISHED))
     if series:
         scored = (results.c.benchmark_id == benchmarks.c.id, results.c.series == series)
         query = query.where(exists().where(*scored))
-    return connection.execute(query.order_by(benchmarks.c.id.desc()).limit(1)).first()
+    if kind:
+        query = query.where(exists().where(own, members.c.kind == kind))
+    order = (
+        benchmarks.c.simulated,
+        benchmarks.c.protocol != "standard",
+        benchmarks.c.horizon_hours != 24,
+        # Nobody asked for the schedule's run on coins, so it must not push the pools aside.
+        benchmarks.c.scheduled & ~exists().where(own, members.c.kind == "pool"),
+        benchmarks.c.id.desc(),
+    )
+    return connection.execute(query.order_by(*order).limit(1)).first()
 
 
 def active(connection: Connection) -> Sequence[Record]:
@@ -70,9 +94,26 @@ def members_of(connection: Connection, benchmark_id: int) -> list[Record]:
     return sorted(rows, key=lambda each: each.name)
 
 
-def set_snapshot(connection: Connection, member: Record, checksum: str) -> None:
+def change_member(connection: Connection, member: Record, **values: Any) -> None:
     own = (members.c.benchmark_id == member.benchmark_id, members.c.name == member.name)
-    connection.execute(update(members).where(*own).values(snapshot=checksum))
+    connection.execute(update(members).where(*own).values(**values))
+
+
+def names_benchmarked(connection: Connection, kind: str) -> set[str]:
+    real = select(members.c.name).join(benchmarks).where(~benchmarks.c.simulated)
+    return set(connection.scalars(real.where(members.c.kind == kind).distinct()))
+
+
+def newest_snapshot(connection: Connection, series_id: int) -> bytes | None:
+    query = select(snapshots.c.data).join(members).where(members.c.series_id == series_id)
+    return connection.scalar(query.order_by(members.c.benchmark_id.desc()).limit(1))
+
+
+def detach(connection: Connection, series_id: int) -> None:
+    """Its benchmarks keep their results, but no longer serve it, as if it had been deleted."""
+    frozen = members.c.benchmark_id.in_(select(benchmarks.c.id).where(benchmarks.c.frozen))
+    own = update(members).where(members.c.series_id == series_id, frozen)
+    connection.execute(own.values(series_id=None))
 
 
 def frozen_data(connection: Connection, benchmark_id: int, kind: str, name: str) -> list[Record]:

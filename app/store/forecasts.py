@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Select, bindparam, func, insert, select, update
+from sqlalchemy import Connection, Select, bindparam, exists, func, insert, select, update
 
 from app.store.benchmarks import FINISHED
 from app.store.database import Record
@@ -32,14 +32,20 @@ def newest_benchmarks(
     return {(series_id, model): newest for series_id, model, newest in rows}
 
 
-def newest_for_kind(connection: Connection, kind: str, model: str, **matching: Any) -> int | None:
-    alive = members.c.series_id.is_not(None)  # Or its artifacts may have been pruned.
-    query = _finished(benchmarks.c.id).where(
-        alive, members.c.kind == kind, results.c.model == model
+def best_pooled(connection: Connection, kind: str, model: str, **matching: Any) -> int | None:
+    """The benchmark whose pooled model learnt from the most history; of equals, the newest."""
+    evidence = func.coalesce(artifacts.c.evidence, 1)  # The first release did not record it.
+    query = (
+        select(benchmarks.c.id)
+        .join(artifacts)
+        .where(artifacts.c.kind == kind, artifacts.c.model == model, evidence > 0)
+        .where(benchmarks.c.status.in_(FINISHED), *_equal(matching))
     )
-    return connection.scalar(
-        query.where(*_equal(matching)).order_by(benchmarks.c.id.desc()).limit(1)
-    )
+    return connection.scalar(query.order_by(evidence.desc(), benchmarks.c.id.desc()).limit(1))
+
+
+def was_run(connection: Connection, model: str) -> bool:
+    return bool(connection.scalar(select(exists().where(results.c.model == model))))
 
 
 def trained(connection: Connection, series_id: int) -> list[Record]:
@@ -66,33 +72,33 @@ def models_with_artifacts(connection: Connection) -> set[str]:
 
 
 def current(
-    connection: Connection, series_ids: Collection[int], model: str
+    connection: Connection, series_ids: Collection[int], **matching: Any
 ) -> dict[tuple[int, str], Record]:
     """The forecasts made from each series' present rows, by series and `trained_by`."""
-    query = select(forecasts).join(series).where(forecasts.c.version == series.c.version)
-    rows = connection.execute(query.where(series.c.id.in_(series_ids), forecasts.c.model == model))
+    query = select(forecasts).filter_by(**matching).join(series).where(series.c.id.in_(series_ids))
+    rows = connection.execute(query.where(forecasts.c.version == series.c.version))
     return {(row.series_id, row.trained_by): row for row in rows}
 
 
 def store(connection: Connection, values: dict[str, Any]) -> Record:
     """The stored row, which is another request's if that one came first."""
-    key = {name: values[name] for name in ("series_id", "version", "model", "trained_by")}
+    names = ("series_id", "version", "model", "trained_by", "horizon_hours")
+    key = {name: values[name] for name in names}
     if existing := connection.execute(select(forecasts).filter_by(**key)).first():
         return existing
     return connection.execute(insert(forecasts).returning(forecasts), values).one()
 
 
-def to_score(connection: Connection, series_id: int, since: int) -> Sequence[Record]:
-    columns = (forecasts.c.id, forecasts.c.as_of, forecasts.c.horizon_hours)
-    open_or_recent = forecasts.c.actual.is_(None) | (forecasts.c.as_of >= since)
-    query = select(*columns).where(forecasts.c.series_id == series_id, open_or_recent)
-    return connection.execute(query).all()
+def outcomes(connection: Connection, series_id: int, since: int) -> Sequence[Record]:
+    names = ("id", "as_of", "horizon_hours", "last", "previous", "actual", "observed", "unscored")
+    query = select(*forecasts.c[names]).filter_by(series_id=series_id)
+    return connection.execute(query.where(forecasts.c.as_of >= since)).all()
 
 
-def score(connection: Connection, actuals: dict[int, float | None]) -> None:
-    if actuals:
+def set_outcomes(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
+    if rows:
         query = update(forecasts).where(forecasts.c.id == bindparam("which"))
-        connection.execute(query, [{"which": key, "actual": actuals[key]} for key in actuals])
+        connection.execute(query, [{"which": row.pop("id"), **row} for row in rows])
 
 
 def served(connection: Connection, series_id: int | None = None) -> Sequence[Record]:
@@ -107,6 +113,7 @@ def served(connection: Connection, series_id: int | None = None) -> Sequence[Rec
     if series_id:
         firsts = firsts.where(forecasts.c.series_id == series_id)
     columns = [each for each in forecasts.c if each.name != "details"]
-    query = select(*columns, series.c.simulated).join(series).where(forecasts.c.id.in_(firsts))
+    about = (series.c.simulated, series.c.kind, series.c.spacing)
+    query = select(*columns, *about).join(series).where(forecasts.c.id.in_(firsts))
     order = (forecasts.c.as_of.desc(), forecasts.c.id.desc())
     return connection.execute(query.order_by(*order).limit(MAX_TRACKED)).all()[::-1]

@@ -16,6 +16,8 @@ Action = Literal["trial", "describe", "fit", "pool", "blend", "refit"]
 TUNING, FITTING, COMBINING, ON_DEMAND = range(4)
 """The stages. A task added on demand is no part of its benchmark's progress."""
 MAX_ATTEMPTS = 5
+LEAKED = {"leaked": True}
+"""The result of a task whose model used the future."""
 _PENDING = tasks.c.status == "pending"
 
 
@@ -80,12 +82,25 @@ def matching(connection: Connection, benchmark_id: int, **columns: Any) -> Seque
     return connection.execute(query.order_by(tasks.c.id)).all()
 
 
-def failures(connection: Connection, benchmark_id: int, limit: int) -> Sequence[Record]:
-    """Each distinct reason for each series and model."""
+def failures(
+    connection: Connection,
+    benchmark_id: int,
+    limit: int,
+    kind: str | None = None,
+    series: str | None = None,
+) -> Sequence[Record]:
+    """Each distinct reason for each series and model. A pooled model's concern every series."""
     what = (tasks.c.series, tasks.c.model, tasks.c.error)
     failed = (tasks.c.status == "failed", tasks.c.stage < ON_DEMAND)
     query = select(*what).where(tasks.c.benchmark_id == benchmark_id, *failed).group_by(*what)
+    query = query.where(tasks.c.kind == kind) if kind else query
+    query = query.where(tasks.c.series.in_([series, ""])) if series else query
     return connection.execute(query.order_by(func.min(tasks.c.id)).limit(limit)).all()
+
+
+def leaking_models(connection: Connection, benchmark_id: int) -> set[str]:
+    failed = matching(connection, benchmark_id, status="failed")
+    return {each.model for each in failed if each.result == LEAKED}
 
 
 def queue_length(connection: Connection) -> dict[str, int]:
@@ -108,7 +123,9 @@ def drop_outputs(connection: Connection, benchmark_id: int) -> None:
     connection.execute(delete(outputs).filter_by(benchmark_id=benchmark_id))
 
 
-def store_artifact(connection: Connection, task: Record, checksum: str) -> None:
+def store_artifact(
+    connection: Connection, task: Record, checksum: str, evidence: float | None
+) -> None:
     key = {column: getattr(task, column) for column in ("benchmark_id", "model", "kind", "series")}
     connection.execute(delete(artifacts).filter_by(**key))
-    connection.execute(insert(artifacts), key | {"checksum": checksum})
+    connection.execute(insert(artifacts), key | {"checksum": checksum, "evidence": evidence})

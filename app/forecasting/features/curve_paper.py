@@ -19,9 +19,10 @@ RSI_STEPS = 14
 
 
 def paper_features(series: Series, origins: Ints, horizon: int) -> dict[str, Floats]:
-    steps = series.past_growth(origins, series.spacing, RSI_STEPS)
+    spacing = series.spacing_at(origins)
+    steps = series.past_growth(origins, spacing[:, None], RSI_STEPS)
     return {
-        **_lags_and_changes(series, origins),
+        **_lags_and_changes(series, origins, spacing),
         **_rolling_statistics(series, origins),
         **_liquidity(series, origins),
         "rsi": relative_strength(steps),
@@ -29,14 +30,13 @@ def paper_features(series: Series, origins: Ints, horizon: int) -> dict[str, Flo
     }
 
 
-def _lags_and_changes(series: Series, origins: Ints) -> dict[str, Floats]:
+def _lags_and_changes(series: Series, origins: Ints, spacing: Ints) -> dict[str, Floats]:
     now = np.exp(series.log_at(origins))
     columns = {}
     for hours in LAG_HOURS:
         then = np.exp(series.log_at(origins - hours * HOUR))
         # A lag shorter than the spacing would only restate the current price. Clocks drift a bit.
-        if hours * HOUR < 0.95 * series.spacing:
-            then = np.full_like(then, np.nan)
+        then[hours * HOUR < 0.95 * spacing] = np.nan
         columns[f"price_lag_{hours}h"] = then
         if hours in CHANGE_HOURS:
             columns[f"change_{hours}h"] = now - then

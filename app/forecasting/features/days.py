@@ -16,7 +16,7 @@ def daily_scale(series: Series, origins: Ints, days: Floats) -> Floats:
         steps = np.diff(series.times, prepend=series.times[0])[after]
         days = days * np.sqrt(np.maximum(steps / DAY, 1))
     # The second term keeps the scale above 0 after a lone jump, so that baselines can state it.
-    ceiling = burst_ceiling(series, days)
+    ceiling = burst_ceiling(series, origins, days)
     return np.maximum(usual_size(days, ceiling), usual_size(days, np.inf) / 20)
 
 
@@ -24,10 +24,11 @@ def usual_size(days: Floats, ceiling: Floats | float) -> Floats:
     return np.nan_to_num(known_mean(np.minimum(np.abs(days), ceiling), 0.5 ** (AGO / 7)))
 
 
-def burst_ceiling(series: Series, days: Floats) -> Floats:
+def burst_ceiling(series: Series, origins: Ints, days: Floats) -> Floats:
     """The largest day that one jump cannot explain. Interpolation may split it between days."""
-    spanned = min(max(round(series.spacing / DAY), 1) + 1, DAYS - 1)
-    return np.sort(np.nan_to_num(np.abs(days)), axis=1)[:, -1 - spanned, None]
+    spanned = np.clip(np.rint(series.spacing_at(origins) / DAY), 1, DAYS - 2).astype(int) + 1
+    ordered = np.sort(np.nan_to_num(np.abs(days)), axis=1)
+    return np.take_along_axis(ordered, -1 - spanned[:, None], axis=1)
 
 
 def weekend_days(times: Ints) -> Floats:

@@ -34,7 +34,7 @@ class Rules(NamedTuple):
 
 def rule_forecasts(series: Series, origins: Ints, horizon: int) -> Rules:
     days, share = series.past_growth(origins, DAY, DAYS), horizon / DAY
-    ceiling = burst_ceiling(series, days)
+    ceiling = burst_ceiling(series, origins, days)
     usual, steady = usual_size(days, ceiling), _steady(days)
     last_hours = series.growth(origins[:, None], np.array([4, 8, 16]) * HOUR) * [6, 3, 1.5]
     rates = {

@@ -42,6 +42,7 @@ def next_updates(series: Series, origins: Ints, horizon: int) -> Floats:
     middle = known_mean(numbers)
     offsets = numbers - middle[:, None]
     period = ratio(known_mean(offsets * seen), known_mean(offsets**2))
-    latest = known_mean(seen) - middle * period - series.spacing / 2  # Each was seen late.
+    delay = series.spacing_at(origins) / 2  # Each update was seen this late, on average.
+    latest = known_mean(seen) - middle * period - delay
     due = np.clip((horizon - latest) // period, 0, np.ceil(horizon / period))
     return np.where(-latest < 3 * period, due * known_median(sizes[rows[:, -5:]]), 0)

@@ -30,12 +30,15 @@ class Chronos(Rule):
 
     def growth(self, series: Series, origins: Ints, horizon: int) -> Floats:
         """The median forecast of trailing growth, one horizon after each origin."""
-        ahead = max(round(horizon / max(series.spacing, HOUR)), 1)
-        back = horizon // ahead * np.arange(self.context - 1, -1, -1)
-        batches = np.array_split(origins, -(-len(origins) // BATCH))
-        return np.concatenate(
-            [_median(series.growth(each[:, None] - back, horizon), ahead) for each in batches]
-        )
+        spacing = np.maximum(series.spacing_at(origins), HOUR)
+        steps_ahead = np.maximum(np.rint(horizon / spacing), 1).astype(int)
+        growth = np.empty(len(origins))
+        for ahead in np.unique(steps_ahead).tolist():
+            back = horizon // ahead * np.arange(self.context - 1, -1, -1)
+            alike = np.flatnonzero(steps_ahead == ahead)
+            for at in np.array_split(alike, -(-len(alike) // BATCH)):
+                growth[at] = _median(series.growth(origins[at, None] - back, horizon), ahead)
+        return growth
 
 
 def _median(history: Floats, ahead: int) -> Floats:

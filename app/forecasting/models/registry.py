@@ -9,13 +9,13 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from app.errors import Invalid
+from app.forecasting.series import DAY, Kind
 
 if TYPE_CHECKING:
     from app.forecasting.models.base import Model
 
 AUTO = "auto"
 BASELINES = ("no_change", "trailing_1d", "trailing_7d", "median_7d")
-REFERENCE = {"pool": "trailing_1d", "coin": "no_change"}
 DEFAULT_MODELS = ("xgboost", AUTO)
 PLUG_IN_GROUP = "curvecast.models"
 
@@ -36,6 +36,11 @@ class Spec:
 
     def load(self) -> type["Model"]:
         return resolve_name(__package__ + self.path if self.path.startswith(".") else self.path)
+
+    @property
+    def is_rule(self) -> bool:
+        """Whether it needs neither training nor a model library, so that any process can run it."""
+        return not (self.trains or self.extra)
 
     @property
     def installed(self) -> bool:
@@ -77,6 +82,13 @@ def specs() -> dict[str, Spec]:
     }
     taken = {*_BUILT_IN, AUTO}
     return _BUILT_IN | {name: spec for name, spec in plug_ins.items() if name not in taken}
+
+
+def reference_for(kind: Kind, horizon: int) -> str:
+    """The baseline that skill is measured against. Nobody would carry one day over a week."""
+    if kind == "coin":
+        return "no_change"
+    return "trailing_1d" if horizon < 7 * DAY else "trailing_7d"
 
 
 def checked_names(names: Iterable[str]) -> list[str]:

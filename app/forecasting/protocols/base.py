@@ -29,6 +29,8 @@ class Protocol:
     split: Callable[[Ints, int, int], Ints]
     """(origins, horizon, folds) to the position at which each fold's test rows start."""
     fixed_folds: int | None = None
+    mends: bool = False
+    """Whether a pool's losses, jumps and bad readings are taken out of what models see."""
     refits: bool = False
     """Whether a benchmark refits after validation, and again on all rows for serving."""
     measure: Callable[[Floats, Table], Floats]

@@ -25,6 +25,7 @@ STANDARD = Protocol(
     feature_limit=6,
     window=8,
     split=last_fifth,
+    mends=True,
     refits=True,
     measure=lambda growth, rows: 1e4 * growth,
     unit="basis points",

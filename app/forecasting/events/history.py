@@ -1,0 +1,91 @@
+"""A series with its moves taken out, as that could be done at any past moment."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from app.forecasting.events.moves import Move, find_moves
+from app.forecasting.series import Ints, Mask, Series
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    series: Series
+    """The readings as they are stored."""
+    moves: Sequence[Move] = ()
+    """With those that were withdrawn."""
+
+    @classmethod
+    def of(cls, series: Series) -> Self:
+        """A coin has no moves: any change in its price is real."""
+        return cls(series, find_moves(series) if series.kind == "pool" else ())
+
+    @cached_property
+    def standing(self) -> list[Move]:
+        """The moves as they are known at the newest row."""
+        return [each for each in self.moves if each.found <= self._newest < each.withdrawn]
+
+    @cached_property
+    def mended(self) -> Series:
+        """The price if there had been only yield."""
+        return self._without([each for each in self.standing if each.mended_from <= self._newest])
+
+    @cached_property
+    def real(self) -> Series:
+        """The price that holders had: with losses and jumps, but no bad readings."""
+        return self._without(self._bad_readings)
+
+    def until(self, time: int) -> Self:
+        return replace(self, series=self.series.until(time))
+
+    def as_known(self, times: Ints) -> Iterator[tuple[Self, slice]]:
+        """Stretches of the rising `times`, each with a history that is right for all of it."""
+        start = 0
+        for revised in self._revisions:
+            if (end := int(np.searchsorted(times, revised))) > start:
+                yield self.until(revised - 1), slice(start, end)
+                start = end
+        if start < len(times) or not start:
+            yield self, slice(start, None)
+
+    def misread(self, times: Ints) -> Mask:
+        """Whether the price at each time rests on a bad reading."""
+        rows = [row for each in self._bad_readings for row in (each.start, each.end)]
+        bounds = self.series.times[rows]
+        return (np.searchsorted(bounds, times) % 2 == 1) & ~np.isin(times, bounds)
+
+    def noisy(self, times: Ints) -> Mask:
+        """Whether the price was known to be noise at each time."""
+        rows = np.searchsorted(self.series.times, times, side="right") - 1
+        spells = [each for each in self.moves if each.kind == "noise"]
+        bounds = [row for each in spells for row in (each.found, each.calm)]
+        return np.searchsorted(bounds, rows, side="right") % 2 == 1
+
+    @property
+    def _newest(self) -> int:
+        return len(self.series.times) - 1
+
+    @property
+    def _bad_readings(self) -> list[Move]:
+        return [each for each in self.standing if each.kind == "bad_reading"]
+
+    @cached_property
+    def _revisions(self) -> list[int]:
+        """The times at which the mended price changed for earlier rows."""
+        rows = {each.withdrawn for each in self.moves}
+        rows |= {each.mended_from for each in self.moves if each.mended_from > each.start + 1}
+        return self.series.times[sorted(row for row in rows if row <= self._newest)].tolist()
+
+    def _without(self, moves: Sequence[Move]) -> Series:
+        if not moves:
+            return self.series
+        steps, values = np.diff(self.series.logs), self.series.values.copy()
+        for each in moves:
+            each.spread(steps, self.series)
+        # Rebuilt from its steps, so that a flat price stays exactly flat.
+        first = min(each.start for each in moves)
+        values[first + 1 :] = values[first] * np.exp(steps[first:].cumsum())
+        return replace(self.series, values=values)

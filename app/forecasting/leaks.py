@@ -1,0 +1,33 @@
+"""The check, in every benchmark, that a model's forecast for a row ignores the rows after it."""
+
+import numpy as np
+
+from app.errors import Leak
+from app.forecasting.design import Design
+from app.forecasting.fitted import Fitted
+from app.forecasting.rows import Rows
+from app.forecasting.series import Floats, Ints, iso
+
+BEST_ROWS = 2
+TOLERANCE = 1e-3  # Of the scaled target. Float32 sums differ with the size of their batch.
+
+
+def check_causal(fitted: Fitted, design: Design, at: Ints, forecast: Floats) -> None:
+    """Forecast a few of the rows again, each alone and with the series cut off at its origin.
+
+    They are the first, the middle one, and those on which the model gained most over its median.
+    """
+    if not len(at):
+        return
+    actual = design.growth[at]
+    gains = np.abs(actual - np.median(forecast)) - np.abs(actual - forecast)
+    for row in sorted({0, len(at) // 2, *np.argsort(gains)[-BEST_ROWS:].tolist()}):
+        alone = (design.until(at[row]), at[row : row + 1])
+        as_target = Rows([alone], fitted.scaler).from_growth
+        again, before = as_target(fitted.growth(alone)), as_target(forecast[row : row + 1])
+        if not np.allclose(again, before, rtol=TOLERANCE, atol=TOLERANCE):
+            raise Leak(
+                f"{fitted.name} is not ranked: its forecast from {iso(design.origins[at[row]])} "
+                "changed when the other rows were taken away. `predict` must give each row's "
+                "forecast from that row alone."
+            )
