@@ -1,6 +1,7 @@
 """What the connectors take and give."""
 
 from dataclasses import dataclass, field
+from threading import Event
 
 import pandas as pd
 
@@ -13,6 +14,8 @@ class Endpoints:
     rpc_url: str | None = field(default=None, repr=False)  # It holds a key.
     pause_seconds: float
     """The least time between two calls to a service. The waits before retries grow from it."""
+    cancelled: Event = field(default_factory=Event, repr=False, compare=False)
+    """Once it is set, no further call is made: waits end at once, and a `Problem` is raised."""
 
 
 @dataclass(frozen=True, eq=False)
