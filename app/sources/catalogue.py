@@ -24,6 +24,21 @@ from app.forecasting.series import MAX_BALANCES, Kind
 Source = Literal["curve", "rpc", "binance"]
 IndexType = Literal["uint256", "int128"]
 ETHEREUM = "ethereum"
+CHAINS = {
+    ETHEREUM: ("mainnet", "eth", "ethereum-mainnet"),
+    "arbitrum": ("arbitrum-one", "arb", "arb1"),
+    "base": (),
+    "bsc": ("bnb", "bnb-chain", "bnb-smart-chain", "binance", "binance-smart-chain"),
+    "fantom": ("ftm",),
+    "fraxtal": (),
+    "hyperliquid": ("hyperevm", "hyperliquid-l1"),
+    "optimism": ("op", "op-mainnet"),
+    "polygon": ("matic", "polygon-pos"),
+    "sonic": (),
+    "taiko": (),
+    "xdai": ("gnosis", "gnosis-chain"),
+}
+"""The chains of the Curve Prices API, by its names for them, and each one's other usual names."""
 
 # These three end up in URLs, so they admit nothing that could change a host, path or query.
 ADDRESS_PATTERN = r"^0x[0-9a-fA-F]{40}$"
@@ -33,7 +48,6 @@ Symbol = Annotated[str, StringConstraints(pattern=r"^[a-zA-Z0-9]{4,20}$", to_upp
 
 _REMEDIES = {
     "address": "give 0x and 40 hexadecimal digits",
-    "chain": "give Curve's name for the chain, such as ethereum or arbitrum",
     "symbol": "give a Binance pair in letters and digits, such as SOLUSDT",
     "source": "choose curve or rpc for a pool, and binance for a coin",
 }
@@ -103,6 +117,12 @@ def find(kind: Kind, name: str) -> Listing | None:
     )
 
 
+def curve_chain(name: str) -> str:
+    """Curve's name for a chain. A name that is not known here comes back in lower case."""
+    plain = "-".join(name.lower().replace("_", " ").split())
+    return next((chain for chain, others in CHAINS.items() if plain in others), plain)
+
+
 def listing_for(
     kind: Kind,
     name: str,
@@ -115,6 +135,12 @@ def listing_for(
     """The listing to store under `name`, with whatever the catalogue knows. Uses no network."""
     if kind == "pool" and re.fullmatch(ADDRESS_PATTERN, name):
         address = address or name
+    # Checked here and not in `Listing`, which must load whatever name was stored.
+    if kind == "pool" and chain is not None and (chain := curve_chain(chain)) not in CHAINS:
+        raise Invalid(
+            f"Curve's API has no history for a chain named {chain[:40]!r}. "
+            f"Give Curve's name for the chain: {', '.join(CHAINS)}."
+        )
     named = find(kind, name)
     if not (named or address or symbol):
         needed = "its chain and address" if kind == "pool" else "its Binance symbol"

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.errors import Invalid, NotFound
-from app.sources.catalogue import CATALOGUE, Listing, find, listing_for
+from app.sources.catalogue import CATALOGUE, CHAINS, Listing, find, listing_for
 
 ADDRESS = "0x" + "Ab" * 20
 THREE = find("pool", "3pool")
@@ -47,6 +47,33 @@ def test_other_pools_and_coins_are_listed_by_address_or_symbol():
     assert (coin.symbol, coin.denomination) == ("SOLBTC", "BTC")
 
 
+@pytest.mark.parametrize(
+    ("given", "chain"),
+    [
+        ("Gnosis", "xdai"),
+        ("Arbitrum One", "arbitrum"),
+        (" bnb_chain ", "bsc"),
+        ("matic", "polygon"),
+    ],
+)
+def test_a_chains_usual_names_give_curves(given, chain):
+    assert listing_for("pool", ADDRESS, chain=given).chain == chain
+
+
+def test_no_name_stands_for_two_chains():
+    for chain, others in CHAINS.items():
+        assert {listing_for("pool", ADDRESS, chain=each).chain for each in (chain, *others)} == {
+            chain
+        }
+    assert listing_for("pool", "3pool", chain="mainnet") == THREE
+
+
+@pytest.mark.parametrize("chain", ["gnosis", "etherium"])
+def test_a_stored_listing_loads_whatever_its_chain(chain):
+    stored = listing_for("pool", ADDRESS).model_dump(mode="json") | {"chain": chain}
+    assert Listing(**stored).model_dump(mode="json") == stored
+
+
 def test_an_unknown_name_lists_the_known_ones():
     with pytest.raises(NotFound, match=r"chain and address.*3pool"):
         listing_for("pool", "btc")
@@ -58,6 +85,7 @@ def test_an_unknown_name_lists_the_known_ones():
         ("pool", "mine", {"address": "0x12"}, "40 hexadecimal"),
         ("pool", "mine", {"address": ADDRESS + "\n"}, "40 hexadecimal"),
         ("pool", "mine", {"address": ADDRESS, "chain": "a/b"}, "Curve's name for the chain"),
+        ("pool", "mine", {"address": ADDRESS, "chain": "etherium"}, "'etherium'.*ethereum, arb"),
         ("pool", "mine", {"address": ADDRESS, "chain": "base", "source": "rpc"}, "Ethereum only"),
         ("pool", "3pool", {"address": ADDRESS}, "Choose another name"),
         ("pool", "3pool", {"source": "binance"}, "curve or rpc"),

@@ -29,6 +29,7 @@ FAULTS = {
     "418": (418, {"code": -1003, "msg": "Banned."}, {"Retry-After": "7200"}),
     "451": (451, {"code": 0, "msg": "Restricted location."}),
     "500": (500, {"success": False}),
+    "522": (522, b"<html>Connection timed out</html>"),
     "error in 200": (200, {"success": True, "data": {"err": "Bad parameter"}}),
     "html": (200, b"<html>One moment</html>"),
 }
@@ -54,13 +55,15 @@ class StandIn:
     """A server whose `answer` gives (status, body) or (status, body, headers).
 
     Each request takes the next of `faults`; once they run out, `outage` applies if it is set.
-    A fault is a key of FAULTS, a reply, "drop" (no reply), "cut" (half a reply) or None (no fault).
+    A fault is a key of FAULTS, a reply, "drop" (no reply), "cut" (half a reply), "hang" (no
+    reply until `released` is set) or None (no fault).
     """
 
     def __init__(self):
         self.faults = []
         self.outage = None
         self.requests = []
+        self.released = threading.Event()
 
     def __enter__(self):
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -70,6 +73,7 @@ class StandIn:
         return self
 
     def __exit__(self, *_):
+        self.released.set()
         self._server.shutdown()
         self._server.server_close()
 
@@ -85,9 +89,11 @@ class _Handler(BaseHTTPRequestHandler):
         fault = stand_in.faults.pop(0) if stand_in.faults else stand_in.outage
         if fault == "drop":
             return
+        if fault == "hang":
+            stand_in.released.wait()
         if self.headers.get("User-Agent", "").startswith("Python-urllib"):
             reply = 403, b"Forbidden"
-        elif fault in (None, "cut"):
+        elif fault in (None, "cut", "hang"):
             reply = stand_in.answer(url.path, dict(parse_qsl(url.query)), sent)
         else:
             reply = FAULTS[fault] if isinstance(fault, str) else fault
@@ -165,6 +171,7 @@ class CurveStandIn(StandIn):
         super().__init__()
         self.days, self.until, self.pools = days, math.inf, {}
         self.row_cut, self.keeps_newest, self.inclusive = 300, True, True
+        self.empty_is_404 = False
 
     def add(self, address, symbols=(("USDA", 18), ("USDB", 6)), **facts):
         self.pools[address] = PoolHistory(address, symbols, self.days, **facts)
@@ -182,7 +189,7 @@ class CurveStandIn(StandIn):
         return {
             row["timestamp"] * SECOND: float(row["virtual_price"]) / 1e18
             for row in self.pool(name_or_address).snapshots
-            if row["virtual_price"] and row["timestamp"] <= self.until
+            if row.get("virtual_price") and row["timestamp"] <= self.until
         }
 
     def answer(self, path, query, body):
@@ -213,7 +220,10 @@ class CurveStandIn(StandIn):
             return 422, {"detail": "Bad start or end"}
         margin = 0 if self.inclusive else 1
         first, last = int(query["start"]) + margin, min(int(query["end"]) - margin, self.until)
-        return 200, {"data": [row for at, row in rows if first <= at <= last][: self.row_cut]}
+        page = [row for at, row in rows if first <= at <= last][: self.row_cut]
+        if self.empty_is_404 and not page:
+            return 404, {"detail": "No data found"}
+        return 200, {"data": page}
 
 
 class BinanceStandIn(StandIn):

@@ -5,10 +5,10 @@ from importlib import import_module
 from types import ModuleType
 
 from app.errors import SourceFailed
-from app.sources.catalogue import Listing
-from app.sources.live.types import Batch, Endpoints, Finding
+from app.sources.catalogue import Listing, curve_chain
+from app.sources.live.types import Batch, Cancelled, Endpoints, Finding
 
-__all__ = ["Batch", "Endpoints", "Finding", "check", "describe", "fetch"]
+__all__ = ["Batch", "Cancelled", "Endpoints", "Finding", "check", "describe", "fetch"]
 
 _MODULES = {"curve": "curve", "rpc": "ethereum", "binance": "binance"}
 
@@ -17,13 +17,16 @@ def describe(listing: Listing, endpoints: Endpoints) -> Listing:
     """Fill in what is unknown about a pool added by address. A complete listing costs no call."""
     if listing.kind == "coin":
         return listing
+    # A stored listing may hold another of the chain's names.
+    listing = listing.model_copy(update={"chain": curve_chain(listing.chain or "")})
     return _connector(listing).describe(listing, endpoints)
 
 
 def fetch(listing: Listing, endpoints: Endpoints, after: int | None) -> Iterator[Batch]:
-    """The rows later than `after`, oldest first, or `SourceFailed`.
+    """The rows later than `after`, oldest first, or `SourceFailed` or `Cancelled`.
 
     Store each batch as it arrives: a later call from the newest stored time carries on exactly.
+    Any number of fetches may run at once, each on its own thread.
     """
     has_rows = after is not None
     for batch in _connector(listing).fetch(describe(listing, endpoints), endpoints, after):

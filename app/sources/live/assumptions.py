@@ -1,6 +1,6 @@
 """The opt-in check that each live service still behaves as the connectors assume.
 
-It reads a little of 3pool and of Bitcoin, whose figures are well known, and stores nothing.
+It reads a little of 3pool, steth and Bitcoin, whose figures are well known, and stores nothing.
 """
 
 import time
@@ -14,12 +14,16 @@ from app.forecasting.series import DAY, SECOND, YEAR, iso
 from app.sources.catalogue import listing_for
 from app.sources.live import binance, curve, ethereum, registry
 from app.sources.live.curve import ONE_DAY, Holdings, Snapshot, Volume
-from app.sources.live.node import BATCH, Call, Node
+from app.sources.live.node import Call, Node
+from app.sources.live.rpc import BATCH_SIZES
 from app.sources.live.types import Endpoints, Finding
 
-Verdicts = Iterator[tuple[str, bool, str]]
+Verdict = tuple[str, bool, str]
+Verdicts = Iterator[Verdict]
 
 POOL = listing_for("pool", "3pool")
+# 3pool gives all its fees to the DAO. This one earns from staking, whatever becomes of its fees.
+EARNING_POOL = listing_for("pool", "steth")
 COIN = listing_for("coin", "btc")
 
 
@@ -63,22 +67,30 @@ def _curve(endpoints: Endpoints) -> Verdicts:
         frame = pool.observations(start, now)
         frequent = len(frame) > 2 * curve.WINDOW / ONE_DAY
         yield "Paging finds several snapshots a day", frequent, f"{len(frame)} rows in all"
-    if len(frame) > 1:
-        yield from _units(frame)
+        if len(frame):
+            yield from _units(frame)
+        yield _base_apy(curve.Pool(service, EARNING_POOL).history(Snapshot, start, now))
 
 
 def _units(frame: pd.DataFrame) -> Verdicts:
-    first, last = frame.iloc[0], frame.iloc[-1]
-    yield "The virtual price is scaled by 1e18", 1 <= last["value"] < 2, f"{last['value']:.6f}"
-
-    # A wrong unit is out by 100 times or more, so these bounds can be loose.
-    earned = np.log(last["value"] / first["value"]) * YEAR / (last["time"] - first["time"])
-    stated = frame["apy"].mean()
-    detail = f"{stated:.4%} stated, {earned:.4%} earned"
-    yield "The base APY is a fraction", earned / 5 < stated < earned * 5, detail
+    price = frame["value"].iloc[-1]
+    yield "The virtual price is scaled by 1e18", 1 <= price < 2, f"{price:.6f}"
 
     share = (frame.filter(like="_balance").sum(axis=1) / frame["tvl"]).mean()
     yield "Balances are whole tokens", 0.8 < share < 1.25, f"they sum to {share:.3g} of the TVL"
+
+
+def _base_apy(snapshots: list[Snapshot]) -> Verdict:
+    assumption = "The base APY is a fraction"
+    prices = [(each.start * SECOND, each.virtual_price) for each in snapshots if each.virtual_price]
+    rates = [each.base_daily_apr for each in snapshots if each.base_daily_apr is not None]
+    if len(prices) < 2 or not rates:
+        return assumption, False, f"{EARNING_POOL.name} has too few prices and rates to compare"
+    (start, first), (end, last) = prices[0], prices[-1]
+    earned, stated = np.log(last / first) * YEAR / (end - start), np.mean(rates)
+    detail = f"{stated:.4%} stated, {earned:.4%} earned by {EARNING_POOL.name}"
+    # A wrong unit is out by 100 times or more, so these bounds can be loose.
+    return assumption, earned / 5 < stated < earned * 5, detail
 
 
 def _registry(endpoints: Endpoints) -> Verdicts:
@@ -113,8 +125,8 @@ def _node(endpoints: Endpoints) -> Verdicts:
         yield "Its finalized block is recent", age < ethereum.STEP, f"{age / 60:.0f} minutes old"
 
         # One full batch, spread over the pool's whole life.
-        instants = ethereum.instants(node, POOL, head, None)
-        blocks = node.blocks_at(instants[:: len(instants) // BATCH or 1][-BATCH:])
+        instants, size = ethereum.instants(node, POOL, head, None), BATCH_SIZES[0]
+        blocks = node.blocks_at(instants[:: len(instants) // size or 1][-size:])
         readings = node.read([Call(POOL.address, "get_virtual_price()")], blocks)
         sound = sum(10**18 <= (price or 0) < 2 * 10**18 for [price] in readings)
         detail = f"a sound virtual price at {sound} of {len(blocks)} blocks"

@@ -40,7 +40,7 @@ class _Clock(BaseModel):
 
 
 def connect(endpoints: Endpoints) -> Service:
-    return Service(NAME, endpoints.binance_url, endpoints.pause_seconds)
+    return Service(NAME, endpoints.binance_url, endpoints)
 
 
 def clock(service: Service) -> int:

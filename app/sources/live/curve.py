@@ -14,7 +14,7 @@ from app.forecasting.series import DAY, MAX_BALANCES, SECOND, to_time
 from app.sources.catalogue import Address, Listing, Token
 from app.sources.live import registry
 from app.sources.live.rows import Row, balance_columns, observations
-from app.sources.live.service import Service
+from app.sources.live.service import Missing, Service
 from app.sources.live.types import Batch, Endpoints
 
 NAME = "The Curve Prices API"
@@ -49,7 +49,7 @@ class Snapshot(Record):
     query: ClassVar[dict[str, str]] = {"unit": "none"}
     period = 1
 
-    virtual_price: Annotated[float, Field(ge=0)] | None
+    virtual_price: Annotated[float, Field(ge=0)] | None = None
     base_daily_apr: float | None = None
     """Despite its name, a compounded yield, as a fraction."""
 
@@ -108,10 +108,13 @@ class Pool:
     def __init__(self, service: Service, listing: Listing) -> None:
         self._service = service
         self._listing = listing
+        self._metadata: Metadata | None = None
 
     def metadata(self) -> Metadata:
-        listing = self._listing
-        return self._service.get(f"/v1/pools/{listing.chain}/{listing.address}/metadata", Metadata)
+        if self._metadata is None:
+            path = f"/v1/pools/{self._listing.chain}/{self._listing.address}/metadata"
+            self._metadata = self._service.get(path, Metadata)
+        return self._metadata
 
     def page(self, kind: type[R], first: int, last: int) -> list[R]:
         """One reply's rows from `first` to `last` inclusive, oldest first."""
@@ -120,7 +123,11 @@ class Pool:
         path = kind.path.format(chain=self._listing.chain, address=self._listing.address)
         # A second wider on each side, since the bounds may be exclusive.
         query: dict[str, str | int] = {**kind.query, "start": first - 1, "end": last + 1}
-        page = self._service.get(path, _Page[kind], query)  # type: ignore[valid-type]
+        try:
+            page = self._service.get(path, _Page[kind], query)  # type: ignore[valid-type]
+        except Missing:
+            self.metadata()  # Fails if the pool is what is missing. Otherwise the window is empty.
+            return []
         rows: list[R] = sorted(page.data, key=lambda row: row.timestamp)
         return list({row.start: row for row in rows if first <= row.start <= last}.values())
 
@@ -163,7 +170,7 @@ def _day_before(snapshot: Snapshot) -> int:
 
 
 def connect(endpoints: Endpoints) -> Service:
-    return Service(NAME, endpoints.curve_url, endpoints.pause_seconds)
+    return Service(NAME, endpoints.curve_url, endpoints)
 
 
 def describe(listing: Listing, endpoints: Endpoints) -> Listing:
@@ -184,7 +191,7 @@ def describe(listing: Listing, endpoints: Endpoints) -> Listing:
 
 
 def fetch(listing: Listing, endpoints: Endpoints, after: int | None) -> Iterator[Batch]:
-    start = to_time(listing.created or LAUNCH) // SECOND if after is None else after // SECOND + 1
+    start = max(to_time(listing.created or LAUNCH) // SECOND, (after or 0) // SECOND + 1)
     now = int(time.time())
     windows = range(start, now + 1, WINDOW)
     with connect(endpoints) as service:

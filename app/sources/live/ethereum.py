@@ -9,8 +9,9 @@ from app.errors import SourceFailed
 from app.forecasting.series import HOUR, MAX_BALANCES, SECOND, to_datetime, to_time
 from app.sources.catalogue import IndexType, Listing, Token
 from app.sources.live import registry
-from app.sources.live.node import NAME, Block, Call, Node
+from app.sources.live.node import Block, Call, Node
 from app.sources.live.rows import balance_columns, observations
+from app.sources.live.rpc import NAME
 from app.sources.live.types import Batch, Endpoints
 
 STEP = 6 * HOUR // SECOND

@@ -32,7 +32,7 @@ class _Reply(BaseModel):
 
 def look_up(chain: str | None, address: str | None, endpoints: Endpoints) -> Entry:
     """An entry with nothing known, if the pool is not listed."""
-    with Service(NAME, endpoints.curve_api_url, endpoints.pause_seconds) as service:
+    with Service(NAME, endpoints.curve_api_url, endpoints) as service:
         entries = service.get(f"/v1/getPools/all/{chain}", _Reply).data.entries
         found = (each for each in entries if str(each.get("address")).lower() == address)
         return service.parse(next(found, {}), Entry)

@@ -2,27 +2,34 @@
 
 import logging
 import re
-import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from contextvars import ContextVar
-from functools import cache
-from threading import Lock
-from typing import Any, Self, TypeVar
+from itertools import count
+from typing import Self, TypeVar
 from urllib.parse import unquote
 
 import requests
 from pydantic import TypeAdapter, ValidationError
-from requests.adapters import HTTPAdapter
-from urllib3.exceptions import MaxRetryError
+from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
 from app.errors import SourceFailed
+from app.sources.live.pace import pace_of, sleep
+from app.sources.live.types import Endpoints
 
 T = TypeVar("T")
 
 TIMEOUT = (10, 60)  # Seconds to connect, and between bytes.
 RETRIES = 6
 LONGEST_WAIT = 120
+
+_PASSING_STATUSES = (408, 429, 500, 502, 503, 504, *range(520, 530))  # 52x are Cloudflare's.
+_PASSING_ERRORS = (
+    requests.ConnectionError,
+    requests.Timeout,
+    requests.exceptions.ChunkedEncodingError,
+)
 
 _LATER = "Sync again later: the rows already stored are kept."
 _REMEDIES = {
@@ -37,57 +44,26 @@ _in_secret_call = ContextVar("in_secret_call", default=False)
 
 
 class TryAgain(Exception):
-    """A passing failure that arrived under HTTP 200, where urllib3 cannot see it."""
+    """A passing failure that arrived under HTTP 200."""
 
 
-class _Retry(Retry):
-    """Gives up on a long Retry-After, since calling back early can earn a ban."""
-
-    def increment(self, *args: Any, **kwargs: Any) -> Self:
-        response = kwargs.get("response")
-        if response and (self.get_retry_after(response) or 0) > LONGEST_WAIT:
-            raise MaxRetryError(kwargs["_pool"], "")
-        return super().increment(*args, **kwargs)
-
-
-class _Pace:
-    """Spaces the calls to one service across all threads."""
-
-    def __init__(self) -> None:
-        self._lock = Lock()
-        self._next = 0.0
-
-    def wait(self, seconds: float) -> None:
-        with self._lock:
-            time.sleep(max(0.0, self._next - time.monotonic()))
-            self._next = time.monotonic() + seconds
-
-
-@cache
-def _pace(service: str) -> _Pace:
-    return _Pace()
+class Missing(SourceFailed):
+    """The service answered HTTP 404."""
 
 
 class Service:
     """Use it in a `with` block. With `secret`, no part of the URL reaches a log or an error."""
 
-    def __init__(self, name: str, url: str, pause_seconds: float, *, secret: bool = False) -> None:
+    def __init__(self, name: str, url: str, endpoints: Endpoints, *, secret: bool = False) -> None:
         self.name = name
         self._url = url
-        self._pause_seconds = pause_seconds
+        self._pause_seconds = endpoints.pause_seconds
+        self._cancelled = endpoints.cancelled
         self._secret = secret
-        self._retry = _Retry(
-            total=RETRIES,
-            backoff_factor=pause_seconds,
-            status_forcelist=(429, 500, 502, 503, 504),
-            allowed_methods=None,  # Every call only reads, POSTs to a node included.
-            raise_on_status=False,
-        )
+        self._pace = pace_of(name, url)
         self.session = requests.Session()
         self.session.headers["User-Agent"] = "curvecast"
         self.session.hooks["response"].append(_require_ok)
-        for scheme in ("http://", "https://"):
-            self.session.mount(scheme, HTTPAdapter(max_retries=self._retry))
         if secret:
             _hush_libraries()
 
@@ -103,22 +79,24 @@ class Service:
         return self.parse(body, shape)
 
     def call(self, send: Callable[[], T]) -> T:
-        """Run `send`, which makes one request through `session`."""
-        retry = self._retry
-        while True:
-            _pace(self.name).wait(self._pause_seconds)
+        """Run `send`, which makes one request through `session` that is safe to repeat."""
+        for retries in count():
+            self._pace.take_turn(self._pause_seconds, self._cancelled)
             token = _in_secret_call.set(self._secret)
             try:
                 return send()
             except Exception as error:  # Whatever its class, its text may hold the URL.
-                failure = self._explain(error)
-                passing = isinstance(error, TryAgain | requests.exceptions.ChunkedEncodingError)
+                failure, asked = self._explain(error), _retry_after(error)
+                # Give up on a long Retry-After, since calling back early can earn a ban.
+                if not _is_passing(error) or asked > LONGEST_WAIT:
+                    break
             finally:
                 _in_secret_call.reset(token)
-            if not (passing and retry.total):
-                raise failure  # Outside `except`, so that the library's error is not chained.
-            retry = retry.increment()
-            retry.sleep()
+            self._pace.hold(asked)  # It is asked of this machine, not of one sync.
+            if retries == RETRIES:
+                break
+            sleep(asked or self._pause_seconds * 2**retries, self._cancelled)
+        raise failure  # Outside `except`, so that the library's error is not chained.
 
     def parse(self, body: object, shape: type[T]) -> T:
         try:
@@ -149,13 +127,28 @@ class Service:
         if isinstance(error, requests.HTTPError) and error.response is not None:
             status, said = error.response.status_code, self.quote(error)
             remedy = _REMEDIES.get(status, _LATER)
-            return SourceFailed(f"{self.name} answered HTTP {status} ({said}). {remedy}")
+            failure = Missing if status == 404 else SourceFailed
+            return failure(f"{self.name} answered HTTP {status} ({said}). {remedy}")
         if isinstance(error, OSError) and not isinstance(error, requests.JSONDecodeError):
             return SourceFailed(
                 f"{self.name} could not be reached ({type(error).__name__}). "
                 f"Check the network and the service's URL. {_LATER}"
             )
         return self.unusable("not the JSON expected")
+
+
+def _is_passing(error: Exception) -> bool:
+    if isinstance(error, requests.HTTPError) and error.response is not None:
+        return error.response.status_code in _PASSING_STATUSES
+    return isinstance(error, (TryAgain, *_PASSING_ERRORS))
+
+
+def _retry_after(error: Exception) -> float:
+    """The seconds that the service asked us to wait, or zero."""
+    if isinstance(error, requests.HTTPError) and error.response is not None:
+        with suppress(InvalidHeader):
+            return Retry().parse_retry_after(error.response.headers.get("Retry-After", "0"))
+    return 0
 
 
 def _require_ok(response: requests.Response, **_: object) -> None:
@@ -168,7 +161,7 @@ def _require_ok(response: requests.Response, **_: object) -> None:
 def _hush_libraries() -> None:
     """These libraries log the URL, even at WARNING; a key can be in its path or its host."""
     for name in list(logging.root.manager.loggerDict):
-        if name.partition(".")[0] in ("urllib3", "requests", "web3"):
+        if name.partition(".")[0] in ("urllib3", "requests"):
             logging.getLogger(name).addFilter(_outside_secret_call)
 
 

@@ -5,6 +5,12 @@ from threading import Event
 
 import pandas as pd
 
+from app.errors import Conflict
+
+
+class Cancelled(Conflict):
+    """`Endpoints.cancelled` was set. No service is at fault."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Endpoints:
@@ -15,7 +21,7 @@ class Endpoints:
     pause_seconds: float
     """The least time between two calls to a service. The waits before retries grow from it."""
     cancelled: Event = field(default_factory=Event, repr=False, compare=False)
-    """Once it is set, no further call is made: waits end at once, and a `Problem` is raised."""
+    """Once it is set, no further call is made: waits end at once, by raising `Cancelled`."""
 
 
 @dataclass(frozen=True, eq=False)

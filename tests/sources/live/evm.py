@@ -149,20 +149,26 @@ def anvil(genesis, *options):
 class Provider(StandIn):
     """A hosted provider in front of the node: small batches, answered in any order.
 
-    `tamper(request, reply)` may return another reply for one item.
+    `tamper(request, reply)` may return another reply for one item. One that has no "result" or
+    "error" is sent bare, with no id. A batch of over `limit` calls gets `refusal(batch)`.
     """
 
     def __init__(self, chain):
         super().__init__()
         self._chain = chain
         self.tamper = lambda request, reply: None
+        self.limit, self.refused = 20, 0
+        self.refusal = lambda batch: (200, {"error": {"message": "batch too large"}})
 
     def answer(self, path, query, body):
         batch = json.loads(body)
-        if len(batch) > 20:
-            return 200, {"id": None, "error": {"code": -32600, "message": "batch too large"}}
-        replies = [
-            {"id": request["id"], **(self.tamper(request, reply) or reply)}
-            for request, reply in zip(batch, self._chain.post(batch), strict=True)
-        ]
+        if len(batch) > self.limit:
+            self.refused += 1
+            return self.refusal(batch)
+        replies = []
+        for request, honest in zip(batch, self._chain.post(batch), strict=True):
+            reply = self.tamper(request, honest) or honest
+            replies.append(
+                {"id": request["id"], **reply} if {"result", "error"} & {*reply} else reply
+            )
         return 200, replies[::-1]

@@ -22,9 +22,20 @@ def test_services_that_behave_as_assumed_pass(curve, binance):
     ],
 )
 def test_a_changed_unit_is_found(curve, binance, field, factor, assumption):
-    for row in curve.pool("3pool").snapshots:
+    for row in curve.pool("3pool").snapshots + curve.pool("steth").snapshots:
         row[field] = row[field] and row[field] * factor
     assert failed(curve, binance) == [assumption]
+
+
+def test_a_3pool_that_earns_nothing_fails_no_check(curve, binance):
+    for row in curve.pool("3pool").snapshots:
+        row.update(virtual_price=1.04e18, base_daily_apr=0)
+    assert failed(curve, binance) == []
+
+
+def test_a_yield_that_cannot_be_compared_does_not_pass(curve, binance):
+    curve.pool("steth").snapshots.clear()
+    assert failed(curve, binance) == ["The base APY is a fraction"]
 
 
 def test_raw_balances_and_shifted_candles_are_found(curve, binance):

@@ -21,7 +21,8 @@ def pairs(frame):
 
 
 @pytest.mark.parametrize(
-    "quirks", [{}, {"row_cut": 50}, {"keeps_newest": False}, {"inclusive": False}]
+    "quirks",
+    [{}, {"row_cut": 50}, {"keeps_newest": False}, {"inclusive": False}, {"empty_is_404": True}],
 )
 def test_every_row_arrives_once_and_in_order(curve, quirks):
     vars(curve).update(quirks)
@@ -78,12 +79,13 @@ def test_a_later_sync_asks_only_for_what_is_missing(curve):
     assert len(curve.requests) <= 5
 
 
-def test_zero_prices_are_gaps_and_a_fall_is_kept(curve):
+def test_zero_and_absent_prices_are_gaps_and_a_fall_is_kept(curve):
     snapshots = curve.pool("3pool").snapshots
     snapshots[0]["virtual_price"] = 0
+    del snapshots[1]["virtual_price"]
     snapshots[-1]["virtual_price"] = 9 * 10**17
     frame = fetch_all(THREE, endpoints(curve))
-    assert frame["time"].iloc[0] == snapshots[1]["timestamp"] * SECOND
+    assert frame["time"].iloc[0] == snapshots[2]["timestamp"] * SECOND
     assert frame["value"].iloc[-1] == 0.9
 
 
@@ -94,7 +96,17 @@ def test_a_price_that_cannot_be_right_fails_the_sync(curve, price):
         fetch_all(THREE, endpoints(curve))
 
 
-def test_a_pool_with_no_history_fails(curve):
+def test_nothing_is_asked_from_before_the_pool_existed(curve):
+    fetch_all(THREE, endpoints(curve))
+    starts = [path.partition("&end")[0] for path in curve.requests]
+    curve.requests.clear()
+    fetch_all(THREE, endpoints(curve), 0)
+    assert [path.partition("&end")[0] for path in curve.requests] == starts
+
+
+@pytest.mark.parametrize("empty_is_404", [False, True])
+def test_a_pool_with_no_history_fails(curve, empty_is_404):
+    curve.empty_is_404 = empty_is_404
     curve.pool("3pool").snapshots.clear()
     with pytest.raises(SourceFailed, match="no history"):
         fetch_all(THREE, endpoints(curve))
@@ -123,6 +135,19 @@ def test_a_crypto_pool_with_twin_symbols_is_read_without_the_pool_list(curve):
 def test_an_unknown_pool_is_explained(curve):
     with pytest.raises(SourceFailed, match=r"HTTP 404.*Check the chain, address"):
         describe(listing_for("pool", ADDRESS), endpoints(curve))
+
+
+@pytest.mark.parametrize("after", [None, 1_700_000_000 * SECOND])
+def test_a_described_pool_that_the_api_lacks_is_not_taken_for_an_empty_one(curve, after):
+    with pytest.raises(SourceFailed, match=r"HTTP 404.*Check the chain, address"):
+        fetch_all(THREE.model_copy(update={"address": ADDRESS}), endpoints(curve), after)
+
+
+def test_a_listing_stored_under_a_chains_other_name_is_synced_under_curves(curve):
+    curve.add(ADDRESS)
+    stored = Listing(kind="pool", name="mine", source="curve", chain="gnosis", address=ADDRESS)
+    assert pairs(fetch_all(stored, endpoints(curve))) == list(curve.served(ADDRESS).items())
+    assert all("/xdai" in path for path in curve.requests)
 
 
 def test_the_recorded_pool_list_agrees_with_the_catalogue(curve, recorded):

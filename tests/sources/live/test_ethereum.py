@@ -1,4 +1,5 @@
 import itertools
+import json
 import logging
 import random
 import time
@@ -11,7 +12,7 @@ import pytest
 from app.errors import SourceFailed
 from app.forecasting.series import SECOND, to_time
 from app.sources.catalogue import find, listing_for
-from app.sources.live import check, describe, ethereum, fetch
+from app.sources.live import Cancelled, check, describe, ethereum, fetch, rpc
 from app.sources.live.node import Node
 from tests.sources.live import evm
 from tests.support.outside import DAY, HOUR, StandIn, endpoints, fetch_all
@@ -20,6 +21,8 @@ STEP = 6 * HOUR
 GENESIS = int(time.time()) // DAY * DAY - 12 * DAY
 KEY = "k3y-Of_theNode0123456789"
 OWN_SUPPLY = {"totalSupply()": evm.SUPPLY}
+VM_ERROR = {"code": -32015, "message": "VM execution error."}
+TOO_MANY = {"code": 31, "message": "Batch of more than 3 requests are not allowed"}
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +59,8 @@ def world():
 
 
 @pytest.fixture
-def provider(world):
+def provider(world, monkeypatch):
+    monkeypatch.setattr(rpc, "_batch_sizes", {})  # An earlier provider may have had this port.
     with evm.Provider(world.chain) as server:
         yield server
 
@@ -126,13 +130,94 @@ def test_an_interrupted_sync_resumes_exactly(world, where, provider, monkeypatch
     assert fetch_all(by_address(world.plain), where, rest["time"].iloc[-1]).empty
 
 
-def test_throttled_items_and_broken_connections_are_retried(world, where, provider):
+@pytest.mark.parametrize(
+    "failure",
+    [
+        {"error": {"code": 429, "message": "Over capacity"}},
+        {"code": -32005, "message": "Too Many Requests"},
+        {"error": {"code": -32603, "message": "Internal error"}},
+        {"error": {"code": -32000, "message": "Rate limit for archive calls in a batch exceeded"}},
+    ],
+)
+def test_failed_items_and_broken_connections_are_retried(world, where, provider, failure):
     count = itertools.count(1)
-    throttled = {"error": {"code": 429, "message": "Over capacity"}}
-    provider.tamper = lambda *_: throttled if next(count) % 7 == 0 else None
-    whole_batch = {"id": None, "error": {"code": -32005, "message": "Rate limit exceeded"}}
-    provider.faults += ["429", "drop", "cut", (200, whole_batch), (200, [])]
+    provider.tamper = lambda *_: failure if next(count) % 7 == 0 else None
+    provider.faults += ["429", "drop", "cut", "522", (200, failure), (200, [])]
     assert_same(fetch_all(by_address(world.plain), where), expected(world))
+    assert not rpc._batch_sizes
+
+
+def test_a_node_that_answers_two_items_at_a_time_is_not_given_up_on(world, where, provider):
+    throttled, seen = {"code": -32005, "message": "Too Many Requests"}, []
+
+    def two_of_each_batch(*_):
+        seen.append(len(provider.requests))
+        return throttled if seen[-3:] == seen[-1:] * 3 else None
+
+    provider.tamper = two_of_each_batch
+    wanted = expected(world)
+    rest = fetch_all(by_address(world.plain), where, wanted["time"].iloc[-6])
+    assert_same(rest, wanted.iloc[-5:])
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        lambda batch: (500, [{"id": each["id"], "error": TOO_MANY} for each in batch]),
+        lambda batch: (200, {"id": None, "error": TOO_MANY}),
+        lambda batch: (200, [{"id": batch[0]["id"], "error": {"message": "batch too large"}}]),
+        lambda batch: (413, b""),
+    ],
+    ids=["drpc", "erigon", "geth", "proxy"],
+)
+def test_a_refused_batch_is_shrunk_and_stays_so(world, where, provider, refusal):
+    provider.limit, provider.refusal = 3, refusal
+    assert_same(fetch_all(by_address(world.plain), where), expected(world))
+    assert 0 < provider.refused <= 3
+    provider.refused = 0
+    describe(by_address(world.plain), where)
+    assert (provider.refused, [*rpc._batch_sizes.values()]) == (0, [3])
+
+
+def test_a_node_that_refuses_every_batch_is_reported(world, where, provider):
+    provider.limit = 0
+    with pytest.raises(SourceFailed, match="batch too large"):
+        fetch_all(by_address(world.plain), where)
+    assert provider.refused == 1
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        VM_ERROR | {"data": "Reverted 0x"},
+        VM_ERROR | {"data": "Bad instruction fd"},
+        {"code": -32603, "message": "Transaction reverted without a reason"},
+    ],
+)
+def test_each_clients_revert_is_a_gap(world, where, provider, error):
+    provider.tamper = lambda _, reply: {"error": error} if "error" in reply else None
+    assert_same(fetch_all(by_address(world.plain), where), expected(world))
+
+
+def test_the_recorded_errors_together_lose_no_row(world, where, provider, recorded):
+    errors = json.loads((recorded / "rpc_call_errors.json").read_bytes())
+    drpc, count = errors["drpc_batch_refusal"], itertools.count(1)
+
+    def tamper(_, reply):
+        if next(count) % 5 == 0:
+            return errors["infura_throttled_batch"][0]
+        return {"error": errors["nethermind_revert"]["error"]} if "error" in reply else None
+
+    provider.tamper, provider.limit = tamper, 3
+    provider.refusal = lambda _: (drpc["http_status"], {"error": drpc["error"]})
+    assert_same(fetch_all(by_address(world.plain), where), expected(world))
+
+
+def test_a_cancelled_fetch_makes_no_further_call(world, where, provider):
+    provider.tamper = lambda *_: where.cancelled.set() if len(provider.requests) == 5 else None
+    with pytest.raises(Cancelled):
+        fetch_all(by_address(world.plain), where)
+    assert len(provider.requests) == 5
 
 
 def test_every_block_is_found_by_its_time(world, where):
@@ -153,7 +238,7 @@ def test_every_block_is_found_by_its_time(world, where):
 )
 def test_each_clients_refusal_of_old_state_is_explained(world, where, provider, message):
     listing = describe(by_address(world.plain), where)
-    error = {"error": {"code": -32000, "message": message}}
+    error = {"error": {"code": -32603, "message": message}}
     provider.tamper = lambda request, _: error if request["method"] == "eth_call" else None
     with pytest.raises(SourceFailed, match="not an archive node"):
         fetch_all(listing, where)
@@ -172,7 +257,10 @@ def test_a_node_that_really_prunes_is_explained(curve):
     ("method", "reply", "message"),
     [
         ("eth_chainId", {"result": "0xa"}, "on chain 10"),
-        ("eth_call", {"error": {"code": -32603, "message": "Internal error"}}, "refused a call"),
+        ("eth_call", {"error": {"code": -32603, "message": "Internal error"}}, "kept refusing"),
+        ("eth_call", {"error": {"code": -32602, "message": "Invalid params"}}, "refused a call"),
+        ("eth_call", {"error": VM_ERROR | {"data": "Out of gas"}}, "refused a call.*Out of gas"),
+        ("eth_call", {"code": 3, "message": "execution reverted"}, "kept refusing"),
         ("eth_call", {"result": None}, "unusable"),
         ("eth_getBlockByNumber", {"result": None}, "unusable"),
         ("eth_getBlockByNumber", {"result": {"number": "0x9", "timestamp": "0x1"}}, "other than"),

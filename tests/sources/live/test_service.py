@@ -1,20 +1,56 @@
 import json
 import logging
-import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from threading import Event
 
 import pytest
 
 from app.errors import SourceFailed
 from app.sources.catalogue import find, listing_for
+from app.sources.live import Cancelled, describe, pace
 from app.sources.live.service import RETRIES, Service
 from tests.support.outside import StandIn, endpoints, fetch_all
+from tests.support.server import until
 
 THREE, BTC = find("pool", "3pool"), find("coin", "btc")
+ADDRESS = "0x" + "ab" * 20
+
+
+class Clock(Event):
+    """A cancellation that never comes. Waiting for it moves this clock on, and takes no time."""
+
+    def __init__(self):
+        super().__init__()
+        self.waits = []
+
+    def wait(self, seconds):
+        self.waits += [seconds] * bool(seconds)
+        return False
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    clock = Clock()
+    monkeypatch.setattr(pace, "monotonic", lambda: sum(clock.waits))
+    return clock
+
+
+@pytest.fixture(autouse=True)
+def forget_paces():
+    """A later stand-in may get the same port."""
+    yield
+    pace.pace_of.cache_clear()
+
+
+def ask_the_time(server, **changes):
+    with Service("Clock", server.url, replace(endpoints(server), **changes)) as service:
+        return service.get("/api/v3/time", dict)
 
 
 def test_passing_faults_change_nothing(curve):
     clean = fetch_all(THREE, endpoints(curve))
-    curve.faults += ["429", "drop", None, "cut", "500", None] * len(curve.requests)
+    curve.faults += ["429", "drop", None, "cut", "500", "522", None] * len(curve.requests)
     assert fetch_all(THREE, endpoints(curve)).equals(clean)
 
 
@@ -24,6 +60,8 @@ def test_passing_faults_change_nothing(curve):
         ("drop", RETRIES + 1, "could not be reached"),
         ("cut", RETRIES + 1, "could not be reached"),
         ("500", RETRIES + 1, "HTTP 500"),
+        ("522", RETRIES + 1, "HTTP 522"),
+        ((503, {}, {"Retry-After": "soon"}), RETRIES + 1, "HTTP 503"),
         ("429", RETRIES + 1, "limiting this machine"),
         ((429, {}, {"Retry-After": "3600"}), 1, "Retry-After: 3600"),
         ("418", 1, "Retry-After: 7200"),
@@ -40,28 +78,66 @@ def test_a_lasting_fault_is_reported(curve, outage, calls, message):
     assert len(curve.requests) == calls
 
 
-def test_waits_follow_retry_after_and_then_grow(binance, monkeypatch):
-    waits = []
-    monkeypatch.setattr(time, "sleep", waits.append)
+def test_waits_follow_retry_after_and_then_grow(binance, clock):
     binance.faults += [(429, {}, {"Retry-After": "7"}), "500", "500"]
-    with Service("Patient", binance.url, 0.5) as service:
-        service.get("/api/v3/time", dict)
-    assert waits == [0, 7, 1, 2]
+    ask_the_time(binance, pause_seconds=0.5, cancelled=clock)
+    assert clock.waits == [7, 1, 2]
 
 
-def test_calls_to_one_service_are_spaced_across_syncs(binance, monkeypatch):
-    waits = []
-    monkeypatch.setattr(time, "sleep", waits.append)
+def test_calls_to_one_service_are_spaced_across_syncs(binance, clock):
     for _ in range(2):
-        with Service("Paced", binance.url, 600) as service:
-            service.get("/api/v3/time", dict)
-    assert waits == [0, pytest.approx(600, rel=0.5)]
+        ask_the_time(binance, pause_seconds=600, cancelled=clock)
+    assert clock.waits == [600]
+
+
+def test_retry_after_holds_back_the_other_syncs_too(binance, clock):
+    binance.faults += ["500"] * RETRIES + [(429, {}, {"Retry-After": "7"})]
+    with pytest.raises(SourceFailed, match="429"):
+        ask_the_time(binance, cancelled=clock)
+    assert not clock.waits
+    ask_the_time(binance, cancelled=clock)
+    assert clock.waits == [7]
+
+
+def test_a_hanging_call_holds_up_no_other(curve, binance):
+    curve.faults += ["hang"]
+    where = endpoints(curve, binance)
+    with ThreadPoolExecutor() as threads:
+        hanging = threads.submit(fetch_all, THREE, where)
+        try:
+            until(lambda: curve.requests and not curve.faults)
+            assert len(fetch_all(BTC, where)) == len(binance.served("BTCUSDT"))
+            meanwhile = fetch_all(THREE, where)
+            assert not hanging.done()
+        finally:
+            curve.released.set()
+    assert hanging.result().equals(meanwhile)
+
+
+@pytest.mark.parametrize("fault", [None, "500", (429, {}, {"Retry-After": "100"})])
+def test_a_cancellation_ends_a_wait_and_only_its_own(curve, binance, fault):
+    binance.faults += [fault]
+    first, second = (replace(endpoints(binance), pause_seconds=100) for _ in range(2))
+    with ThreadPoolExecutor() as threads:
+        try:
+            waiting = threads.submit(fetch_all, BTC, first)
+            until(lambda: binance.requests)
+            behind_it = threads.submit(fetch_all, BTC, second)
+            assert describe(listing_for("pool", curve.add(ADDRESS).address), endpoints(curve)).coins
+            second.cancelled.set()
+            assert isinstance(behind_it.exception(60), Cancelled)
+            assert not waiting.done()
+        finally:
+            first.cancelled.set()
+            second.cancelled.set()
+        assert isinstance(waiting.exception(60), Cancelled)
+    assert len(binance.requests) == 1
 
 
 def test_only_secret_calls_are_kept_from_the_log(binance, caplog):
     caplog.set_level(logging.DEBUG)
     for secret in (True, False):
-        with Service("Logged", binance.url, 0, secret=secret) as service:
+        with Service("Logged", binance.url, endpoints(binance), secret=secret) as service:
             service.get("/api/v3/time", dict)
         assert ("/api/v3/time" in caplog.text) is not secret
 

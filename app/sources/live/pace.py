@@ -1,0 +1,40 @@
+"""The waits between calls to a service, which a cancellation ends at once."""
+
+from functools import cache
+from threading import Event, Lock
+from time import monotonic
+
+from app.sources.live.types import Cancelled
+
+
+def sleep(seconds: float, cancelled: Event) -> None:
+    if cancelled.wait(seconds):
+        raise Cancelled("The sync was cancelled. Sync again to carry on from the rows stored.")
+
+
+class Pace:
+    """Spaces the calls to one service across all threads. The lock is never held in a wait."""
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._next = 0.0
+
+    def take_turn(self, pause_seconds: float, cancelled: Event) -> None:
+        remaining = 0.0
+        while True:
+            sleep(remaining, cancelled)
+            with self._lock:
+                remaining = self._next - monotonic()
+                if remaining <= 0:
+                    self._next = monotonic() + pause_seconds
+                    return
+
+    def hold(self, seconds: float) -> None:
+        """Keep every thread from calling for this long."""
+        with self._lock:
+            self._next = max(self._next, monotonic() + seconds)
+
+
+@cache
+def pace_of(service: str, url: str) -> Pace:
+    return Pace()
