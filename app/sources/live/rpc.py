@@ -120,7 +120,7 @@ class Rpc(Service):
         return settled
 
     def _post(self, batch: dict[int, Request]) -> list[_Reply]:
-        sent = [
+        sent: list[dict[str, Any]] = [
             {"jsonrpc": "2.0", "id": position, "method": method, "params": params}
             for position, (method, params) in batch.items()
         ]
