@@ -27,6 +27,8 @@ class Settings(BaseSettings):
     """Classical training processes; by default one per core, up to eight."""
     worker_memory: ByteSize = Field(default=ByteSize(4 << 30), ge=256 << 20)
     """For each worker process, as in 4GiB."""
+    device: Annotated[Literal["auto", "cpu", "cuda"], BeforeValidator(str.lower)] = "auto"
+    """Where a worker runs the networks. `auto` takes a GPU if torch can use it."""
     task_timeout_seconds: float = Field(default=3600, gt=0)
     quantum_wait_seconds: float = Field(default=30, ge=0)
     """How long the quantum worker may be away before its tasks fail."""

@@ -204,6 +204,7 @@ def _nannies(
             nthreads=1,
             resources=Worker("", role, trains).resources,
             memory_limit=settings.worker_memory,
+            env={"CURVECAST_DEVICE": settings.device},
             dashboard=False,
             dashboard_address=f"{LOOPBACK}:0",
             death_timeout=120,

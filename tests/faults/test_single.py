@@ -1,6 +1,7 @@
 """One server on SQLite, with its own cluster. The last test stops it."""
 
 import json
+import shutil
 import sys
 
 import psutil
@@ -17,7 +18,8 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's pr
 
 @pytest.fixture(scope="module")
 def layout(tmp_path_factory, plug_ins):
-    with Single(tmp_path_factory.mktemp("single"), workers=2, worker_memory="512MiB") as running:
+    settings = {"workers": 2, "worker_memory": "512MiB", "device": "cuda"}
+    with Single(tmp_path_factory.mktemp("single"), **settings) as running:
         running.api.upload("steady", pool())
         yield running
 
@@ -51,6 +53,14 @@ def test_a_task_that_exhausts_memory_or_cannot_be_stored_fails_alone(api):
     assert "out of memory. Raise CURVECAST_WORKER_MEMORY" in reasons(benchmark)["greedy"]
     assert "half a character" in reasons(benchmark)["unstorable"]
     assert "patient" in rows_by_model(api, benchmark)
+
+
+@pytest.mark.skipif(bool(shutil.which("nvidia-smi")), reason="needs a machine with no GPU")
+def test_a_missing_gpu_that_was_asked_for_fails_only_the_networks(api):
+    asked = {"pools": ["steady"], "models": ["gru", "patient"]}
+    benchmark = api.ended(api.post("/benchmarks", asked)["id"], PATIENCE)
+    assert reasons(benchmark).keys() == {"gru"}
+    assert "CURVECAST_DEVICE is cuda, but torch cannot use a GPU" in reasons(benchmark)["gru"]
 
 
 def test_a_full_disk_refuses_writes_and_then_work_resumes(api):

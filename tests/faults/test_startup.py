@@ -41,6 +41,7 @@ def test_a_port_in_use(tmp_path):
         ({"database_url": "sqlite:///no/such/folder.db"}, "no/such/folder.db: unable to open"),
         ({"database_url": "sqlite:///damaged/cluster.key"}, "not a database"),
         ({"models_store": "damaged/cluster.key"}, "Set CURVECAST_MODELS_STORE to a folder"),
+        ({"device": "gpu"}, "CURVECAST_DEVICE: Input should be 'auto', 'cpu' or 'cuda'"),
         ({"workers": 0}, "CURVECAST_WORKERS"),
         ({"worker_memory": "plenty"}, "CURVECAST_WORKER_MEMORY"),
         ({"worker_memory": "4"}, "CURVECAST_WORKER_MEMORY"),

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from app.forecasting.models.base import Files, Model, ModelSettings
+from app.forecasting.models.nets.device import device
 from app.forecasting.rows import Rows
 from app.forecasting.series import Floats
 
@@ -46,11 +47,13 @@ class Net(Model):
         """A module from (rows, steps, channels) to (rows, width), and that width."""
 
     def fit(self, rows: Rows, validation: Rows | None = None) -> None:
-        with _one_fast_thread(), torch.random.fork_rng():
+        # Left to itself, `fork_rng` would start every GPU, even one that cannot be used.
+        gpus = [] if device() == "cpu" else [device()]
+        with _one_fast_thread(), torch.random.fork_rng(gpus):
             torch.manual_seed(self.seed)
             windows, target = _tensors(rows)
             best_constant = target.mean() if self.loss == "mse" else target.median()
-            self._network = _Network(self, windows.shape[2], float(best_constant)).to(_device())
+            self._network = _Network(self, windows.shape[2], float(best_constant)).to(device())
             self._best_epoch = self.epochs
             epochs = self._train(windows, target)
             if validation:
@@ -72,7 +75,7 @@ class Net(Model):
         weights = safetensors.torch.load(files[WEIGHTS_FILE])
         self._network = _Network(self, int(weights["channels"]))
         self._network.load_state_dict(weights)
-        self._network.to(_device())
+        self._network.to(device())
         self._best_epoch = self.epochs
 
     def _train(self, windows: Tensor, target: Tensor) -> Iterator[int]:
@@ -100,7 +103,7 @@ class Net(Model):
     def _predict(self, windows: Tensor) -> Tensor:
         self._network.eval()
         batches = windows.split(PREDICTION_BATCH)
-        return torch.cat([self._network(batch.to(_device())) for batch in batches])
+        return torch.cat([self._network(batch.to(device())) for batch in batches])
 
     def _weights(self) -> dict[str, Tensor]:
         return {
@@ -157,13 +160,9 @@ class Adam:
             )
 
 
-def _device() -> str:
-    return "cuda" if torch.cuda.is_available() else "cpu"
-
-
 def _tensors(rows: Rows) -> tuple[Tensor, Tensor]:
     target = torch.from_numpy(rows.target).float()
-    return torch.from_numpy(rows.windows).to(_device()), target.to(_device())
+    return torch.from_numpy(rows.windows).to(device()), target.to(device())
 
 
 @cache
