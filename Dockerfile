@@ -2,11 +2,13 @@ FROM python:3.11-slim AS build
 ENV PIP_NO_CACHE_DIR=1 PATH=/opt/curvecast/bin:$PATH
 RUN python -m venv /opt/curvecast
 WORKDIR /source
-# PyPI's torch brings gigabytes of CUDA libraries that nothing here uses.
-COPY constraints.txt .
-RUN pip install -c constraints.txt --index-url https://download.pytorch.org/whl/cpu torch
+COPY constraints.txt requirements.lock ./
+# The usual build of torch brings gigabytes of CUDA libraries. Set this empty to get them.
+ARG TORCH_CPU_INDEX=https://download.pytorch.org/whl/cpu
+RUN [ -z "$TORCH_CPU_INDEX" ] \
+    || pip install -c constraints.txt --no-deps --index-url "$TORCH_CPU_INDEX" torch
 COPY . .
-RUN pip install -c constraints.txt .
+RUN pip install -c constraints.txt -c requirements.lock .
 
 FROM python:3.11-slim
 ENV PATH=/opt/curvecast/bin:$PATH PYTHONUNBUFFERED=1

@@ -1,4 +1,5 @@
 # Set POSTGRES_PASSWORD and CURVECAST_API_KEY, then `docker compose up`. See docs/deploy.md.
+# Any other variable may be unset or empty, which means its default.
 name: curvecast
 
 x-curvecast: &curvecast
@@ -12,6 +13,7 @@ x-curvecast: &curvecast
 x-cluster: &cluster
   CURVECAST_SCHEDULER_ADDRESS: tls://scheduler:8786
   CURVECAST_TLS_DIR: /certs
+  CURVECAST_LOG_LEVEL: ${CURVECAST_LOG_LEVEL:-}
 
 x-timing: &timing
   interval: 30s
@@ -25,6 +27,7 @@ x-worker: &worker
     <<: *cluster
     CURVECAST_WORKERS: ${CURVECAST_WORKERS:-}
     CURVECAST_WORKER_MEMORY: ${CURVECAST_WORKER_MEMORY:-}
+    CURVECAST_DEVICE: ${CURVECAST_DEVICE:-}
   volumes: ["certs:/certs:ro"]
   networks: [compute]
   depends_on:
@@ -89,7 +92,19 @@ services:
       CURVECAST_API_KEY: ${CURVECAST_API_KEY:?set it to a long random string}
       CURVECAST_READ_ONLY_KEY: ${CURVECAST_READ_ONLY_KEY:-}
       CURVECAST_RPC_URL: ${CURVECAST_RPC_URL:-}
+      CURVECAST_CURVE_URL: ${CURVECAST_CURVE_URL:-}
+      CURVECAST_CURVE_API_URL: ${CURVECAST_CURVE_API_URL:-}
+      CURVECAST_BINANCE_URL: ${CURVECAST_BINANCE_URL:-}
+      CURVECAST_SOURCE_PAUSE_SECONDS: ${CURVECAST_SOURCE_PAUSE_SECONDS:-}
       CURVECAST_TASK_TIMEOUT_SECONDS: ${CURVECAST_TASK_TIMEOUT_SECONDS:-}
+      CURVECAST_QUANTUM_WAIT_SECONDS: ${CURVECAST_QUANTUM_WAIT_SECONDS:-}
+      # With no value, each is passed only if it is set: an empty https_proxy would hide HTTPS_PROXY.
+      HTTP_PROXY:
+      HTTPS_PROXY:
+      NO_PROXY:
+      http_proxy:
+      https_proxy:
+      no_proxy:
     volumes: ["data:/data", "certs:/certs:ro"]
     networks: [default, database, compute]
     ports: ["127.0.0.1:${API_PORTS:-8000}:8000"]

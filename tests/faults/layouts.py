@@ -180,12 +180,13 @@ class Compose:
 
         program, *arguments = command or shlex.split(service["command"])
         start = {"curvecast": CURVECAST, "python": [sys.executable]}[program]
-        given = {key: translated(text) for key, text in service.get("environment", {}).items()}
+        listed = service.get("environment", {})  # One with no value is inherited.
+        given = {key: translated(text) for key, text in listed.items() if text is not None}
         (self.folder / name).mkdir(parents=True, exist_ok=True)
         return {
             "args": [*start, *map(translated, arguments)],
-            "env": environment(**self.settings)
-            | {key: text for key, text in given.items() if text},
+            # An empty variable is passed on, as by Docker, unless the test sets it.
+            "env": given | environment(**self.settings) | {k: v for k, v in given.items() if v},
             "cwd": self.folder / name,
         }
 
