@@ -1,6 +1,9 @@
 import pytest
 
-from tests.support.outside import BinanceStandIn, CurveStandIn
+from app.sources.live import rpc
+from tests.sources.live import evm
+from tests.sources.live.world import KEY, build
+from tests.support.outside import BinanceStandIn, CurveStandIn, endpoints
 
 
 @pytest.fixture(autouse=True)
@@ -23,3 +26,21 @@ def binance():
 @pytest.fixture
 def recorded(data):
     return data.parent / "sources" / "recorded"
+
+
+@pytest.fixture(scope="module")
+def world():
+    with build() as built:
+        yield built
+
+
+@pytest.fixture
+def provider(world, monkeypatch):
+    monkeypatch.setattr(rpc, "_batch_sizes", {})  # An earlier provider may have had this port.
+    with evm.Provider(world.chain) as server:
+        yield server
+
+
+@pytest.fixture
+def where(curve, provider):
+    return endpoints(curve, rpc_url=f"{provider.url}/v2/{KEY}")
