@@ -11,7 +11,6 @@ import math
 import random
 import threading
 import time
-from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
@@ -20,15 +19,14 @@ import pandas as pd
 from app.forecasting.series import SECOND
 from app.sources.catalogue import CATALOGUE, find
 from app.sources.live import Endpoints, fetch
-
-HOUR = 3_600
-DAY = 24 * HOUR
+from tests.support.pool_history import DAY, HOUR, PoolHistory
 
 FAULTS = {
     "429": (429, {"detail": "Too many requests"}, {"Retry-After": "0"}),
-    "418": (418, {"code": -1003, "msg": "Banned."}, {"Retry-After": "7200"}),
+    "418": (418, {"code": -1003, "msg": "Banned."}, {"Retry-After": 2 * HOUR}),
     "451": (451, {"code": 0, "msg": "Restricted location."}),
     "500": (500, {"success": False}),
+    "522": (522, b"<html>Connection timed out</html>"),
     "error in 200": (200, {"success": True, "data": {"err": "Bad parameter"}}),
     "html": (200, b"<html>One moment</html>"),
 }
@@ -54,13 +52,15 @@ class StandIn:
     """A server whose `answer` gives (status, body) or (status, body, headers).
 
     Each request takes the next of `faults`; once they run out, `outage` applies if it is set.
-    A fault is a key of FAULTS, a reply, "drop" (no reply), "cut" (half a reply) or None (no fault).
+    A fault is a key of FAULTS, a reply, "drop" (no reply), "cut" (half a reply), "hang" (no
+    reply until `released` is set) or None (no fault).
     """
 
     def __init__(self):
         self.faults = []
         self.outage = None
         self.requests = []
+        self.released = threading.Event()
 
     def __enter__(self):
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -70,6 +70,7 @@ class StandIn:
         return self
 
     def __exit__(self, *_):
+        self.released.set()
         self._server.shutdown()
         self._server.server_close()
 
@@ -85,9 +86,11 @@ class _Handler(BaseHTTPRequestHandler):
         fault = stand_in.faults.pop(0) if stand_in.faults else stand_in.outage
         if fault == "drop":
             return
+        if fault == "hang":
+            stand_in.released.wait()
         if self.headers.get("User-Agent", "").startswith("Python-urllib"):
             reply = 403, b"Forbidden"
-        elif fault in (None, "cut"):
+        elif fault in (None, "cut", "hang"):
             reply = stand_in.answer(url.path, dict(parse_qsl(url.query)), sent)
         else:
             reply = FAULTS[fault] if isinstance(fault, str) else fault
@@ -105,56 +108,6 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-class PoolHistory:
-    """About six snapshots a day at odd times, with a missing day and scattered nulls."""
-
-    def __init__(self, address, symbols, days, *, pool_type="main", metapool=False):
-        self.address, self.symbols = address, symbols
-        self.pool_type, self.metapool = pool_type, metapool
-        self.snapshots, self.volumes, self.holdings = [], [], []
-        chance, now = random.Random(address), int(time.time())
-        self.born = (now // DAY - days) * DAY
-        price, rate = 1.02, 0.03
-        for number, slot in enumerate(range(self.born, now - 60, 4 * HOUR)):
-            at = min(slot + chance.randrange(1, 1_800), now - 60)
-            rate = 0.03 * (rate / 0.03) ** 0.9 * math.exp(chance.gauss(0, 0.1))
-            price *= (1 + rate) ** (4 / 24 / 365)
-            if number // 6 != 20:
-                self.snapshots.append(
-                    {
-                        "timestamp": at,
-                        "virtual_price": None if number % 97 == 50 else int(price * 1e18),
-                        "base_daily_apr": None if number % 41 == 7 else rate,
-                        "xcp_profit": None,
-                    }
-                )
-        for number, day in enumerate(range(self.born, now, DAY)):  # Today's is still growing.
-            balances = [chance.uniform(4e7, 6e7) for _ in symbols]
-            tvl = None if number % 29 == 11 else sum(balances)
-            zoneless = datetime.fromtimestamp(day, UTC).strftime("%Y-%m-%dT%H:%M:%S")
-            self.holdings.append(
-                (day, {"timestamp": zoneless, "tvl_usd": tvl, "balances": balances})
-            )
-            if number != 30:
-                volume = chance.lognormvariate(16, 0.5)
-                self.volumes.append(
-                    (day, {"timestamp": day, "volume": volume, "fees": volume / 1e4})
-                )
-
-    def metadata(self):
-        coins = [
-            {"pool_index": index, "symbol": symbol, "decimals": decimals}
-            for index, (symbol, decimals) in enumerate(self.symbols)
-        ]
-        return {
-            "lp_token_address": self.address,
-            "pool_type": self.pool_type,
-            "metapool": self.metapool,
-            "deployment_date": self.born,
-            "coins": coins[::-1],
-        }
-
-
 class CurveStandIn(StandIn):
     """The Prices API and the pool list, for every catalogue pool and any given to `add`.
 
@@ -165,6 +118,7 @@ class CurveStandIn(StandIn):
         super().__init__()
         self.days, self.until, self.pools = days, math.inf, {}
         self.row_cut, self.keeps_newest, self.inclusive = 300, True, True
+        self.empty_is_404 = False
 
     def add(self, address, symbols=(("USDA", 18), ("USDB", 6)), **facts):
         self.pools[address] = PoolHistory(address, symbols, self.days, **facts)
@@ -182,7 +136,7 @@ class CurveStandIn(StandIn):
         return {
             row["timestamp"] * SECOND: float(row["virtual_price"]) / 1e18
             for row in self.pool(name_or_address).snapshots
-            if row["virtual_price"] and row["timestamp"] <= self.until
+            if row.get("virtual_price") and row["timestamp"] <= self.until
         }
 
     def answer(self, path, query, body):
@@ -213,7 +167,10 @@ class CurveStandIn(StandIn):
             return 422, {"detail": "Bad start or end"}
         margin = 0 if self.inclusive else 1
         first, last = int(query["start"]) + margin, min(int(query["end"]) - margin, self.until)
-        return 200, {"data": [row for at, row in rows if first <= at <= last][: self.row_cut]}
+        page = [row for at, row in rows if first <= at <= last][: self.row_cut]
+        if self.empty_is_404 and not page:
+            return 404, {"detail": "No data found"}
+        return 200, {"data": page}
 
 
 class BinanceStandIn(StandIn):

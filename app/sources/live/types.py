@@ -1,8 +1,15 @@
 """What the connectors take and give."""
 
 from dataclasses import dataclass, field
+from threading import Event
 
 import pandas as pd
+
+from app.errors import Conflict
+
+
+class Cancelled(Conflict):
+    """`Endpoints.cancelled` was set. No service is at fault."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,6 +20,8 @@ class Endpoints:
     rpc_url: str | None = field(default=None, repr=False)  # It holds a key.
     pause_seconds: float
     """The least time between two calls to a service. The waits before retries grow from it."""
+    cancelled: Event = field(default_factory=Event, repr=False, compare=False)
+    """Once it is set, no further call is made: waits end at once, by raising `Cancelled`."""
 
 
 @dataclass(frozen=True, eq=False)
