@@ -34,6 +34,7 @@ from app.errors import NotFound
 
 commands = typer.Typer()
 Names = Annotated[str | None, Option(help="Stored or catalogue names, with commas.")]
+Protocol = Literal["standard", "curve-paper", "crypto-paper"]
 PARTIAL = 3
 """The exit code when there are results, but some of the work failed."""
 
@@ -48,7 +49,7 @@ def benchmark(
     pools: Names = None,
     coins: Names = None,
     models: Models = None,
-    protocol: Literal["standard", "curve-paper", "crypto-paper"] = "standard",
+    protocol: Protocol = "standard",
     horizon_hours: Annotated[int, Option(help="How far ahead to forecast.")] = 24,
     folds: Annotated[int | None, Option(help="Expanding refits over the test period.")] = None,
     seed: Seed = 0,
@@ -88,7 +89,10 @@ def benchmark(
                 repeats=repeats,
                 tune=tune,
             )
-        _show_leaderboard(client.get("/leaderboard", benchmark=ended["id"]), as_json)
+        board = client.get("/leaderboard", benchmark=ended["id"])
+        _show_leaderboard(board | {"failures": ended["failures"]}, as_json)
+        if board["kind"] == "pool" and ended["coins"]:
+            terminal.warn("The coins have their own board: `curvecast leaderboard --kind coin`.")
     if ended["status"] == "partial":
         raise typer.Exit(PARTIAL)
 
@@ -98,12 +102,19 @@ def leaderboard(
     benchmark: Benchmark = None,
     series: Series = None,
     sort: Annotated[str | None, Option(help="A measure, such as skill, mae or rmse.")] = None,
+    kind: Annotated[Literal["pool", "coin"] | None, Option(help="Which board to show.")] = None,
+    protocol: Annotated[Protocol | None, Option(help="The newest of this protocol.")] = None,
+    horizon_hours: Annotated[int | None, Option(help="The newest of this horizon.")] = None,
+    simulated: Annotated[bool | None, Option("--simulated/--real")] = None,
     url: Url = None,
     as_json: AsJson = False,
 ) -> None:
     """Show a finished benchmark's models in order."""
     with connect(url) as client:
-        board = client.get("/leaderboard", benchmark=benchmark, series=series, sort=sort)
+        which = {"protocol": protocol, "horizon_hours": horizon_hours, "simulated": simulated}
+        board = client.get(
+            "/leaderboard", benchmark=benchmark, series=series, sort=sort, kind=kind, **which
+        )
     _show_leaderboard(board, as_json)
 
 
@@ -130,11 +141,21 @@ def forecast(
         for each in reply["unranked"]:
             terminal.warn(f"{each['name']}: {each['reason']}")
         if not reply["items"]:
-            raise NotFound("No pool has a forecast. Train models with `curvecast benchmark`.")
+            raise NotFound("No pool can be ranked. Add one with `curvecast import` or `sync`.")
     if as_json:
         terminal.print_json(reply)
     else:
         (views.forecast if name else views.ranking)(reply)
+
+
+@commands.command()
+def events(name: str, kind: OfKind = "pool", url: Url = None, as_json: AsJson = False) -> None:
+    """List a series' losses, jumps, bad readings and other troubles."""
+    from app.client.api import series_path
+
+    with connect(url) as client:
+        found = client.get(f"{series_path(kind, name)}/events")
+    (terminal.print_json if as_json else views.events)(found)
 
 
 def _show_leaderboard(board: terminal.Json, as_json: bool) -> None:

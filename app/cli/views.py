@@ -14,7 +14,9 @@ def _cell(key: str, form: str = "") -> Callable[[Json], Any]:
 
 
 def _range(low: str, high: str, form: str) -> Callable[[Json], Any]:
-    return lambda row: None if row[low] is None else f"{row[low]:{form}} to {row[high]:{form}}"
+    return lambda row: (
+        None if None in (row[low], row[high]) else f"{row[low]:{form}} to {row[high]:{form}}"
+    )
 
 
 def _time(key: str) -> Callable[[Json], Any]:
@@ -46,7 +48,7 @@ def syncs(states: list[Json]) -> None:
 
 def leaderboard(board: Json) -> None:
     most = max(row["series_count"] for row in board["rows"])
-    scope = board["series"] or f"{most} series"
+    scope = board["series"] or f"{most} {board['kind']}{'s' * (most > 1)}"
     say(
         f"Benchmark {board['benchmark']}: {scope}, {board['protocol']} protocol, "
         f"{board['horizon_hours']} hours ahead",
@@ -60,6 +62,7 @@ def leaderboard(board: Json) -> None:
         "Verdict": _cell("verdict"),
         "MAE": _cell("mae", "#.4g"),
         "RMSE": _cell("rmse", "#.4g"),
+        "Bias": _cell("bias", "+#.3g"),
         "Direction": _cell("directional_accuracy", ".1%"),
     }
     if board["sort"] not in ("skill", "mae", "rmse", "directional_accuracy"):
@@ -68,6 +71,8 @@ def leaderboard(board: Json) -> None:
     say(f"Errors: {board['unit']}. Skill: the share of {board['reference']}'s error removed.")
     if any(row["series_count"] < most for row in board["rows"]):
         say("* Finished on only some of the series.")
+    if board["caution"]:
+        say(board["caution"], "yellow")
     _mark_simulated(board)
 
 
@@ -81,7 +86,8 @@ def failures(failed: list[Json]) -> None:
 
 
 def forecast(made: Json) -> None:
-    say(f"{made['name']}: {made['model']}, from benchmark {made['benchmark']}", "bold")
+    source = f", from benchmark {made['benchmark']}" if made["benchmark"] else ""
+    say(f"{made['name']}: {made['model']}{source}", "bold")
     interval = f"{made['level']:.0%} interval"
     columns: Columns = {
         "": _cell("label"),
@@ -109,9 +115,11 @@ def forecast(made: Json) -> None:
         say(f"Against the baseline on test rows: {made['verdict']} (skill {made['skill']:+.1%}).")
     say(made["meaning"])
     if made["borrowed"]:
-        say("This series was not tested: the model and the interval come from others.", "yellow")
+        say("Not tested against the baseline yet. Run `curvecast benchmark`.", "yellow")
     if made["stale"]:
         say("Stale: the newest observation is old. Sync or import newer data.", "yellow")
+    if flags := [each for each in made["flags"] if each != "stale"]:
+        say(f"Flagged: {', '.join(flags)}. `curvecast events` says why.", "red")
     _mark_simulated(made)
 
 
@@ -124,11 +132,26 @@ def ranking(ranked: Json) -> None:
             f"{items[0]['level']:.0%} interval": _range("apy_lower_pct", "apy_upper_pct", ".2f"),
             "Trailing": _cell("trailing_apy_pct", ".2f"),
             "Verdict": _cell("verdict"),
-            "As of (UTC)": lambda row: _time("as_of")(row) + " stale" * row["stale"],
+            "As of (UTC)": _time("as_of"),
+            "Flags": lambda row: ", ".join(row["flags"]),
         }
-        print_table(columns, items, left=("Pool", "Verdict", "As of (UTC)"))
+        print_table(columns, items, left=("Pool", "Verdict", "As of (UTC)", "Flags"))
         say(ranked["meaning"])
         _mark_simulated(ranked)
+
+
+def events(found: Json) -> None:
+    columns: Columns = {
+        "Event": _cell("kind"),
+        "Known from (UTC)": _time("start"),
+        "Until": lambda row: _time("end")(row) if row["end"] else "in force",
+        "What happened": _cell("message"),
+    }
+    if found["items"]:
+        print_table(columns, found["items"], left=columns)
+    else:
+        say("No events.")
+    _mark_simulated(found)
 
 
 def findings(found: list[Json]) -> None:

@@ -174,19 +174,19 @@ def _session(
         raise Invalid(f"kind must be 'pool' or 'coin', not {kind!r}.")
     try:
         ModelQuery(level=level)  # Before the training, which a bad level would waste.
-        table, labels = _long_table(data, kind, ReadOptions(**reading))
+        table, labels, marked = _long_table(data, kind, ReadOptions(**reading))
     except ValidationError as failure:
         error = failure.errors()[0]
         raise Invalid(f"{error['loc'][0]}: {error['msg']}.") from None
     with scratch(local_settings()) as client:
-        client.upload(kind, table, simulated=simulated, scale=1)
+        client.upload(kind, table, simulated=simulated or marked, scale=1)
         yield _Session(client, kind, level, labels)
 
 
 def _long_table(
     data: pd.DataFrame, kind: Kind, options: ReadOptions
-) -> tuple[bytes, dict[str, Hashable]]:
-    """As Parquet, and the caller's label for each name that it will be stored under."""
+) -> tuple[bytes, dict[str, Hashable], bool]:
+    """As Parquet; the caller's label for each stored name; and whether it says it is simulated."""
     reading = read_frame(data, kind, options)
     frames = {label or UNNAMED: frame for label, frame in reading.frames.items()}
     table = pd.concat(frames, names=["unique_id", None]).reset_index(level="unique_id")
@@ -195,7 +195,7 @@ def _long_table(
     given = data.reset_index(allow_duplicates=True).get(reading.how.series_column, pd.Series())
     originals = {str(each).strip(): each for each in pd.unique(given.to_numpy().ravel())}
     labels = {normalised(label): originals.get(label, label) for label in frames}
-    return table.to_parquet(index=False), labels
+    return table.to_parquet(index=False), labels, reading.simulated
 
 
 def _ranks_first(board: pd.DataFrame) -> pd.DataFrame:

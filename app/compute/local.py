@@ -21,7 +21,7 @@ class LocalCluster:
             text=True,
             start_new_session=True,  # Ctrl-C is for the server, which then stops this in order.
         )
-        chosen = settings.model_dump(include={"workers", "worker_memory", "log_level"})
+        chosen = settings.model_dump(include={"device", "workers", "worker_memory", "log_level"})
         orders = json.dumps({"settings": chosen, "credentials": credentials})
         print(orders, file=self._process.stdin, flush=True)
         self._started: set[str] = set()

@@ -42,7 +42,7 @@ def overlapping(pools: Mapping[str, Table]) -> list[str]:
 def market(pools: Sequence[Table]) -> Market:
     """From the test rows of `overlapping` pools, over the days that two or more of them cover."""
     firsts, ends = np.sort([_span(rows) for rows in pools], axis=0).T
-    days = DAY * np.arange(firsts[1], ends[-2])
+    days = DAY * np.arange(firsts[:2].max(), ends[-2:].min())
     returns, expected, trailing, in_gap = np.stack([_daily(rows, days) for rows in pools], axis=2)
     return Market(days, returns, expected, trailing, in_gap > 0)
 

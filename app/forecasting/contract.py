@@ -9,6 +9,7 @@ from functools import cache
 
 import numpy as np
 
+from app.errors import Leak
 from app.forecasting.design import Design
 from app.forecasting.fitted import Fitted
 from app.forecasting.models.base import ModelSettings
@@ -140,9 +141,12 @@ def _evaluate(name: str, series: Sequence[Series], protocol: Protocol = STANDARD
     """Test on the first series. A pooled model learns from the others too."""
     settings: ModelSettings = {**protocol.presets.get(name, {}), "seed": SEED}
     designs = [Design.of(each, protocol, DAY) for each in series]
-    if specs()[name].pooled:
-        return evaluate_pooled(name, settings, designs, 0, 1, slot=0)[series[0].name]
-    return evaluate(name, settings, designs[0], 0, 1)
+    try:
+        if specs()[name].pooled:
+            return evaluate_pooled(name, settings, designs, 0, 1, slot=0)[series[0].name]
+        return evaluate(name, settings, designs[0], 0, 1)
+    except Leak as leak:
+        raise AssertionError(str(leak)) from None
 
 
 @cache

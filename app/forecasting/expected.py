@@ -17,6 +17,8 @@ BURST_LIMIT = 5  # In units of the largest ordinary day, as is the next.
 ONE_OFF = 25
 FORECAST_SHARE = 0.4
 SHORT_SHARE = 0.45
+STEPS_SEEN, STEP_FACTOR = 5, 15  # A span is idle if this many days earned that many times more.
+RARE = 12 * DAY  # Updates this far apart are too few for the windows.
 STEP_WISE = 0.4  # With this share of idle spans, only the long windows count.
 
 
@@ -51,7 +53,9 @@ def expected_growth(series: Series, origins: Ints, horizon: int, forecast: Float
 
     # Where yield comes in steps, the last few days show only the place in the cycle.
     sizes = np.abs(series.past_growth(origins, min(horizon, DAY), count))
-    idle = known_mean(np.where(np.isnan(sizes), np.nan, sizes <= known_mean(sizes)[:, None] / 50))
+    weekly_step = np.sort(np.nan_to_num(days), axis=1)[:, -STEPS_SEEN] * min(share, 1)
+    little = np.maximum(known_mean(sizes) / 50, weekly_step / STEP_FACTOR)
+    idle = known_mean(np.where(np.isnan(sizes), np.nan, sizes <= little[:, None]))
     trust = np.nan_to_num(np.maximum(1 - idle / STEP_WISE, 0))
     return long + trust * (FORECAST_SHARE * (lifted - long) + SHORT_SHARE * (short - long))
 
@@ -83,6 +87,14 @@ def _mean_rates(series: Series, origins: Ints, windows: Ints) -> Floats:
 
     # The rate fades once an update is long overdue.
     patience = 2 * np.maximum((ends - updates[first]) / np.maximum(last - first, 1), DAY)
+
+    # Rare updates, such as monthly harvests, give the lower of their last two rates.
+    newest = updates[np.maximum(last[:, None] - [2, 1, 0], 0)]
+    waits = np.diff(newest, axis=1)
+    rare = (waits.min(axis=1) > RARE) & ~after_gap
+    lower = ratio(np.diff(series.log_at(newest), axis=1), waits / DAY).min(axis=1, keepdims=True)
+    rates = np.where(rare[:, None], lower, rates)
+    patience = np.where(rare, 2 * waits[:, -1], patience)
     return np.nan_to_num(rates * (patience / np.maximum(origins - ends, patience))[:, None])
 
 

@@ -18,7 +18,7 @@ def complete(design: Design, runs: Sequence[tuple[str, Table]]) -> None:
     origins = rows["origin"]
     medians = np.array([table["forecast"][table["tested"]] for table in tables])
     expected = means(design, origins, medians, [[model] for model in models])
-    real = history.real.growth(origins + design.horizon, design.horizon)
+    real = history.real.log_at(origins + design.horizon) - history.series.log_at(origins)
     shared = {
         "one_off": np.where(np.isclose(real, rows["actual"], 0, 1e-12), 0, real - rows["actual"]),
         "misread": design.misread(origins),

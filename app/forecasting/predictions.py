@@ -30,14 +30,8 @@ COLUMNS = np.dtype(
 )
 
 
-def blank(rows: int) -> Table:
-    table = np.zeros(rows, COLUMNS)
-    table["expected"] = np.nan
-    return table
-
-
 def tabulate(design: Design, at: Ints, forecast: Floats) -> Table:
-    table, origins = blank(len(at)), design.origins[at]
+    table, origins = np.zeros(len(at), COLUMNS), design.origins[at]
     table["origin"], table["known_at"] = origins, design.known_at[at]
     table["last"], table["scale"] = design.last[at], design.scale[at]
     table["previous"] = design.look_back(partial(Series.growth, span=design.horizon), origins)
@@ -87,8 +81,9 @@ def to_bytes(table: Table) -> bytes:
 
 
 def from_bytes(data: bytes) -> Table:
-    """Columns that an earlier release did not store are blank."""
+    """Columns that an earlier release did not store are 0, and its means are unknown."""
     stored = np.load(io.BytesIO(data), allow_pickle=False)
-    table = blank(len(stored))
+    table = np.zeros(len(stored), COLUMNS)
+    table["expected"] = np.nan
     table[list(stored.dtype.names)] = stored
     return table

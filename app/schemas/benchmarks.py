@@ -104,6 +104,8 @@ class Prediction(Schema):
     upper: float
     one_off_pct: float
     """The part of the change to `actual` that was a loss or a jump, which scores leave out."""
+    scored: bool
+    """False if the price at the origin or the target was a bad reading."""
 
 
 class Predictions(Schema):

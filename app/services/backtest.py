@@ -52,10 +52,12 @@ def backtest(runtime: Runtime, benchmark_id: int, query: BacktestQuery) -> Backt
         return "Its test period does not overlap the others'."
 
     left_out = [LeftOut(name=name, reason=reason(name)) for name in units if name not in names]
-    if len(names) < 2:
+    # A lone pool is replayed only if the default denomination is what left out its rivals.
+    rivals = names if query.denomination else allocation.overlapping(sound)
+    if not names or len(rivals) < 2:
         causes = choices([f"{each.name} ({each.reason})" for each in left_out])
         raise Invalid(
-            "A backtest needs at least two pools of one denomination whose test periods overlap."
+            "A backtest needs at least two sound pools whose test periods overlap."
             + f" Left out: {causes}" * bool(causes)
         )
     market, held_in = allocation.market([tables[each] for each in names]), {*map(units.get, names)}

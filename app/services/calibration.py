@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 from app.errors import NotFound
 from app.forecasting import intervals, untested
 from app.forecasting.design import Design
-from app.forecasting.predictions import averaged, blank
+from app.forecasting.predictions import COLUMNS, averaged
 from app.forecasting.protocols import PROTOCOLS
 from app.forecasting.series import HOUR, Series, Table
 from app.services.recipes import Recipe
@@ -41,7 +41,7 @@ def past_errors(
 def interval(
     history: Table, as_of: int, forecast: float, scale: float, previous: float, level: float
 ) -> tuple[float, float]:
-    row = blank(1)
+    row = np.zeros(1, COLUMNS)
     row["origin"], row["forecast"], row["scale"], row["previous"] = as_of, forecast, scale, previous
     lower, upper = intervals.bounds(history, row, level)
     return float(lower[0]), float(upper[0])

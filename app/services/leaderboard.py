@@ -11,7 +11,6 @@ from sqlalchemy import Connection
 from app.errors import Conflict, Invalid, NotFound, TooLarge
 from app.forecasting import intervals
 from app.forecasting.health import thinned
-from app.forecasting.predictions import tested
 from app.forecasting.protocols import PROTOCOLS
 from app.forecasting.series import HOUR, Kind, Table
 from app.schemas.leaderboard import HigherIsBetter, Leaderboard, LeaderboardQuery, ScoreList, Sort
@@ -144,7 +143,7 @@ def predictions(
 def _as_prices(
     series: str, model: str, table: Table, horizon: int, level: float, points: int | None
 ) -> pd.DataFrame:
-    rows = tested(table)
+    rows = table[table["tested"]]
     rows = rows[thinned(rows["actual"] + rows["one_off"], points)] if points else rows
     lower, upper = intervals.bounds(table, rows, level)
     growths = {
@@ -163,6 +162,7 @@ def _as_prices(
             "last": rows["last"],
             **{name: rows["last"] * np.exp(growth) for name, growth in growths.items()},
             "one_off_pct": 100 * np.expm1(rows["one_off"]),
+            "scored": ~rows["misread"],
         }
     )
 

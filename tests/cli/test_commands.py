@@ -29,7 +29,9 @@ def write(name, frame):
 
 def run_all(curvecast, blocks):
     ran = [curvecast(line) for block in blocks for line in block.splitlines()]
-    assert [(each.code, each.err) for each in ran] == [(0, "")] * len(ran)
+    assert [each.code for each in ran] == [0] * len(ran), [each.err for each in ran]
+    # The files end long before the synced pool does, so the ranking leaves them out.
+    assert all("data is stale" in line for each in ran for line in each.err.splitlines())
     return "".join(each.out for each in ran)
 
 

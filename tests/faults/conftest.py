@@ -3,7 +3,16 @@ from pathlib import Path
 
 import pytest
 
-MODELS = ("Patient", "Stuck", "Greedy", "Unstorable")
+MODELS = (
+    "Patient",
+    "Stuck",
+    "Greedy",
+    "Unstorable",
+    "Peeking",
+    "Smoothed",
+    "Prescient",
+    "Elephant",
+)
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from app.forecasting.models.base import Model
+from app.forecasting.models.base import Model, Rule
 
 HOLD, TRAINER = "hold", "trainer.pid"
 """Files in a worker's working directory."""
@@ -52,6 +52,32 @@ class Unstorable(Patient):
 
     def fit(self, rows, validation=None):
         raise ValueError("half a character: \udc80")
+
+
+class Peeking(Rule):
+    def predict(self, rows):
+        return np.nan_to_num(rows.target)
+
+
+class Smoothed(Rule):
+    """Averages each row's last day with the next row's, which is its target."""
+
+    def predict(self, rows):
+        days = rows.past(1)[:, 0]
+        return (days + np.append(days[1:], days[-1])) / 2
+
+
+class Prescient(Rule):
+    def predict(self, rows):
+        ahead = rows.each_series(lambda series, at: series.growth(at + rows.horizon, rows.horizon))
+        return rows.from_growth(ahead)
+
+
+class Elephant(Rule):
+    """Forecasts growth only if it can see 120 days back."""
+
+    def predict(self, rows):
+        return rows.from_growth(1e-4 * np.isfinite(rows.past(120)).all(axis=1))
 
 
 def _announce():

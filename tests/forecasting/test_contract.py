@@ -92,8 +92,8 @@ def test_a_wrapped_regressor_passes(register):
     [
         (Unseeded, "same seed"),
         (Forgetful, "save and load"),
-        (Leaky, "later rows were rewritten"),
-        (Sociable, "alone and among others"),
+        (Leaky, "read `rows.target`"),
+        (Sociable, "other rows were taken away"),
         (Constant, "did not learn"),
     ],
 )

@@ -1,12 +1,15 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from app.forecasting import pipeline
 from app.forecasting.design import Design
 from app.forecasting.models.registry import BASELINES
+from app.forecasting.outcomes import complete
 from app.forecasting.protocols import PROTOCOLS
 from app.forecasting.series import DAY, HOUR, Series
-from app.forecasting.significance import Evidence, Losses, verdicts, weigh
+from app.forecasting.significance import Losses, compare
 from app.forecasting.standings import Run, score_series, standings
 
 STANDARD = PROTOCOLS["standard"]
@@ -18,6 +21,7 @@ def leaderboard(steps):
     design = Design.of(series, STANDARD, DAY)
     tested = {name: pipeline.evaluate(name, {}, design, 0, 1) for name in BASELINES}
     runs = {name: [Run(each.predictions, [each.facts])] for name, each in tested.items()}
+    complete(design, [(name, each.predictions) for name, each in tested.items()])
     scores = score_series(STANDARD, DAY, "no_change", runs)
     return {row["model"]: row for row in standings({name: [scores[name]] for name in scores})}
 
@@ -25,6 +29,11 @@ def leaderboard(steps):
 def overlapping_errors(random, rows):
     """Absolute errors of 24-hour forecasts made every six hours."""
     return np.abs(np.convolve(random.standard_t(4, rows + 3), np.ones(4), "valid"))
+
+
+def compared(model, reference, pools=1, models=1):
+    losses = Losses.of(6 * HOUR * np.arange(len(model)), DAY, model, reference)
+    return compare(1 - model.sum() / reference.sum(), [losses] * pools, models)
 
 
 def test_on_random_walks_a_model_is_rarely_called_better():
@@ -41,22 +50,41 @@ def test_a_planted_trend_gives_a_winner():
 
 
 def test_equally_good_models_are_told_apart_about_one_time_in_twenty():
-    random, origins = np.random.default_rng(1), 6 * HOUR * np.arange(240)
-    found = []
+    random, found = np.random.default_rng(1), []
     for _ in range(400):
         model, reference = (overlapping_errors(random, 240) for _ in range(2))
         # Three pools that move as one are no more evidence than one pool.
-        found.append(weigh([Losses.of(origins, DAY, model, reference)] * 3).p_value < 0.05)
+        found.append(compared(model, reference, pools=3).verdict != "not distinguishable")
     assert 0.02 <= np.mean(found) <= 0.08
 
 
+@given(st.integers(0, 10_000), st.floats(0.5, 1.5), st.integers(1, 20))
+def test_the_interval_the_p_value_and_the_verdict_are_one_test(seed, ratio, models):
+    random = np.random.default_rng(seed)
+    model, reference = (overlapping_errors(random, 240) for _ in range(2))
+    found = compared(ratio * model, reference, models=models)
+    assert (found.verdict == "better") == (found.skill_lower > 0)
+    assert (found.verdict == "worse") == (found.skill_upper < 0)
+    assert (found.verdict == "not distinguishable") == (found.p_value >= 0.05)
+
+
+def test_the_interval_holds_the_true_skill_about_nineteen_times_in_twenty():
+    random = np.random.default_rng(2)
+    trials = [
+        compared(0.7 * overlapping_errors(random, 240), overlapping_errors(random, 240))
+        for _ in range(400)
+    ]
+    assert 0.91 <= np.mean([each.skill_lower <= 0.3 <= each.skill_upper for each in trials]) <= 0.99
+
+
 def test_the_correction_grows_with_the_number_of_models():
-    lucky, plain = Evidence(0, 0, 0.02, leads=True), Evidence(0, 0, 0.6, leads=False)
-    assert verdicts({"a": lucky, "b": plain})["a"] == ("better", 0.04)
-    three = verdicts({"a": lucky, "b": plain, "c": None})
-    assert three["a"] == ("not distinguishable", pytest.approx(0.06))
+    random = np.random.default_rng(3)
+    model, reference = 0.7 * overlapping_errors(random, 240), overlapping_errors(random, 240)
+    one, three = (compared(model, reference, models=count) for count in (1, 3))
+    assert three.p_value == pytest.approx(3 * one.p_value)
+    assert three.skill_lower < one.skill_lower < one.skill_upper < three.skill_upper
 
 
-def test_a_week_of_test_rows_gives_no_verdict():
-    origins = 6 * HOUR * np.arange(28)
-    assert weigh([Losses.of(origins, DAY, np.zeros(28), np.ones(28))]) is None
+def test_a_week_of_test_rows_is_too_short_to_tell():
+    found = compared(np.zeros(28), np.ones(28))
+    assert (found.verdict, found.skill_lower) == ("too short to tell", None)

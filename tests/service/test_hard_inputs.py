@@ -62,12 +62,12 @@ def test_only_the_short_series_is_skipped_and_it_is_told_why(server, benchmark):
     assert "too little history" in refusal(reply, 404)
 
 
-def test_a_young_pool_is_served_by_the_pooled_model(server, benchmark):
+def test_a_young_pool_is_served_untested(server, benchmark):
     made = server.get("/pools/hard-short/forecast")
     assert made["borrowed"]
     assert server.get("/pools/hard-short/forecast", model="trailing_1d")["borrowed"]
     assert "model=auto" in refusal(server.http.get("/pools/hard-short/forecast?model=knn"), 404)
-    assert made["components"]["pooled_xgboost"] > 0
+    assert (made["components"], made["benchmark"], made["skill"]) == ({"smoothing": 1}, None, None)
     assert made["lower"] <= made["forecast"] <= made["upper"]
 
 

@@ -73,7 +73,7 @@ def test_a_young_pool_borrows_from_a_benchmark_whose_pools_still_exist(own):
     own.upload("gone", pool(days=30), simulated=True)
     newer = own.benchmark(pools=["gone"])
     own.http.delete("/pools/gone").raise_for_status()
-    assert own.get("/pools/young/forecast")["benchmark"] == 1
+    assert own.get("/pools/young/forecast", model="pooled_xgboost")["benchmark"] == 1
     own.http.delete("/pools/young").raise_for_status()
     own.http.delete(f"/benchmarks/{newer['id']}").raise_for_status()
 
@@ -81,7 +81,7 @@ def test_a_young_pool_borrows_from_a_benchmark_whose_pools_still_exist(own):
 def test_real_pools_are_never_ranked_or_benchmarked_with_simulated_ones(own):
     own.upload("kept", FRAME[:200])
     ranking = own.get("/forecasts")
-    assert (ranking["items"], [each["name"] for each in ranking["unranked"]]) == ([], ["kept"])
+    assert ([each["name"] for each in ranking["items"]], ranking["unranked"]) == (["kept"], [])
     assert len(own.get("/forecasts", simulated=True)["items"]) == len(POOLS)
     assert own.http.delete("/benchmarks/1").status_code == 204
     assert not artifacts(own)

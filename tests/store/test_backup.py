@@ -37,7 +37,11 @@ def contents(url):
 
 
 def rows_in(folder):
-    return contents(f"sqlite:///{folder / backup.DATABASE}")
+    """As this version reads them, from a migrated copy."""
+    url = f"sqlite:///{shutil.copy(folder / backup.DATABASE, folder.with_suffix('.db'))}"
+    with closing(Database(url)) as database:
+        database.migrate()
+    return contents(url)
 
 
 def files(folder):

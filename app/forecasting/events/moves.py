@@ -122,7 +122,7 @@ class _Scan:
     def _judge(self, start: int, row: int) -> bool:
         """Record the change between two rows if it is a loss or a jump, and say whether it was."""
         change, span = self.logs[row] - self.logs[start], self.times[row] - self.times[start]
-        if -SMALLEST_LOSS <= change <= SMALLEST_JUMP:
+        if -SMALLEST_LOSS <= change <= SMALLEST_JUMP and not self._goes_on(start, change, span):
             return False
         if change > 0:
             earned = max(GAP_FACTOR * self._mean_rate(start), GAP_RATE) * span
@@ -132,6 +132,14 @@ class _Scan:
         usual = self._recent_rate(start, 0) * span  # The lowest, so that a move raises no rate.
         self._add(Move("jump" if change > 0 else "loss", start, row, usual, row))
         return True
+
+    def _goes_on(self, start: int, change: float, span: int) -> bool:
+        """Whether a small change carries on the move before it, at the pace of a move."""
+        follows = bool(self.moves) and self.moves[-1].end == start
+        kind = "jump" if change > 0 else "loss"
+        return (
+            follows and self.moves[-1].kind == kind and abs(change) / span > SMALLEST_LOSS / SUDDEN
+        )
 
     def _is_harvest(self, row: int, size: float) -> bool:
         """If so, the harvests before it stop being jumps."""

@@ -8,13 +8,29 @@ const VERDICTS = {
   better: ["Beats baseline", "good"],
   worse: ["Trails baseline", "bad"],
   "not distinguishable": ["No clear edge", "plain"],
+  "too short to tell": ["Too short to tell", "plain"],
+  "erratic data": ["Erratic data", "warn"],
   reference: ["Reference", "info"],
+};
+const EVENTS = {
+  loss: ["Loss", "bad"],
+  jump: ["Jump", "warn"],
+  bad_reading: ["Bad reading", "plain"],
+  erratic: ["Erratic", "bad"],
+  no_fees: ["No fees", "warn"],
+  stale: ["Stale", "warn"],
+  sync_failed: ["Sync failed", "bad"],
 };
 const STATUS_TONES = { succeeded: "good", partial: "warn", failed: "bad", running: "info" };
 
 export const badge = (text, tone = "plain", title) => h(`span.badge.${tone}`, { title }, text);
 export const verdictBadge = (verdict) => badge(...(VERDICTS[verdict] ?? ["Not tested"]));
 export const statusBadge = (status) => badge(status, STATUS_TONES[status]);
+
+export const eventBadge = (kind) => badge(...(EVENTS[kind] ?? [kind]));
+
+/** Wherever these appear, the data's freshness is shown on its own. */
+export const flagBadges = ({ flags }) => flags.filter((kind) => kind !== "stale").map(eventBadge);
 
 export function simulatedBadge({ simulated }) {
   return simulated &&

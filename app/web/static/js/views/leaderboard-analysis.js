@@ -36,6 +36,7 @@ export function ensemblesCard(board) {
     const found = await get(`benchmarks/${board.benchmark}/ensembles`, {
       models: chosen.join(),
       series: board.series,
+      kind: board.kind,
     });
     const sets = [
       { title: "#", key: "rank", text: true },
@@ -99,7 +100,7 @@ function backtest(benchmark, pools) {
       onsubmit: (event) => event.preventDefault(),
     },
     select("Forecasts of", [["", "Default model"], ...benchmark.models], { name: "model" }),
-    select("Among", [["", "All pools"], ...units], { name: "denomination" }),
+    select("Among", [["", "The largest group"], ...units], { name: "denomination" }),
     input("Pools held", {
       name: "top",
       type: "number",
@@ -122,17 +123,14 @@ function backtest(benchmark, pools) {
   return [controls, result];
 }
 
-function backtestResult({ days, strategies, model, leaves_out: leavesOut }) {
+function backtestResult(found) {
+  const { days, strategies, model, pools, denomination, left_out: leftOut } = found;
   const figure = (colours) => ({
     traces: strategies.map(({ name, cumulative_pct: values }) => {
       const [label, colour] = STRATEGIES[name];
       return line(label, days.map(format.day), values, colours[colour], { width: 2 });
     }),
-    // Not a time axis: there may be long stretches in which no two pools were tested.
-    layout: {
-      xaxis: { type: "category", nticks: 4, tickangle: 0 },
-      yaxis: { ticksuffix: "%", hoverformat: ".3f" },
-    },
+    layout: { yaxis: { ticksuffix: "%", hoverformat: ".3f" } },
   });
   const columns = [
     { title: "Strategy", text: true, cell: ({ name }) => STRATEGIES[name][0] },
@@ -145,13 +143,24 @@ function backtestResult({ days, strategies, model, leaves_out: leavesOut }) {
       hint: "How many times the whole portfolio was moved",
     },
   ];
+  const among = format.plural(pools.length, denomination ? `${denomination} pool` : "pool");
   const note = h(
     "p.muted",
-    `${format.plural(days.length, "day")}, on the forecasts of ${model}. ${leavesOut}`,
+    `${among} over ${format.plural(days.length, "day")}, on the forecasts of ${model}. `,
+    found.leaves_out,
+  );
+  const reasons = [
+    { title: "Pool", key: "name", text: true },
+    { title: "Reason", text: true, cell: ({ reason }) => h("p.wrap", reason) },
+  ];
+  const others = leftOut.length > 0 && h(
+    "details",
+    h("summary", `Left out: ${format.some(leftOut.map((each) => each.name))}`),
+    table("Pools left out", reasons, leftOut, { page: 5 }),
   );
   return h(
     "div.columns.uneven",
     chart("Cumulative return of each strategy", figure),
-    h("div.stack", table("Strategies", columns, strategies), note),
+    h("div.stack", table("Strategies", columns, strategies), note, others),
   );
 }

@@ -7,7 +7,7 @@ import * as format from "../format.js";
 import { whisker } from "../glyphs.js";
 import { failureTable } from "../jobs.js";
 import { go, remember } from "../routes.js";
-import { empty, slot } from "../states.js";
+import { empty, notice, slot } from "../states.js";
 import { table } from "../table.js";
 import * as ui from "../widgets.js";
 import { backtestCard, ensemblesCard } from "./leaderboard-analysis.js";
@@ -30,9 +30,13 @@ export async function leaderboardView(query) {
   const id = query.get("benchmark") ?? (await get("leaderboard")).benchmark;
   const benchmark = await get(`benchmarks/${encodeURIComponent(id)}`);
   let series = query.get("series") ?? "";
-  const content = slot(async () =>
-    results(benchmark, await get("leaderboard", { benchmark: id, series }))
-  );
+  let kind = query.get("kind");
+  const asked = () => ({ benchmark: id, series, kind: series ? null : kind });
+  const content = slot(async () => results(benchmark, await get("leaderboard", asked())));
+  function showKind(other) {
+    remember({ benchmark: id, kind: kind = other });
+    content.refresh();
+  }
   function narrow(name) {
     remember({ benchmark: id, series: series = name });
     content.refresh();
@@ -47,8 +51,10 @@ export async function leaderboardView(query) {
       value: benchmark.id,
       onpick: (other) => go("leaderboard", { benchmark: other }),
     }),
+    benchmark.pools.length > 0 && benchmark.coins.length > 0 &&
+    ui.select("Board", [["pool", "Pools"], ["coin", "Coins"]], { value: kind, onpick: showKind }),
     ui.select("Series", [["", "All"], ...members(benchmark)], { value: series, onpick: narrow }),
-    ui.action("CSV", output, () => downloadCsv("leaderboard", { benchmark: id, series })),
+    ui.action("CSV", output, () => downloadCsv("leaderboard", asked())),
   ];
   const head = ui.heading("Leaderboard", {
     about: ABOUT,
@@ -70,6 +76,7 @@ function results(benchmark, board) {
     about: "These results are missing from the ranking. Nothing stands in for them.",
   };
   return [
+    board.caution && notice(board.caution),
     standings(board),
     board.failures.length > 0 && ui.card("Failures", failed, failureTable(board.failures)),
     heatMap(benchmark, board),
@@ -100,6 +107,12 @@ function standings(board) {
     { title: "Verdict", key: "verdict", as: ui.verdictBadge },
     { title: "MAE", key: "mae", as: format.figure },
     { title: "RMSE", key: "rmse", as: format.figure },
+    {
+      title: "Bias",
+      key: "bias",
+      as: format.signed,
+      hint: "Expected growth less what happened: above zero, it promised too much",
+    },
     {
       title: "Direction",
       key: "directional_accuracy",
@@ -133,9 +146,11 @@ function standings(board) {
 function heatMap(benchmark, board) {
   const content = slot(async () => {
     const { items } = await get(`benchmarks/${benchmark.id}/scores`);
-    const rows = [...Map.groupBy(items, (each) => each.series)].map(([name, scores]) => ({
+    const own = items.filter((each) => benchmark[`${board.kind}s`].includes(each.series));
+    const rows = [...Map.groupBy(own, (each) => each.series)].map(([name, scores]) => ({
       name,
-      kind: benchmark.coins.includes(name) ? "coin" : "pool",
+      kind: board.kind,
+      flags: benchmark.flags[name] ?? [],
       ...Object.fromEntries(scores.map((each) => [`skill ${each.model}`, each.skill])),
     }));
     const columns = board.rows.map(({ model }) => ({
@@ -143,7 +158,8 @@ function heatMap(benchmark, board) {
       key: `skill ${model}`,
       as: heatCell,
     }));
-    const names = { title: "Series", key: "name", text: true, cell: ui.seriesLink };
+    const named = (row) => h("div.row.tight", ui.seriesLink(row), ui.flagBadges(row));
+    const names = { title: "Series", key: "name", text: true, cell: named };
     return h(
       "div.heat",
       table("Skill by series and model", [names, ...columns], rows, { page: 30 }),

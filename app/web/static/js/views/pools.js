@@ -25,6 +25,7 @@ const NAME = {
       ui.seriesLink(row),
       row.denomination && h("small.wide", row.denomination),
       ui.simulatedBadge(row),
+      ui.flagBadges(row),
     ),
     h("small.phone", freshness(row)),
   ],
@@ -95,9 +96,8 @@ async function ranked({ id, members }, filters) {
     grid.show(outlooks.map((outlook) => ({ ...outlook, ...listed.get(outlook.name) })));
     return [
       ranking.items.length > 0 && summary(ranking, members),
-      running
-        ? benchmarkNotice(running, top.refresh)
-        : ranking.unranked.length > 0 && unranked(ranking),
+      ranking.unranked.length > 0 && unranked(ranking),
+      running ? benchmarkNotice(running, top.refresh) : untested(ranking),
     ];
   }, "Computing forecasts…");
   await Promise.race([top.loaded, pause(PATIENCE_MS)]);
@@ -130,21 +130,21 @@ function summary({ items }, members) {
   );
 }
 
-function unranked({ items, unranked: pools, simulated }) {
+function unranked({ unranked: pools }) {
   const columns = [
     { title: "Pool", text: true, cell: ({ name }) => ui.seriesLink({ kind: "pool", name }) },
     { title: "Reason", text: true, cell: ({ reason }) => h("p.reason", reason) },
   ];
-  const why = h(
-    "details",
-    h("summary", "Why"),
-    table("Pools with no forecast", columns, pools, { page: 5 }),
-  );
-  const text = `No forecast yet for ${format.some(pools.map((each) => each.name))}.`;
-  const choice = { simulated: simulated || null };
-  return notice(
-    [text, why],
-    ui.linkButton("Run a benchmark", "benchmarks", choice, items.length ? "plain" : "primary"),
+  const why = table("Pools that are not ranked", columns, pools, { page: 5 });
+  const text = `Not ranked: ${format.some(pools.map((each) => each.name))}.`;
+  return notice([text, h("details", h("summary", "Why"), why)]);
+}
+
+function untested({ items, simulated }) {
+  const names = items.filter((each) => each.borrowed).map((each) => each.name);
+  return names.length > 0 && notice(
+    `Forecast, but not yet tested against the baseline: ${format.some(names)}.`,
+    ui.linkButton("Run a benchmark", "benchmarks", { simulated: simulated || null }, "plain"),
   );
 }
 
@@ -206,12 +206,7 @@ function evidence(row) {
 
 function freshness(row) {
   const text = [row.stale ? "Stale, " : "", format.ago(row.last)];
-  const tone = row.last_error ? "bad" : row.stale ? "warn" : "good";
-  return h(
-    `span.dot.${tone}`,
-    { title: row.last_error ?? format.minute(row.last) },
-    row.last_error ? "Sync failed" : text,
-  );
+  return h(`span.dot.${row.stale ? "warn" : "good"}`, { title: format.minute(row.last) }, text);
 }
 
 function list(rows, columns, filters) {

@@ -41,11 +41,12 @@ export function historyCard(series, query) {
 
 function growthChart(isPool, { times, values }, view) {
   if (!times.length) {
-    return empty("Under a day of data", "Add more observations to see its growth.");
+    return empty("No daily growth to show", "It takes a day of data, at a credible rate.");
   }
   return titled(`${isPool ? "APY" : "Return"} over each 24 hours`, (colours) => {
     const { made, clip } = view;
-    const ahead = isPool && made ? [made.apy_pct, made.apy_lower_pct, made.apy_upper_pct] : [];
+    const yields = [made?.apy_pct, made?.apy_lower_pct, made?.apy_upper_pct];
+    const ahead = yields.every((each) => each != null) ? yields : [];
     const shaded = { fill: "tozeroy", fillcolor: faint(colours.accent) };
     return {
       traces: [
@@ -103,7 +104,8 @@ export function predictionsCard(series, { model, benchmark, horizon_hours: hours
   const view = { asPrice: false, clip: false };
   const content = slot(async () => {
     const query = { series: series.name, model, points: POINTS };
-    const { items, level } = await get(`benchmarks/${benchmark}/predictions`, query);
+    const { items: all, level } = await get(`benchmarks/${benchmark}/predictions`, query);
+    const items = all.filter((each) => each.scored);
     const x = items.map((each) => each.target_time);
     const column = (name) =>
       items.map((each) => (view.asPrice ? each[name] : perUnit * (each[name] / each.last - 1)));

@@ -5,21 +5,23 @@ import { h } from "../dom.js";
 import * as format from "../format.js";
 import { bar } from "../glyphs.js";
 import { seriesPath } from "../routes.js";
-import { empty, failure, slot } from "../states.js";
+import { empty, slot } from "../states.js";
 import { table } from "../table.js";
 import { card, facts, simulatedBadge } from "../widgets.js";
 
+const UNSCORED = { late: "made too late", bad_reading: "bad reading", corrected: "price corrected" };
+
 export function trackRecordCard(series) {
   const content = slot(async () => {
-    const { rows, items, reference, unit } = await get(`${seriesPath(series)}/track-record`, {
+    const { rows, items, unit } = await get(`${seriesPath(series)}/track-record`, {
       limit: 50,
     });
     if (!rows.some((row) => row.scored)) {
       const waiting = rows.reduce((sum, row) => sum + row.pending, 0);
-      const advice =
-        "A forecast is scored once its target time is observed. Sync or upload newer data.";
+      const advice = "A forecast is scored once its target time is observed, if it was made " +
+        "before then. Keep the data up to date.";
       return empty(
-        waiting ? `${format.plural(waiting, "forecast")} waiting` : "No forecast served yet",
+        waiting ? `${format.plural(waiting, "forecast")} waiting` : "No forecast scored yet",
         advice,
       );
     }
@@ -35,7 +37,7 @@ export function trackRecordCard(series) {
         title: "Baseline",
         key: "baseline_mae",
         as: format.figure,
-        hint: `The MAE of ${reference}`,
+        hint: "The MAE of the reference baseline",
       },
       { title: "Skill", key: "skill", as: format.skill },
       { title: "Coverage", key: "coverage", as: format.share, hint: "Of the 90% interval" },
@@ -45,6 +47,7 @@ export function trackRecordCard(series) {
       { title: "Model", key: "model", text: true },
       { title: "Forecast", key: "forecast", as: format.price },
       { title: "Actual", key: "actual", as: format.price },
+      { title: "Not scored", key: "unscored", as: (why) => UNSCORED[why] ?? "" },
     ];
     const newest = table("Served forecasts", served, items.toReversed(), { page: 10 });
     return [
@@ -95,7 +98,6 @@ export function healthCard(series) {
   return card(
     "Data health",
     {},
-    series.last_error && failure(new Error(`The last sync failed: ${series.last_error}`)),
     facts({
       Observations: format.count(series.observations),
       First: format.minute(series.first),

@@ -1,6 +1,6 @@
 // One pool or coin.
 
-import { downloadCsv, get, hasResults, isActive, remove } from "../api.js";
+import { downloadCsv, get, isActive, remove } from "../api.js";
 import { fill, h } from "../dom.js";
 import * as format from "../format.js";
 import { sync, watchSync } from "../jobs.js";
@@ -8,7 +8,10 @@ import { go, href, reload, remember, seriesPath } from "../routes.js";
 import { attempt, empty, notice, slot } from "../states.js";
 import * as ui from "../widgets.js";
 import { historyCard, predictionsCard } from "./series-charts.js";
+import { eventsCard } from "./series-events.js";
 import { driversCard, healthCard, trackRecordCard } from "./series-facts.js";
+
+const WEEK_MS = 7 * 86_400_000;
 
 export async function seriesView(kind, encodedName, query) {
   const series = await get(seriesPath({ kind, name: decodeURIComponent(encodedName) }));
@@ -54,7 +57,8 @@ export async function seriesView(kind, encodedName, query) {
   const options = choices.map(({ id, label }) => [id, label]);
   const switcher = choice && ui.select("Model", options, { value: choice.id, onpick: pick });
   const details = h("div.columns", h("div.stack", record, healthCard(series)), drivers);
-  return [heading(series, output, switcher), output, outlook, history, predictions, details];
+  const head = heading(series, output, switcher);
+  return [head, output, outlook, eventsCard(series), history, predictions, details];
 }
 
 function heading(series, output, switcher) {
@@ -72,6 +76,7 @@ function heading(series, output, switcher) {
     marks: [
       ui.badge([series.denomination, series.kind].filter(Boolean).join(" ")),
       ui.simulatedBadge(series),
+      ui.flagBadges(series),
       series.stale && series.last && ui.badge(`Stale: ends ${format.day(series.last)}`, "warn"),
     ],
     about: series.meaning,
@@ -99,24 +104,16 @@ function modelChoices({ trained }) {
   );
 }
 
-/** Null if nothing can forecast it. An untested series may borrow the models of others. */
+/** Null for a series that is too young. With no trained model, `auto` answers untested. */
 async function forecastOf(series, choice) {
-  const path = `${seriesPath(series)}/forecast`;
-  if (choice) {
-    return get(path, { model: choice.model, benchmark: choice.usual ? null : choice.benchmark });
-  }
-  const { items } = await get("benchmarks");
-  const alike = (each) => each[`${series.kind}s`].length && each.simulated === series.simulated;
-  if (!items.filter(hasResults).some(alike)) return null;
-  return get(path).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+  if (Date.parse(series.last) - Date.parse(series.first) < WEEK_MS) return null;
+  const benchmark = choice?.usual ? null : choice?.benchmark;
+  return get(`${seriesPath(series)}/forecast`, { model: choice?.model, benchmark });
 }
 
 function outlookTiles(series, made) {
   if (!made) {
-    return notice(
-      `No model has been trained on this ${series.kind}, so it has no forecast yet.`,
-      ui.benchmarkButton(series),
-    );
+    return notice(`A forecast needs a week of history. Add more to this ${series.kind}.`);
   }
   const hours = `${made.horizon_hours} h`;
   const level = `${Math.round(100 * made.level)}%`;
@@ -149,7 +146,7 @@ function outlookTiles(series, made) {
     "Skill on test rows",
     h("div.row.tight", format.skill(made.skill), ui.verdictBadge(made.verdict)),
     made.borrowed
-      ? "borrowed from other series"
+      ? "benchmark it to find out"
       : h("a", { href: board }, `benchmark ${made.benchmark}`),
   );
   const period = `Forecast by ${made.model} for ${
