@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from app.forecasting.events.moves import SMALLEST_JUMP
 from app.forecasting.series import DAY, Floats, Ints, Mask, Table
 
 FRESH_FOR = 2 * DAY
@@ -39,11 +40,15 @@ def overlapping(pools: Mapping[str, Table]) -> list[str]:
     return max(sets, key=len, default=[])
 
 
-def market(pools: Sequence[Table]) -> Market:
-    """From the test rows of `overlapping` pools, over the days that two or more of them cover."""
+def market(pools: Sequence[Table], erratic: Sequence[bool] | bool = False) -> Market:
+    """From the test rows of `overlapping` pools, over the days that two or more of them cover.
+
+    Nobody could have cashed in an `erratic` pool's jumps, but leaving it out would hide its losses.
+    """
     firsts, ends = np.sort([_span(rows) for rows in pools], axis=0).T
     days = DAY * np.arange(firsts[:2].max(), ends[-2:].min())
     returns, expected, trailing, in_gap = np.stack([_daily(rows, days) for rows in pools], axis=2)
+    returns[(returns > SMALLEST_JUMP) & np.array(erratic)] = 0
     return Market(days, returns, expected, trailing, in_gap > 0)
 
 

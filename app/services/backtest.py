@@ -11,6 +11,7 @@ from app.forecasting.models.registry import AUTO, BASELINES, checked_names, refe
 from app.forecasting.predictions import tested
 from app.forecasting.series import DAY, HOUR, Table, apy_pct
 from app.schemas.leaderboard import Backtest, BacktestQuery, LeftOut, Strategy
+from app.services.benchmarks import erratic_names
 from app.services.leaderboard import finished, stored_predictions
 from app.services.names import choices, normalised
 from app.services.runtime import Runtime
@@ -60,7 +61,11 @@ def backtest(runtime: Runtime, benchmark_id: int, query: BacktestQuery) -> Backt
             "A backtest needs at least two sound pools whose test periods overlap."
             + f" Left out: {causes}" * bool(causes)
         )
-    market, held_in = allocation.market([tables[each] for each in names]), {*map(units.get, names)}
+    erratic = erratic_names(pools)
+    market = allocation.market(
+        [tables[name] for name in names], [name in erratic for name in names]
+    )
+    held_in = {units[name] for name in names}
     strategies = {
         "forecast": (market.expected, query.top),
         "trailing_apy": (market.trailing, query.top),

@@ -104,6 +104,10 @@ def flags_of(members: Iterable[Record]) -> dict[str, list[EventKind]]:
     return {each.name: each.flags for each in members if each.flags}
 
 
+def erratic_names(members: Iterable[Record]) -> list[str]:
+    return [name for name, flags in flags_of(members).items() if "erratic" in flags]
+
+
 def failures(
     connection: Connection, benchmark_id: int, kind: Kind | None = None, series: str | None = None
 ) -> list[Failure]:

@@ -10,6 +10,7 @@ from app.forecasting.models.registry import BASELINES, checked_names
 from app.forecasting.protocols import PROTOCOLS
 from app.forecasting.series import Kind
 from app.schemas.leaderboard import Contribution, Ensembles
+from app.services.benchmarks import erratic_names
 from app.services.leaderboard import board_of, finished, members_asked_for, stored_predictions
 from app.services.names import normalised
 from app.services.runtime import Runtime
@@ -42,7 +43,8 @@ def ensembles(
         found = stored_predictions(connection, benchmark, [*names, baseline], only)
     protocol = PROTOCOLS[benchmark.protocol]
     whole = [each for each in members if found.get(each.name, {}).keys() >= set(names)]
-    sound = [each for each in whole if not (protocol.mends and "erratic" in (each.flags or ()))]
+    erratic = erratic_names(whole) if protocol.mends else []
+    sound = [each for each in whole if each.name not in erratic]
     complete = {each.name: found[each.name] for each in sound or whole}
     if not complete:
         raise Invalid(

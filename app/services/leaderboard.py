@@ -14,7 +14,7 @@ from app.forecasting.health import thinned
 from app.forecasting.protocols import PROTOCOLS
 from app.forecasting.series import HOUR, Kind, Table
 from app.schemas.leaderboard import HigherIsBetter, Leaderboard, LeaderboardQuery, ScoreList, Sort
-from app.services.benchmarks import failures, flags_of, require, stationarity
+from app.services.benchmarks import erratic_names, failures, flags_of, require, stationarity
 from app.services.names import choices, normalised
 from app.services.runtime import Runtime
 from app.store import benchmarks
@@ -49,8 +49,7 @@ def leaderboard(runtime: Runtime, query: LeaderboardQuery) -> Leaderboard:
             raise _no_result(connection, benchmark, name, None)
         failed = failures(connection, benchmark.id, kind, name)
         tests = stationarity(connection, benchmark)
-    protocol, flags = PROTOCOLS[benchmark.protocol], flags_of(members)
-    erratic = [each for each in flags if "erratic" in flags[each]]
+    protocol, erratic = PROTOCOLS[benchmark.protocol], erratic_names(members)
     return Leaderboard(
         benchmark=benchmark.id,
         protocol=benchmark.protocol,
@@ -63,7 +62,7 @@ def leaderboard(runtime: Runtime, query: LeaderboardQuery) -> Leaderboard:
         sort=query.sort or protocol.ranking,
         rows=_ranked(rows, query.sort or protocol.ranking),
         failures=failed,
-        flags=flags,
+        flags=flags_of(members),
         caution=_caution(erratic, protocol.mends and len(erratic) < len(members)),
         stationarity={each.name: tests[each.name] for each in members if each.name in tests},
     )

@@ -64,9 +64,10 @@ def history(runtime: Runtime, kind: Kind, name: str, points: int, days: int | No
     start = record.last - days * DAY if days and record.last else None
     shown = slice(np.searchsorted(whole.times, start) if start else 0, None)
     times = whole.times[shown]
-    growth = History.of(whole).mended.growth(times, DAY) if len(times) else np.empty(0)
+    past = History.of(whole) if len(times) else History(whole)
+    growth = past.mended.growth(times, DAY) if len(times) else np.empty(0)
     daily = apy_pct(growth, DAY) if kind == "pool" else 100 * np.expm1(growth)
-    known = np.isfinite(daily)
+    known = np.isfinite(daily) & ~past.noisy(times)
     return Chart(
         simulated=record.simulated,
         price=_line(times, whole.values[shown], points),

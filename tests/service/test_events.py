@@ -137,6 +137,7 @@ def test_the_backtest_bears_a_loss_once_and_holds_no_noise(own, benchmark):
     reasons = {each["name"]: each["reason"] for each in found["left_out"]}
     assert "erratic" in reasons["noise"] and "overlap" in reasons["ended"]
     assert found["strategies"][2]["return_pct"] == pytest.approx(-15, abs=1.5)
+    assert max(each["return_pct"] for each in own.get(path)["strategies"]) < 1
     assert "erratic" in refusal(own.http.get(f"{path}?pools=clean,noise"), 422)
 
 

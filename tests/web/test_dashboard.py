@@ -199,3 +199,17 @@ def test_a_benchmark_is_cancelled_and_a_failure_is_explained(page, server):
     run = region(page, f"Benchmark {failed['id'] + 1}")
     click(run, "Cancel")
     expect(run.get_by_role("status")).to_have_text("cancelled")
+
+
+def test_a_pool_with_a_loss_is_flagged_and_not_ranked(page, server):
+    frame = pool(4, days=30)
+    server.upload("lost", frame.assign(value=frame["value"].mask(frame.index > 110, 0.7)))
+    visit(page, server, "pools?show=real")
+    page.get_by_text("Why", exact=True).click()
+    expect(page.get_by_role("table", name="Pools that are not ranked")).to_contain_text("a loss")
+    page.get_by_label("Denomination").select_option("USD")
+    expect(page.get_by_text("the filtered value is not known")).to_contain_text("lost")
+    visit(page, server, "pools/lost")
+    expect(page.locator(".heading")).to_contain_text("Loss")
+    expect(region(page, "Events")).to_contain_text("in force")
+    expect(region(page, "Forecast")).to_contain_text("Not tested")

@@ -108,8 +108,8 @@ def _erratic_spells(history: History) -> Iterator[Event]:
     for each in _noise(history):
         end = int(times[each.calm]) if each.calm < len(times) else None
         message = (
-            f"The virtual price is erratic: it swings both ways, from {_day(times[each.start])}. "
-            "A pool's does not, so check that this is one, and that the data is real."
+            f"The virtual price is erratic: from {_day(times[each.start])} it swings up and down, "
+            "as a real pool's does not. Check where the data came from."
         )
         yield Event("erratic", int(times[each.found]), end, message)
 

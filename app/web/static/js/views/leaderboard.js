@@ -107,13 +107,14 @@ function standings(board) {
     { title: "Verdict", key: "verdict", as: ui.verdictBadge },
     { title: "MAE", key: "mae", as: format.figure },
     { title: "RMSE", key: "rmse", as: format.figure },
-    {
+    board.kind === "pool" && {
       title: "Bias",
       key: "bias",
       as: format.signed,
       hint: "Expected growth less what happened: above zero, it promised too much",
     },
-    {
+    // A pool's price nearly always rises, so its direction is shown only where it ranks.
+    (board.kind === "coin" || board.sort === "directional_accuracy") && {
       title: "Direction",
       key: "directional_accuracy",
       as: format.share,

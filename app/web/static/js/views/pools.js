@@ -215,17 +215,22 @@ function list(rows, columns, filters) {
   const tally = h("span.muted.tally", { role: "status" });
   function filter(change = {}) {
     const { search, denomination, tvl } = Object.assign(filters, change);
-    const kept = rows.filter(
+    const possible = rows.filter(
       (row) =>
         row.name.includes(search.trim().toLowerCase()) &&
-        (!denomination || row.denomination === denomination) &&
-        (!tvl || row.tvl >= Number(tvl)),
+        (!denomination || (row.denomination ?? denomination) === denomination) &&
+        (row.tvl ?? Infinity) >= Number(tvl),
     );
+    const unknown = (row) => (denomination && !row.denomination) || (tvl && row.tvl == null);
+    const kept = possible.filter((row) => !unknown(row));
+    const hidden = possible.filter(unknown).map((row) => row.name);
     grid.show(kept);
     fill(tally, `${format.count(kept.length)} of ${format.count(rows.length)}`);
     fill(
       nothing,
       !kept.length && empty("Nothing matches", "Shorten the search, or loosen a filter."),
+      hidden.length > 0 &&
+        h("p.muted", `Hidden, since the filtered value is not known: ${format.some(hidden)}.`),
     );
   }
   const setter = (name) => (value) => {

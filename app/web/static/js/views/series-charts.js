@@ -105,7 +105,8 @@ export function predictionsCard(series, { model, benchmark, horizon_hours: hours
   const content = slot(async () => {
     const query = { series: series.name, model, points: POINTS };
     const { items: all, level } = await get(`benchmarks/${benchmark}/predictions`, query);
-    const items = all.filter((each) => each.scored);
+    // One loss or jump would flatten every other day, and no score counts it.
+    const items = all.filter((each) => each.scored && !each.one_off_pct);
     const x = items.map((each) => each.target_time);
     const column = (name) =>
       items.map((each) => (view.asPrice ? each[name] : perUnit * (each[name] / each.last - 1)));
