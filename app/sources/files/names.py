@@ -45,7 +45,8 @@ EXTRA = {
     "supply": ("supply", "(lp)?(token)?(total)?supply"),
     "tvl": ("tvl", "(tvl|totalvaluelocked)(usd)?"),
 }
-SIMULATED = ("simulated",)
+SIMULATED = ("(is)?simulated",)
+DENOMINATION = ("denomination",)
 OPEN = ("open(ing)?(price)?|priceopen",)
 NOT_A_PRICE = (
     *(pattern for patterns in EXTRA.values() for pattern in patterns),

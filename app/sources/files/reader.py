@@ -1,5 +1,6 @@
 """From a file or a frame to observations."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -32,6 +33,8 @@ class Reading:
     how: HowRead
     simulated: bool
     """Whether the file says so of itself, as our own downloads do."""
+    denominations: dict[str, str]
+    """By the same labels, in upper case, for each series whose file gives it one."""
 
 
 def read_file(data: bytes, kind: Kind, options: ReadOptions) -> Reading:
@@ -79,10 +82,14 @@ def _read(table: Table, kind: Kind, options: ReadOptions) -> Reading:
         if times[0] != stamped[0]:
             notes.append("Candles were moved from their closing time to their opening time.")
 
-    frames, skipped = {}, {}
+    frames, skipped, denominations = {}, {}, {}
+    units = [each for each in roles.others if names.is_called(each.name, names.DENOMINATION)]
     labels = roles.series.take(rows) if roles.series else None
     for label, members in split_series(labels, len(rows)).items():
         frames[label], skipped[label] = observe(members, times, values, extras, value)
+        stated = [each for each in table.stated if each.name == "denomination"]
+        if unit := _denomination([each.take(rows[members]) for each in units] + stated):
+            denominations[label] = unit
     left_out = [column for name, column in roles.extras.items() if name not in extras]
     how = HowRead(
         format=table.format,
@@ -98,8 +105,16 @@ def _read(table: Table, kind: Kind, options: ReadOptions) -> Reading:
         sheet=table.sheet,
         notes=notes,
     )
-    marks = [each for each in roles.others if names.is_called(each.name, names.SIMULATED)]
-    return Reading(frames, skipped, how, any(each.matches("true|1").any() for each in marks))
+    marks = [c for c in roles.others + table.stated if names.is_called(c.name, names.SIMULATED)]
+    simulated = any(each.matches(r"true|yes|1(\.0*)?").any() for each in marks)
+    return Reading(frames, skipped, how, simulated, denominations)
+
+
+def _denomination(columns: list[Column]) -> str | None:
+    """The one that all of a series' filled cells agree on."""
+    found = {cell for each in columns for cell in pc.unique(each.text).to_pylist()}
+    units = {cell.upper() for cell in found if re.fullmatch("[A-Za-z0-9]{1,12}", cell)}
+    return units.pop() if len(units) == 1 else None
 
 
 def _data_rows(roles: Roles) -> Ints:

@@ -1,7 +1,7 @@
 """The one shape that every format is brought to: named columns whose rows know their place."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
 from typing import Self
@@ -78,6 +78,8 @@ class Table:
     """False when the file has no header, and the columns are named by position."""
     separator: str | None = None
     sheet: str | None = None
+    stated: list[Column] = field(default_factory=list)
+    """The fields of a JSON wrapper, each one cell that holds for every row."""
 
 
 def arrow_column(name: str, cells: pa.ChunkedArray, place: Callable[[int], str]) -> Column:
@@ -100,7 +102,7 @@ def is_flat(kind: pa.DataType) -> bool:
     if pa.types.is_dictionary(kind):
         return is_flat(kind.value_type)
     is_time = pa.types.is_timestamp(kind) or pa.types.is_date(kind) or pa.types.is_time(kind)
-    return _is_number(kind) or is_time or kind in (pa.string(), pa.large_string())
+    return _is_number(kind) or is_time or kind in (pa.string(), pa.large_string(), pa.bool_())
 
 
 def _is_number(kind: pa.DataType) -> bool:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from decimal import Decimal
 from itertools import chain
 from typing import Any
@@ -30,7 +31,13 @@ Fields = dict[str, list[Any]]
 
 def json_table(data: bytes, options: ReadOptions) -> Table:
     _check_size(data)
-    return _table(_load(data.decode()), options)
+    document = _load(data.decode())
+    stated = [
+        object_column(key, [each], row_place)
+        for key, each in (document.items() if isinstance(document, dict) else ())
+        if key in ("simulated", "denomination") and _is_scalar(each)
+    ]
+    return replace(_table(document, options), stated=stated)
 
 
 def _check_size(data: bytes) -> None:
