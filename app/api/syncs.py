@@ -1,4 +1,4 @@
-"""Routes that start and follow a series' sync."""
+"""Routes that start, follow and cancel a series' sync."""
 
 from urllib.parse import quote
 
@@ -27,3 +27,9 @@ def start_sync(
 @one.get("/sync")
 def read_sync(runtime: Service, series: Named) -> Sync:
     return sync.status(runtime, *series)
+
+
+@one.post("/sync/cancel")
+def cancel_sync(runtime: Service, series: Named) -> Sync:
+    """It stores nothing more. The rows that it has stored are kept."""
+    return sync.cancel(runtime, *series)

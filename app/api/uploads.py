@@ -1,4 +1,4 @@
-"""Routes that take a file, as the body or as a form's field."""
+"""Routes that add or remove rows. A file comes as the body, or as a form's field."""
 
 import asyncio
 import re
@@ -11,8 +11,8 @@ from starlette.exceptions import HTTPException
 
 from app.api.common import Named, OfKind, Service
 from app.errors import Invalid
-from app.schemas.uploads import TableOptions, TableUpload, Upload, UploadOptions
-from app.services import ingest
+from app.schemas.uploads import Period, Removal, TableOptions, TableUpload, Upload, UploadOptions
+from app.services import ingest, mending
 
 one = APIRouter()
 many = APIRouter()
@@ -70,6 +70,14 @@ Options = Annotated[UploadOptions, Query()]
 def upload_observations(runtime: Service, series: Named, data: File, options: Options) -> Upload:
     """Add a file's rows, all or nothing. The series is created if it is new."""
     return ingest.upload(runtime, *series, data, options)
+
+
+@one.delete("/observations")
+def delete_observations(
+    runtime: Service, series: Named, period: Annotated[Period, Query()]
+) -> Removal:
+    """Remove the rows from `start` to `end`; one may be left out. The track record is kept."""
+    return mending.remove_rows(runtime, *series, period)
 
 
 @many.post("/observations", openapi_extra=_BODY)

@@ -18,16 +18,18 @@ from app.cli.options import (
     Level,
     OfKind,
     Overwrite,
+    Replace,
     Scale,
     Series,
     Simulated,
+    Timezone,
     Url,
     connect,
     data_files,
     settings,
     upload_options,
 )
-from app.errors import Invalid, SourceFailed
+from app.errors import Invalid, Problem, SourceFailed
 
 if TYPE_CHECKING:
     from app.client.api import Client, Json, Kind
@@ -49,6 +51,7 @@ def import_files(
     denomination: Annotated[str | None, Option(help="USD, ETH, BTC or the like.")] = None,
     simulated: Simulated = False,
     overwrite: Overwrite = False,
+    replace: Replace = False,
     time_column: Column = None,
     value_column: Column = None,
     series_column: Column = None,
@@ -56,6 +59,7 @@ def import_files(
     date_order: DateOrder = None,
     decimal: Decimal = None,
     scale: Scale = None,
+    timezone: Timezone = None,
     url: Url = None,
     as_json: AsJson = False,
 ) -> None:
@@ -66,9 +70,16 @@ def import_files(
         terminal.print_json({"items": stored})
     else:
         views.uploads(stored)
+        for each in (each for file in stored for each in file["items"] if each["removed"]):
+            terminal.say(f"{each['name']}: {each['removed']:,} stored rows were removed.")
 
 
 def upload_all(client: "Client", kind: "Kind", files: list[Path], **options: Any) -> list["Json"]:
+    if options.get("replace") and options.get("name") and len(files) > 1:
+        raise Invalid(
+            "Each file would replace the one before it. Import the first with --replace, and then "
+            "the others without."
+        )
     stored = []
     with terminal.progress_bar() as show:
         for done, file in enumerate(files):
@@ -81,6 +92,30 @@ def names_in(uploads: list["Json"]) -> list[str]:
     return [*dict.fromkeys(each["name"] for upload in uploads for each in upload["items"])]
 
 
+@commands.command("delete-rows")
+def delete_rows(
+    name: str,
+    start: Annotated[str | None, Option(help="An ISO date or time, included.")] = None,
+    end: Annotated[str | None, Option(help="Included. A date means all that day.")] = None,
+    kind: OfKind = "pool",
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Remove a series' observations in a range of times. The track record is kept."""
+    from app.client.api import series_path
+
+    if start is None and end is None:
+        raise Invalid("Give --start, --end or both, to say which rows to remove.")
+    with connect(url) as client:
+        reply = client.delete(f"{series_path(kind, name)}/observations", start=start, end=end)
+    if as_json:
+        terminal.print_json(reply)
+    else:
+        terminal.say(
+            f"{reply['name']}: {reply['removed']:,} removed, {reply['observations']:,} left."
+        )
+
+
 @commands.command()
 def sync(
     names: Annotated[
@@ -91,26 +126,49 @@ def sync(
     address: Annotated[str | None, Option(help="For a pool that is not in the catalogue.")] = None,
     symbol: Annotated[str | None, Option(help="A coin's Binance pair, such as SOLUSDT.")] = None,
     source: Literal["curve", "rpc", "binance"] | None = None,
+    replace: Replace = False,
     url: Url = None,
     as_json: AsJson = False,
 ) -> None:
-    """Fetch what is missing from Curve, an archive node or Binance."""
+    """Fetch what is missing from Curve, an archive node or Binance. Ctrl-C cancels it."""
     from app.client.api import series_path
 
     if (address or symbol) and len(names or ()) != 1:
         raise Invalid("--address and --symbol describe one series. Give exactly one name.")
-    with connect(url) as client, terminal.progress_bar() as show:
+    if replace and not names:
+        raise Invalid("--replace swaps whole histories. Name the series.")
+    asked = {"chain": chain, "address": address, "symbol": symbol, "source": source}
+    with connect(url) as client:
         paths = [f"{series_path(kind, name)}/sync" for name in names or _synced(client, kind)]
-        ended = []
-        for path in paths:
-            client.post(path, chain=chain, address=address, symbol=symbol, source=source)
-            ended.append(client.follow(path, lambda now: show(now["name"], now["progress"])))
-    if as_json:
+        ended, causes = _sync_all(client, paths, **asked, replace=replace)
+    if ended and as_json:
         terminal.print_json({"items": ended})
-    else:
+    elif ended:
         views.syncs(ended)
-    if failed := [each for each in ended if each["status"] == "failed"]:
-        raise SourceFailed(" ".join(f"{each['name']}: {each['error']}" for each in failed))
+    for each in ended:
+        if each["status"] != "succeeded":
+            cause = each["error"] if each["status"] == "failed" else "The sync was cancelled."
+            causes.append(f"{each['name']}: {cause}")
+    if causes:
+        raise SourceFailed(" ".join(dict.fromkeys(causes)))
+
+
+def _sync_all(client: "Client", paths: list[str], **asked: Any) -> tuple[list["Json"], list[str]]:
+    """How each sync ended, and why any other was refused. All start at once, so none waits."""
+    started: list[str] = []
+    refusals = []
+    with client.cancelling(started), terminal.progress_bar() as show:
+        for path in paths:
+            started.append(path)
+            try:
+                client.post(path, **asked)
+            except Problem as problem:
+                started.pop()
+                refusals.append(str(problem))
+        ended = [
+            client.follow(path, lambda now: show(now["name"], now["progress"])) for path in started
+        ]
+    return ended, refusals
 
 
 def _synced(client: "Client", kind: "Kind") -> list[str]:

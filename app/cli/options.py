@@ -14,8 +14,6 @@ if TYPE_CHECKING:
     from app.client.api import Client
     from app.settings import Settings
 
-DATA_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx")
-
 Url = Annotated[
     str | None,
     Option(
@@ -28,6 +26,9 @@ AsJson = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on
 OfKind = Annotated[Literal["pool", "coin"], Option("--kind", help="What the series are.")]
 Simulated = Annotated[bool, Option("--simulated", help="Mark the files' data as made up.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace stored values that differ.")]
+Replace = Annotated[
+    bool, Option("--replace", help="Swap the whole stored history. The track record is kept.")
+]
 Benchmark = Annotated[int | None, Option(min=1, help="Its id. By default, the newest finished.")]
 Series = Annotated[str | None, Option(help="Only this pool or coin.")]
 Level = Annotated[float | None, Option(help="The interval's coverage: 0.9 by default.")]
@@ -41,8 +42,11 @@ Column = Annotated[str | None, Option(help="A name, or a position from 1.", rich
 DateOrder = Annotated[Literal["dmy", "mdy", "ymd"] | None, Option(rich_help_panel=_PANEL)]
 Decimal = Annotated[Literal[".", ","] | None, Option(rich_help_panel=_PANEL)]
 Scale = Annotated[float | None, Option(help="What to divide prices by.", rich_help_panel=_PANEL)]
+Timezone = Annotated[
+    str | None, Option(help="Of times with no zone, as in Europe/Paris.", rich_help_panel=_PANEL)
+]
 _FOR_UPLOADS = {"simulated", "overwrite", "name", "denomination", "date_order", "decimal", "scale"}
-_FOR_UPLOADS |= {"time_column", "value_column", "series_column", "sheet"}
+_FOR_UPLOADS |= {"time_column", "value_column", "series_column", "sheet", "timezone", "replace"}
 
 
 def upload_options(command: Context) -> dict[str, Any]:
@@ -75,12 +79,14 @@ def listed(names: str | None) -> list[str] | None:
 
 def data_files(paths: Sequence[Path]) -> list[Path]:
     """A folder stands for the data files directly in it."""
-    files = []
+    from app.client.api import PACKED_SUFFIXES, TABLE_SUFFIXES
+
+    files, suffixes = [], TABLE_SUFFIXES + PACKED_SUFFIXES
     for path in paths:
         if not path.is_dir():
             files.append(path)
-        elif found := [each for each in path.glob("[!.]*") if each.suffix.lower() in DATA_SUFFIXES]:
+        elif found := [each for each in path.glob("[!.]*") if each.suffix.lower() in suffixes]:
             files += sorted(found)
         else:
-            raise Invalid(f"{path} holds no data file ({', '.join(DATA_SUFFIXES)}).")
+            raise Invalid(f"{path} holds no data file ({', '.join(suffixes)}).")
     return files

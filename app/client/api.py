@@ -1,7 +1,7 @@
 """The API's calls. Replies stay plain JSON, so that talking to a server imports next to nothing."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal
@@ -19,6 +19,8 @@ UNDER_WAY = ("queued", "running")
 POLL_SECONDS = 0.2
 ATTEMPTS = 5
 TIMEOUT = httpx.Timeout(300, connect=10)  # A large file is read and stored before the reply.
+TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx")
+PACKED_SUFFIXES = (".gz", ".zip")
 PROBLEMS = {each.status: each for each in Problem.__subclasses__()}
 
 
@@ -37,6 +39,9 @@ class Client:
     def post(self, path: str, **body: Any) -> Json:
         return self._send("POST", path, json=_given(body)).json()
 
+    def delete(self, path: str, **query: Any) -> Json:
+        return self._send("DELETE", path, params=_given(query)).json()
+
     def upload(self, kind: Kind, data: bytes, **options: Any) -> Json:
         """A long table of series, or the one series to be stored under the option `name`."""
         path = f"/{kind}s/observations"
@@ -44,25 +49,32 @@ class Client:
 
     def upload_file(self, kind: Kind, file: Path, name: str | None = None, **options: Any) -> Json:
         try:
-            return self.upload(kind, file.read_bytes(), name=name or file.stem, **options)
+            return self.upload(kind, file.read_bytes(), name=name or _stem(file), **options)
         except Problem as problem:
             raise type(problem)(f"{file}: {problem}") from None
 
     def benchmark(self, watch: Watcher, **request: Any) -> Json:
         """Run one to its end, and raise if it has no results. Ctrl-C cancels it."""
         path = f"/benchmarks/{self.post('/benchmarks', **request)['id']}"
-        try:
+        with self.cancelling([path]):
             ended = self.follow(path, watch)
-        except KeyboardInterrupt:
-            with suppress(Problem):  # It may have just ended.
-                self.post(f"{path}/cancel")
-            raise
         if ended["status"] == "cancelled":
             raise Problem(f"Benchmark {ended['id']} was cancelled.")
         if ended["status"] == "failed":
             reasons = [*dict.fromkeys(each["reason"] for each in ended["failures"])]
             raise Problem(" ".join([ended["error"], *reasons[:5]]))
         return ended
+
+    @contextmanager
+    def cancelling(self, paths: Iterable[str]) -> Iterator[None]:
+        """Ctrl-C within it cancels these benchmarks or syncs."""
+        try:
+            yield
+        except KeyboardInterrupt:
+            for path in paths:
+                with suppress(Problem):  # It may have just ended.
+                    self.post(f"{path}/cancel")
+            raise
 
     def follow(self, path: str, watch: Watcher) -> Json:
         """Show `watch` each state of a benchmark or a sync, and return the last."""
@@ -107,6 +119,13 @@ def remote(url: str, key: str | None) -> Iterator[Client]:
         base_url=_address(url), headers={"X-API-Key": key} if key else None, timeout=TIMEOUT
     ) as http:
         yield Client(http)
+
+
+def _stem(file: Path) -> str:
+    """`steth` for steth.csv, steth.zip and steth.csv.gz."""
+    inner = Path(file.stem)
+    packed = file.suffix.lower() in PACKED_SUFFIXES and inner.suffix.lower() in TABLE_SUFFIXES
+    return inner.stem if packed else file.stem
 
 
 def _address(url: str) -> httpx.URL:

@@ -18,14 +18,18 @@ class SyncRequest(Request):
     symbol: Name | None = Field(default=None, examples=[None])
     """A Binance pair, for a coin."""
     source: Source | None = None
+    replace: bool = False
+    """Swap the whole stored history for the source's, once all of that has been read."""
 
 
 class Sync(Schema):
     name: str
-    status: Literal["queued", "running", "succeeded", "failed"]
+    status: Literal["queued", "running", "succeeded", "failed", "cancelled"]
     progress: float
     """From 0 to 1."""
     added: int
+    updated: int
+    """Stored rows that the source revised, or whose blanks it filled."""
     error: str | None
     requested: Time
     succeeded: Time | None

@@ -1,6 +1,10 @@
-"""What a caller may say about an upload, and what was stored."""
+"""What a caller may say about an upload or a deletion of rows, and what came of it."""
 
-from pydantic import Field
+from contextlib import suppress
+from datetime import UTC, date, datetime, time
+from typing import Self
+
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from app.schemas.base import Denomination, Name, Schema, Time
 from app.sources.files import HowRead, ReadOptions
@@ -9,6 +13,9 @@ from app.sources.files import HowRead, ReadOptions
 class UploadOptions(ReadOptions):
     simulated: bool = Field(default=False, description="Mark the series as made up, for life.")
     overwrite: bool = Field(default=False, description="Replace stored values that differ.")
+    replace: bool = Field(
+        default=False, description="Swap the whole stored history. The track record is kept."
+    )
     denomination: Denomination | None = Field(
         default=None, description="USD, ETH, BTC or the like."
     )
@@ -25,6 +32,8 @@ class Stored(Schema):
     updated: int
     """Stored rows that were overwritten, or had blanks filled."""
     unchanged: int
+    removed: int
+    """Stored rows that went, with `replace`."""
     skipped: int
     """A new pool's first readings that were 0 or blank."""
     observations: int = Field(examples=[536])
@@ -43,3 +52,39 @@ class TableUpload(Schema):
     skipped: int
     simulated: bool
     read: HowRead
+
+
+class Period(Schema):
+    start: datetime | None = Field(default=None, description="An ISO date or time, included.")
+    end: datetime | None = Field(default=None, description="Included. A date means all that day.")
+
+    @field_validator("start", "end", mode="before")
+    @classmethod
+    def _from_iso(cls, text: str | None, field: ValidationInfo) -> datetime | None:
+        """Only ISO: read as Unix seconds, `start=2024` would take in every row."""
+        if text is None:
+            return None
+        with suppress(ValueError):
+            edge = time.max if field.field_name == "end" else time.min
+            return datetime.combine(date.fromisoformat(text), edge, UTC)
+        with suppress(ValueError):
+            moment = datetime.fromisoformat(text)
+            return moment.replace(tzinfo=moment.tzinfo or UTC)
+        raise ValueError("write it as 2024-05-01 or 2024-05-01T12:00:00Z, with any + as %2B")
+
+    @model_validator(mode="after")
+    def _is_a_range(self) -> Self:
+        if not (self.start or self.end):
+            raise ValueError("give start, end or both, to say which rows to remove")
+        if self.start and self.end and self.start > self.end:
+            raise ValueError("start is later than end: swap them")
+        return self
+
+
+class Removal(Schema):
+    name: str = Field(examples=["steth"])
+    removed: int = Field(examples=[3])
+    observations: int = Field(examples=[533])
+    """How many are left."""
+    first: Time | None
+    last: Time | None

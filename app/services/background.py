@@ -7,9 +7,10 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from app.clock import Loop
 from app.compute.coordinator import Coordinator
-from app.services import schedule, scoring, sync
+from app.services import schedule, scoring
 from app.services.queueing import freeze_waiting
 from app.services.runtime import Runtime
+from app.services.sync_threads import SyncThreads
 from app.services.warming import Warmer
 from app.settings import Settings
 from app.store import ledger
@@ -54,10 +55,11 @@ def running(settings: Settings, *, on_demand: bool = False) -> Iterator[Runtime]
     parts = (runtime.database, runtime.artifacts, runtime.cluster, runtime.lease)
     coordinator = Coordinator(settings, *parts, on_idle=upkeep.wake).loop
     runtime.cluster.on_change = coordinator.wake
+    syncs = SyncThreads()
     runtime.loops += [
         upkeep,
         coordinator,
-        Loop("syncs", as_leader(sync.run_queued), seconds=1),
+        Loop("syncs", as_leader(syncs.tend), seconds=1),
         Loop("lease", renew_lease, seconds=1),
     ]
     if not on_demand:
@@ -70,6 +72,7 @@ def running(settings: Settings, *, on_demand: bool = False) -> Iterator[Runtime]
     finally:
         for loop in runtime.loops:
             loop.stop()
+        syncs.stop()
         runtime.cluster.close()  # Which releases any loop that waits on a worker.
         for loop in runtime.loops:
             loop.join()

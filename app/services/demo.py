@@ -4,6 +4,7 @@ from app.clock import now
 from app.forecasting.series import HOUR
 from app.schemas.benchmarks import BenchmarkRequest
 from app.services import ingest, queueing
+from app.services.merging import Merged
 from app.services.runtime import Runtime
 from app.sources.simulator import simulate_pool
 from app.store import series
@@ -18,8 +19,7 @@ def seed(runtime: Runtime) -> None:
         for name in absent:
             record = ingest.find_or_create(connection, "pool", name, simulated=True)
             frame = simulate_pool(seed=[*POOLS].index(name), end=now() // HOUR * HOUR)
-            ingest.add(connection, record, frame, overwrite=False)
-            series.change(connection, record.id, denomination=POOLS[name])
+            ingest.save(connection, record, Merged.first(frame), denomination=POOLS[name])
         if absent:
             queueing.queue(connection, BenchmarkRequest(pools=absent))
     runtime.wake()

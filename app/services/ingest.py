@@ -8,9 +8,10 @@ from sqlalchemy import Connection
 from app.errors import Conflict, Invalid, TooLarge
 from app.forecasting.series import Kind
 from app.schemas.uploads import Stored, TableOptions, TableUpload, Upload, UploadOptions
-from app.services import derived
-from app.services.merging import Merged, merge
-from app.services.names import choices, normalised
+from app.services import coverage, derived
+from app.services.agreement import disagreement
+from app.services.merging import Merged, merge, swap
+from app.services.names import choices, normalised, require
 from app.services.runtime import Runtime
 from app.sources import catalogue
 from app.sources.files import Reading, read_file
@@ -57,6 +58,9 @@ def upload_table(runtime: Runtime, kind: Kind, data: bytes, options: TableOption
 
 def find_or_create(connection: Connection, kind: Kind, name: str, simulated: bool) -> Record:
     record = series.find(connection, kind, name)
+    if record and record.version == 0 and record.status not in series.SYNCING:
+        series.remove(connection, record.id)  # All that a failed first sync left.
+        record = None
     if record is None:
         if series.count(connection) >= MAX_STORED_SERIES:
             raise TooLarge(f"There are {MAX_STORED_SERIES:,} series already. Delete some first.")
@@ -72,12 +76,15 @@ def find_or_create(connection: Connection, kind: Kind, name: str, simulated: boo
     return record
 
 
-def add(connection: Connection, record: Record, frame: pd.DataFrame, overwrite: bool) -> Merged:
-    merged = merge(series.observations(connection, record.id), frame, record.kind, overwrite)
+def save(connection: Connection, record: Record, merged: Merged, **facts: Any) -> None:
+    """Every change of rows ends here. `facts` are columns of the series to set first."""
+    if changed := {name: value for name, value in facts.items() if value != getattr(record, name)}:
+        series.change(connection, record.id, **changed)
+        revise(connection)
+        record = require(connection, record.kind, record.name)
     if merged.first_change is not None:
         series.rewrite(connection, record.id, merged.frame, merged.first_change)
-        derived.refresh(connection, record, merged.frame, revised=merged.updated > 0)
-    return merged
+        derived.refresh(connection, record, merged.frame, bool(merged.updated or merged.removed))
 
 
 def _store(
@@ -88,12 +95,15 @@ def _store(
         for name, label in labels.items():
             record, frame = find_or_create(connection, kind, name, simulated), reading.frames[label]
             try:
-                merged = add(connection, record, frame, options.overwrite)
+                merged = _merged(connection, record, frame, options)
             except Conflict as conflict:
                 raise Conflict(f"{name}: {conflict}") from None
-            if options.denomination:
-                series.change(connection, record.id, denomination=options.denomination)
-                revise(connection)
+            if record.status:
+                series.forget_failed_attempt(connection, record.id)
+                record = require(connection, kind, name)
+            held = record.denomination if record.observations else None
+            unit = options.denomination or held or reading.denominations.get(label)
+            save(connection, record, merged, denomination=unit or record.denomination)
             stored.append(
                 Stored(
                     name=name,
@@ -101,13 +111,35 @@ def _store(
                     added=merged.added,
                     updated=merged.updated,
                     unchanged=len(frame) - merged.added - merged.updated,
+                    removed=merged.removed,
                     skipped=reading.skipped.get(label, 0),
-                    **_extent(merged.frame),
+                    **extent(merged.frame),
                 )
             )
     return stored
 
 
-def _extent(frame: pd.DataFrame) -> dict[str, Any]:
-    first, last = frame["time"].iloc[[0, -1]].tolist()
+def _merged(
+    connection: Connection, record: Record, frame: pd.DataFrame, options: UploadOptions
+) -> Merged:
+    stored = series.observations(connection, record.id)
+    if options.replace:
+        coverage.note_replacement(connection, record, stored, frame)
+        return swap(stored, frame)
+    believed = options.overwrite or options.scale
+    if not believed and (found := disagreement(stored, frame, record.kind)):
+        cause, remedy = (
+            ("The scale disagrees with the stored series", "Give ?scale= to divide the values")
+            if found.in_scale
+            else (f"These rows look like another {record.kind}'s", "Use another name")
+        )
+        raise Conflict(
+            f"{cause}: the file has {found}. Nothing was stored. {remedy}. If the stored history "
+            "is wrong, add ?replace=true to swap it; if both are right, add ?overwrite=true."
+        )
+    return merge(stored, frame, options.overwrite)
+
+
+def extent(frame: pd.DataFrame) -> dict[str, Any]:
+    first, last = frame["time"].iloc[[0, -1]].tolist() if len(frame) else (None, None)
     return {"observations": len(frame), "first": first, "last": last}

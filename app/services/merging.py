@@ -1,17 +1,16 @@
 """New observations against stored ones: what is added, what is the same, and what conflicts."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from app.errors import Conflict, Invalid, TooLarge
-from app.forecasting.series import BALANCE_SUFFIX, MAX_BALANCES, YEAR, Kind, iso
+from app.forecasting.series import BALANCE_SUFFIX, MAX_BALANCES, iso
 
 MAX_OBSERVATIONS = 10_000_000
 SAME = 1e-14  # A spreadsheet keeps 15 digits.
-PLAUSIBLE_FACTOR = 5
-PLAUSIBLE_YEARLY_LOG_GROWTH = {"pool": 0.3, "coin": 3.0}
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,13 +20,20 @@ class Merged:
     updated: int
     first_change: int | None
     """The position in `frame` of the first row that is new or different."""
+    removed: int = 0
+
+    @classmethod
+    def first(cls, frame: pd.DataFrame) -> Self:
+        """The rows of a series that had none."""
+        return cls(frame, len(frame), 0, 0)
 
 
-def merge(stored: pd.DataFrame, new: pd.DataFrame, kind: Kind, overwrite: bool) -> Merged:
+def merge(stored: pd.DataFrame, new: pd.DataFrame, overwrite: bool) -> Merged:
     """A blank in `new` never erases a stored figure."""
+    if new.empty:
+        return Merged(stored, 0, 0, None)
     if stored.empty:
-        return Merged(new, len(new), 0, 0)
-    _check_scale(stored, new, kind)
+        return Merged.first(new)
     columns = list(dict.fromkeys([*stored.columns, *new.columns]))
     if sum(name.endswith(BALANCE_SUFFIX) for name in columns) > MAX_BALANCES:
         raise Invalid(f"A pool has at most {MAX_BALANCES} balances. Use the stored column names.")
@@ -59,19 +65,25 @@ def merge(stored: pd.DataFrame, new: pd.DataFrame, kind: Kind, overwrite: bool) 
     return Merged(pd.DataFrame(merged, copy=False), added, int(changed.sum()) - added, first)
 
 
-def _check_scale(stored: pd.DataFrame, new: pd.DataFrame, kind: Kind) -> None:
-    """Compares the two where they are nearest in time."""
-    old_times, new_times = stored["time"].to_numpy(), new["time"].to_numpy()
-    nearest = np.searchsorted((old_times[1:] + old_times[:-1]) // 2, new_times)
-    distance = np.abs(old_times[nearest] - new_times)
-    closest = np.flatnonzero(distance == distance.min())
-    held, given = stored["value"].to_numpy()[nearest[closest]], new["value"].to_numpy()[closest]
-    allowed = np.log(PLAUSIBLE_FACTOR) + PLAUSIBLE_YEARLY_LOG_GROWTH[kind] * distance.min() / YEAR
-    apart = np.abs(np.log(given) - np.log(held)) > allowed
-    # One wild row among those that both have is a correction, which `overwrite` decides on.
-    if apart.all() and (distance.min() > 0 or len(closest) > 1 or len(new) > 1):
-        raise Conflict(
-            f"The scale disagrees with the stored series: {given[0]:g} at "
-            f"{iso(new_times[closest[0]])}, where {held[0]:g} is stored. Nothing was stored. "
-            "Give ?scale= to divide the values, or use another name."
-        )
+def swap(stored: pd.DataFrame, new: pd.DataFrame) -> Merged:
+    """`new` in place of all of `stored`."""
+    _, old_rows, new_rows = np.intersect1d(
+        stored["time"], new["time"], assume_unique=True, return_indices=True
+    )
+    columns = stored.columns.union(new.columns)
+    held = stored.iloc[old_rows].reindex(columns=columns)
+    given = new.iloc[new_rows].reindex(columns=columns)
+    updated = int((~np.isclose(given, held, rtol=SAME, atol=0, equal_nan=True)).any(axis=1).sum())
+    added, removed = len(new) - len(new_rows), len(stored) - len(old_rows)
+    return Merged(new, added, updated, 0 if added or updated or removed else None, removed)
+
+
+def remove(stored: pd.DataFrame, start: int, end: int) -> Merged:
+    """Without the rows from `start` to `end` inclusive, and any column that only they filled."""
+    gone = stored["time"].between(start, end).to_numpy()
+    if not gone.any():
+        return Merged(stored, 0, 0, None)
+    frame = stored[~gone].reset_index(drop=True)
+    if emptied := [name for name in frame.columns[2:] if frame[name].isna().all()]:
+        frame = frame.drop(columns=emptied)
+    return Merged(frame, 0, 0, 0 if emptied else int(gone.argmax()), int(gone.sum()))

@@ -49,8 +49,13 @@ def _named(connection: Connection, kind: Kind, names: list[str] | None) -> list[
     chosen = []
     for name in sorted({normalised(each) for each in names or ()}):
         record = series.find(connection, kind, name)
-        needs_sync = not record.observations if record else bool(catalogue.find(kind, name))
-        if needs_sync:
-            record = sync.queue(connection, kind, name, SyncRequest())
+        if not (record and record.observations):
+            if (record and record.wanted) or catalogue.find(kind, name):
+                record = sync.queue(connection, kind, name, SyncRequest())
+            elif record:
+                raise Invalid(
+                    f"{name} has no observations left. Add some with "
+                    f"POST /{kind}s/{{name}}/observations."
+                )
         chosen.append(record or require(connection, kind, name))
     return chosen

@@ -1,26 +1,26 @@
-"""Fetching what a series is missing from its source, in the background."""
+"""Asking for a sync, following it and cancelling it."""
 
-from contextlib import suppress
+from typing import Any
 
-import structlog
 from sqlalchemy import Connection
 
 from app.clock import now
-from app.errors import Conflict, Invalid, NotFound, Problem
-from app.forecasting.series import Kind
-from app.schemas.forecasts import ModelQuery
+from app.errors import Conflict, Invalid, NotFound
+from app.forecasting.series import DAY, Kind, iso, to_time
 from app.schemas.syncs import Sync, SyncRequest
-from app.services import forecasts, ingest
+from app.services import ingest
 from app.services.names import normalised, require
 from app.services.runtime import Runtime
 from app.settings import Settings
 from app.sources import catalogue, live
 from app.sources.catalogue import Listing
 from app.store import series
-from app.store.database import Record
-from app.store.outages import is_outage
+from app.store.database import Record, revise
 
-log = structlog.get_logger()
+OTHER_HISTORY = (
+    'Sync under another name or, to swap the stored history for the source\'s, send {"replace": '
+    "true}."
+)
 
 
 def endpoints(settings: Settings) -> live.Endpoints:
@@ -44,80 +44,74 @@ def request(runtime: Runtime, kind: Kind, name: str, asked: SyncRequest) -> Sync
 
 def status(runtime: Runtime, kind: Kind, name: str) -> Sync:
     with runtime.database.read() as connection:
-        record = require(connection, kind, name)
-    if not record.status:
-        raise NotFound(f"{record.name} was never synced. Start with POST /{kind}s/{{name}}/sync.")
-    return Sync(**record._asdict())
+        return Sync(**_synced(connection, kind, name)._asdict())
+
+
+def cancel(runtime: Runtime, kind: Kind, name: str) -> Sync:
+    """It takes effect here, whichever process runs the sync and whatever that is waiting for."""
+    with runtime.database.write() as connection:
+        record = _synced(connection, kind, name)
+        if record.status not in (*series.SYNCING, "cancelled"):
+            raise Conflict(f"The sync of {record.name} has {record.status}: nothing to cancel.")
+        series.change_sync(connection, record.id, status="cancelled")
+        revise(connection)
+    runtime.wake()
+    return Sync(**record._asdict() | {"status": "cancelled"})
 
 
 def queue(connection: Connection, kind: Kind, name: str, asked: SyncRequest) -> Record:
-    record = ingest.find_or_create(connection, kind, name, simulated=False)
-    known, given = record.listing or {}, asked.model_dump(exclude_none=True)
-    if given or not known:
-        identity = {key: known[key] for key in ("chain", "address", "symbol") if known.get(key)}
-        kept = identity | {"source": known["source"]} if record.observations and known else {}
-        listing = catalogue.listing_for(kind, name, **(kept or identity) | given)
-        if kept and any(getattr(listing, key) != identity[key] for key in identity):
-            raise Conflict(f"{name} holds another {kind}'s history. Choose another name.")
-        if record.status in series.SYNCING:
-            if any(known[key] != getattr(listing, key) for key in given):
-                raise Conflict(f"{name} is being synced. Change its source once that has ended.")
-        else:
-            _set_listing(connection, record, listing)
-    series.queue_sync(connection, record, now())
+    record = series.find(connection, kind, name)
+    if not record or record.simulated:
+        record = ingest.find_or_create(connection, kind, name, simulated=False)
+    given = asked.model_dump(exclude_none=True, exclude={"replace"})
+    listing = _listing(record, given)
+    wanted = listing.model_dump(mode="json")
+    if record.status in series.SYNCING:
+        other = any(record.wanted[key] != wanted[key] for key in given)
+        if other or (asked.replace and not record.replacing):
+            raise Conflict(f"{name} is being synced. Cancel that sync, or let it end, first.")
+    elif record.observations and not asked.replace:
+        _refuse_other_history(connection, record, listing)
+    series.queue_sync(connection, record, now(), wanted, asked.replace)
     return require(connection, kind, name)
 
 
-def run_queued(runtime: Runtime) -> None:
-    """A sync found running was interrupted, and carries on from its newest stored row."""
-    while runtime.lease.held:
-        with runtime.database.read() as connection:
-            record = series.next_sync(connection)
-        if record is None:
-            return
-        _run(runtime, record)
-        runtime.wake()
-        with suppress(Problem):  # Not trained yet. Otherwise, this grows its track record.
-            forecasts.forecast(runtime, record.kind, record.name, ModelQuery())
+def is_same_series(one: dict[str, Any] | None, other: Listing) -> bool:
+    """Whether a stored listing names the same pool or pair, through whichever source."""
+    if not one:
+        return False
+    chain = one["chain"] and catalogue.curve_chain(one["chain"])
+    other_chain = other.chain and catalogue.curve_chain(other.chain)
+    return (chain, one["address"], one["symbol"]) == (other_chain, other.address, other.symbol)
 
 
-def _run(runtime: Runtime, record: Record) -> None:
-    try:
-        if not _fetch(runtime, record):
-            return
-        ending = {"status": "succeeded", "progress": 1.0, "error": None, "succeeded": now()}
-    except Problem as problem:
-        ending = {"status": "failed", "error": str(problem)}
-    except Exception as error:
-        if is_outage(error):
-            raise  # It stays queued until the database is back.
-        # Not the error's own text, which may quote a node's URL.
-        log.error("sync failed", series=record.name, error=type(error).__name__)
-        ending = {"status": "failed", "error": f"The sync broke off with {type(error).__name__}."}
-    with runtime.database.write() as connection:
-        series.change_sync(connection, record.id, **ending)
+def _synced(connection: Connection, kind: Kind, name: str) -> Record:
+    record = require(connection, kind, name)
+    if not record.status:
+        raise NotFound(f"{record.name} was never synced. Start with POST /{kind}s/{{name}}/sync.")
+    return record
 
 
-def _fetch(runtime: Runtime, record: Record) -> bool:
-    """False if the series was deleted, or another replica took over."""
-    source = endpoints(runtime.settings)
-    with runtime.database.write() as connection:
-        series.change_sync(connection, record.id, status="running")
-    listing = live.describe(Listing(**record.listing), source)
-    with runtime.database.write() as connection:
-        _set_listing(connection, record, listing)
-    for batch in live.fetch(listing, source, record.last):
-        with runtime.database.write() as connection:
-            if not (current := series.by_id(connection, record.id)) or not runtime.lease.held:
-                return False
-            # Rows that an upload added meanwhile stay as they are.
-            frame = batch.frame[batch.frame["time"] > (current.last or 0)]
-            added = ingest.add(connection, current, frame, False).added if len(frame) else 0
-            done = {"progress": batch.progress, "added": current.added + added}
-            series.change_sync(connection, record.id, **done)
-    return True
+def _listing(record: Record, given: dict[str, Any]) -> Listing:
+    """What is not given comes from the series' listing, the catalogue, or the last attempt."""
+    retried = None if catalogue.find(record.kind, record.name) else record.wanted
+    known = record.listing or retried or {}
+    if known and not given:
+        return Listing(**known)
+    if not record.listing and given.keys() & {"address", "symbol"}:
+        known = {}  # The chain of a failed attempt may be what was wrong with it.
+    kept = {key: known[key] for key in ("chain", "address", "symbol", "source") if known.get(key)}
+    return catalogue.listing_for(record.kind, record.name, **kept | given)
 
 
-def _set_listing(connection: Connection, record: Record, listing: Listing) -> None:
-    unit = record.denomination or listing.denomination
-    series.change(connection, record.id, listing=listing.model_dump(mode="json"), denomination=unit)
+def _refuse_other_history(connection: Connection, record: Record, listing: Listing) -> None:
+    """What can be told without asking the source."""
+    name, kind = record.name, record.kind
+    if series.coverage(connection, record.id):
+        if not is_same_series(record.listing, listing):
+            raise Conflict(f"{name} holds another {kind}'s history. {OTHER_HISTORY}")
+    elif listing.created and record.first < (created := to_time(listing.created)) - DAY:
+        raise Conflict(
+            f"{name} holds rows from {iso(record.first)}, but the pool at {listing.address} was "
+            f"created on {iso(created)}. {OTHER_HISTORY}"
+        )

@@ -1,5 +1,6 @@
 """Series and their observations."""
 
+from collections.abc import Sequence
 from hashlib import sha256
 from typing import Any
 
@@ -13,7 +14,7 @@ from app.store.tables import chunks, series, snapshots, syncs
 
 CHUNK_ROWS = 32_768
 SYNCING = ("queued", "running")
-_WITH_SYNC = select(series, syncs).outerjoin(syncs)
+_WITH_SYNC = select(series, *(c for c in syncs.c if c is not syncs.c.coverage)).outerjoin(syncs)
 
 
 def find(connection: Connection, kind: Kind, name: str) -> Record | None:
@@ -27,7 +28,9 @@ def by_id(connection: Connection, series_id: int) -> Record | None:
 
 
 def listed(connection: Connection, kind: Kind | None = None) -> list[Record]:
-    query = _WITH_SYNC.where(series.c.kind == kind) if kind else _WITH_SYNC
+    """A name that has never held a row is listed only while its first sync is under way."""
+    query = _WITH_SYNC.where((series.c.version > 0) | syncs.c.status.in_(SYNCING))
+    query = query.where(series.c.kind == kind) if kind else query
     return sorted(connection.execute(query), key=lambda each: each.name)
 
 
@@ -68,8 +71,10 @@ def observations(
 def rewrite(connection: Connection, series_id: int, frame: pd.DataFrame, from_row: int) -> None:
     """Store `frame`, the whole series, given that its rows before `from_row` are unchanged."""
     start = from_row - from_row % CHUNK_ROWS
-    outdated = (chunks.c.series_id == series_id, chunks.c.last >= int(frame["time"].iloc[start]))
-    connection.execute(delete(chunks).where(*outdated))
+    outdated = delete(chunks).where(chunks.c.series_id == series_id)
+    if start:
+        outdated = outdated.where(chunks.c.first > int(frame["time"].iloc[start - 1]))
+    connection.execute(outdated)
     for row in range(start, len(frame), CHUNK_ROWS):
         piece = frame.iloc[row : row + CHUNK_ROWS]
         first, last = piece["time"].iloc[[0, -1]].tolist()
@@ -89,9 +94,16 @@ def snapshot(connection: Connection, series_id: int) -> str | None:
     return checksum
 
 
-def queue_sync(connection: Connection, record: Record, now: int) -> None:
-    """A sync that is already queued or running stays as it is."""
-    values = {"status": "queued", "progress": 0.0, "added": 0, "requested": now}
+def queue_sync(
+    connection: Connection,
+    record: Record,
+    now: int,
+    wanted: dict[str, Any] | None = None,
+    replacing: bool = False,
+) -> None:
+    """From the series' own listing by default. One that is queued or running stays as it is."""
+    values = {"status": "queued", "progress": 0.0, "added": 0, "updated": 0, "requested": now}
+    values |= {"wanted": wanted or record.listing, "replacing": replacing}
     if record.status is None:
         connection.execute(insert(syncs).values(series_id=record.id, **values))
     elif record.status not in SYNCING:
@@ -102,6 +114,18 @@ def change_sync(connection: Connection, series_id: int, **values: Any) -> None:
     connection.execute(update(syncs).where(syncs.c.series_id == series_id).values(**values))
 
 
-def next_sync(connection: Connection) -> Record | None:
+def forget_failed_attempt(connection: Connection, series_id: int) -> None:
+    """A failed sync says nothing of a series that has no source."""
+    unbound = select(series.c.id).where(series.c.id == series_id, series.c.listing.is_(None))
+    failed = delete(syncs).where(syncs.c.series_id.in_(unbound), syncs.c.status == "failed")
+    connection.execute(failed)
+
+
+def syncing(connection: Connection) -> Sequence[Record]:
+    """Oldest request first."""
     waiting = _WITH_SYNC.where(syncs.c.status.in_(SYNCING))
-    return connection.execute(waiting.order_by(syncs.c.requested, series.c.id).limit(1)).first()
+    return connection.execute(waiting.order_by(syncs.c.requested, series.c.id)).all()
+
+
+def coverage(connection: Connection, series_id: int) -> dict[str, Any]:
+    return connection.scalar(select(syncs.c.coverage).where(syncs.c.series_id == series_id)) or {}

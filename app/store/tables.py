@@ -73,6 +73,10 @@ syncs = Table(
     Column("error", Text),
     Column("requested", BigInteger, nullable=False),
     Column("succeeded", BigInteger),
+    Column("updated", Integer, nullable=False, server_default="0"),
+    Column("wanted", JSON(none_as_null=True)),  # The series' listing, once it has given rows.
+    Column("replacing", Boolean),  # Whether the source's history is to take the stored one's place.
+    Column("coverage", JSON(none_as_null=True)),  # By source, what has been read of it.
 )
 
 snapshots = Table(

@@ -34,8 +34,8 @@ export async function upload(path, query, file) {
   return (await call(withQuery(path, query), { method: "POST", body: file, headers })).json();
 }
 
-export function remove(path) {
-  return call(path, { method: "DELETE" });
+export function remove(path, query) {
+  return call(withQuery(path, query), { method: "DELETE" });
 }
 
 /** A plain link could not carry the key. */

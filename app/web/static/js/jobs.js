@@ -1,29 +1,35 @@
 // How background work is shown: its progress, and its failures.
 
-import { follow, isActive, post } from "./api.js";
+import { follow, post } from "./api.js";
 import { fill, h } from "./dom.js";
 import { plural } from "./format.js";
 import { href, seriesPath } from "./routes.js";
 import { notice } from "./states.js";
 import { table } from "./table.js";
+import { action } from "./widgets.js";
 
-/** Starts a sync, and shows it in `output` until it ends. Throws the reason if it fails. */
+/** Starts a sync, and shows it in `output` until it ends. Throws the reason unless it succeeds. */
 export async function sync(series, source, output) {
   return watchSync(series, await post(`${seriesPath(series)}/sync`, source), output);
 }
 
 export async function watchSync(series, started, output) {
-  const ended = await follow(`${seriesPath(series)}/sync`, started, (job) => {
-    const progress = h("progress", { value: job.progress || null, "aria-label": "Sync" });
-    const text = `Sync of ${series.name} ${job.status}, with ${
-      plural(job.added, "observation")
-    } added.`;
-    fill(output, notice(text, isActive(job) && progress));
-  });
-  if (ended.status === "failed") {
-    throw new Error(`The sync of ${series.name} failed. ${ended.error}`);
-  }
-  return ended;
+  const path = `${seriesPath(series)}/sync`;
+  const [text, refusal] = [h("span"), h("div.output")];
+  const progress = h("progress", { "aria-label": "Sync" });
+  // Made once, so that the button keeps the keyboard's focus from one poll to the next.
+  const cancel = action("Cancel", refusal, () => post(`${path}/cancel`));
+  fill(output, notice([text, refusal], progress, cancel));
+  const added = (job) => `${plural(job.added, "observation")} added.`;
+  const ended = await follow(path, started, (job) => {
+    text.textContent = `Sync of ${series.name} ${job.status}, with ${added(job)}`;
+    if (job.progress) progress.value = job.progress;
+  }).finally(() => fill(output));
+  if (ended.status === "succeeded") return ended;
+  const ending = ended.status === "failed"
+    ? `failed. ${ended.error}`
+    : `was cancelled, with ${added(ended)}`;
+  throw new Error(`The sync of ${series.name} ${ending}`);
 }
 
 /** A notice that follows a benchmark, and calls `then` once it has ended or cannot be followed. */

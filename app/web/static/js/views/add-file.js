@@ -10,16 +10,24 @@ import * as ui from "../widgets.js";
 
 const DATE_ORDERS = { dmy: "day first", mdy: "month first", ymd: "year first" };
 const DETECT = ["", "detect"];
+const SUFFIX = /\.(csv|tsv|jsonl?|parquet|xlsx)\.(gz|zip)$|\.\w+$/i;
 
-export function uploadCard() {
+/** With `replace` and `kind` in the address, the first upload is set to swap that history. */
+export function uploadCard(query) {
+  let replaced = query.get("replace");
   let waiting = []; // Each file with its row of the form, until it is stored.
   const queue = h("div.stack");
   const results = h("div.stack.output", { "aria-live": "polite" });
   const form = ui.form("Upload", send, queue, options());
   form.hidden = true;
+  if (replaced) {
+    form.elements.kind.value = query.get("kind") ?? "pool";
+    form.elements.simulated.checked = query.has("simulated");
+    form.elements.replace.checked = true;
+  }
 
   function choose(files) {
-    waiting = [...files].map(fileRow);
+    waiting = [...files].map((file) => fileRow(file, replaced));
     fill(queue, waiting.map(({ row }) => row));
     form.hidden = !waiting.length;
     queue.querySelector("input")?.focus();
@@ -27,13 +35,17 @@ export function uploadCard() {
 
   /** A refused file stays in the form with its reason, so that an option can put it right. */
   async function send(values) {
-    const { kind, many, ...query } = Object.fromEntries(values);
+    const { kind, many, ...asked } = Object.fromEntries(values);
+    const names = new Set(waiting.map(({ name }) => name.value.trim().toLowerCase()));
+    if (asked.replace && !many && names.size < waiting.length) {
+      throw new Error("Each file would replace the one before it. Replace with one, then add more.");
+    }
     for (const each of waiting) {
       const name = each.name.value.replaceAll("/", "-");
       const path = many ? `${kind}s` : seriesPath({ kind, name });
       try {
         results.prepend(
-          report(each.file, kind, await upload(`${path}/observations`, query, each.file)),
+          report(each.file, kind, await upload(`${path}/observations`, asked, each.file)),
         );
         each.row.remove();
         waiting = waiting.filter((other) => other !== each);
@@ -44,10 +56,13 @@ export function uploadCard() {
     form.hidden = !waiting.length;
     if (waiting.length) return;
     form.reset(); // Overwriting, say, must not carry over to the next file unseen.
+    replaced = null;
     results.firstChild.focus();
   }
 
-  const about = "It needs a time and a virtual price or close. The rest is worked out.";
+  const about = replaced
+    ? `Choose the file that is to replace the history of ${replaced}.`
+    : "It needs a time and a virtual price or close. The rest is worked out.";
   return ui.card("From a file", { about }, dropZone(choose), form, results);
 }
 
@@ -66,14 +81,14 @@ function dropZone(choose) {
     { ondragover: dragging(true), ondragleave: dragging(false), ondrop: dragging(false) },
     h("input.unseen", { type: "file", multiple: true, onchange }),
     h("strong", "Drop files here, or choose them"),
-    h("span.muted", "CSV, JSON, Parquet or Excel"),
+    h("span.muted", "CSV, JSON, Parquet or Excel, also as .zip or .gz"),
   );
   return zone;
 }
 
-function fileRow(file) {
+function fileRow(file, given) {
   const name = h("input", {
-    value: file.name.replace(/\.\w+$/, ""),
+    value: given ?? file.name.replace(SUFFIX, ""),
     required: true,
     pattern: ".*[^.\\s].*",
   });
@@ -97,6 +112,7 @@ function options() {
     ui.checkbox("The data is simulated", { name: "simulated", value: "true" }),
     ui.checkbox("One table of many series, named by a column", { name: "many" }),
     ui.checkbox("Overwrite stored values that differ", { name: "overwrite", value: "true" }),
+    ui.checkbox("Replace the whole stored history", { name: "replace", value: "true" }),
     h(
       "details",
       h("summary", "Say how to read it"),
@@ -109,6 +125,7 @@ function options() {
         ui.select("Decimal mark", [DETECT, [".", "point"], [",", "comma"]], { name: "decimal" }),
         detected("Divide values by", "scale"),
         detected("Excel sheet", "sheet"),
+        ui.input("Time zone", { name: "timezone", placeholder: "UTC, Europe/Paris…" }),
       ),
     ),
   ];
@@ -117,9 +134,11 @@ function options() {
 function report(file, kind, reply) {
   const { read } = reply;
   const stored = (reply.items ?? [reply]).map((each) => ({ ...each, kind }));
+  const counts = ["Added", "Updated", "Unchanged", "Skipped"];
+  if (stored.some((each) => each.removed)) counts.push("Removed");
   const columns = [
     { title: "Stored as", text: true, cell: ui.seriesLink },
-    ...["Added", "Updated", "Unchanged", "Skipped"].map((title) => ({
+    ...counts.map((title) => ({
       title,
       cell: (row) => format.count(row[title.toLowerCase()]),
     })),

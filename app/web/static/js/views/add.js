@@ -10,7 +10,7 @@ import { table } from "../table.js";
 import * as ui from "../widgets.js";
 import { uploadCard } from "./add-file.js";
 
-export async function addView() {
+export async function addView(query) {
   const [catalogue, pools, coins] = await Promise.all([
     get("catalogue"),
     get("pools"),
@@ -25,7 +25,7 @@ export async function addView() {
     }),
     h(
       "div.columns",
-      h("div.stack", uploadCard(), addressCard()),
+      h("div.stack", uploadCard(query), addressCard()),
       catalogueCard(catalogue.items, held),
     ),
   ];
@@ -100,12 +100,7 @@ function addressCard() {
     const [kind, source] = /^0x/i.test(given)
       ? ["pool", { address: given, chain }]
       : ["coin", { symbol: given }];
-    return syncAndOffer({ kind, name: name.replaceAll("/", "-") || given }, source, output).catch(
-      (error) => {
-        fill(output);
-        throw error;
-      },
-    );
+    return syncAndOffer({ kind, name: name.replaceAll("/", "-") || given }, source, output);
   }
   return ui.card(
     "By address",

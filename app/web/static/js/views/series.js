@@ -9,6 +9,7 @@ import { attempt, empty, notice, slot } from "../states.js";
 import * as ui from "../widgets.js";
 import { historyCard, predictionsCard } from "./series-charts.js";
 import { driversCard, healthCard, trackRecordCard } from "./series-facts.js";
+import { mendCard } from "./series-mend.js";
 
 export async function seriesView(kind, encodedName, query) {
   const series = await get(seriesPath({ kind, name: decodeURIComponent(encodedName) }));
@@ -54,7 +55,8 @@ export async function seriesView(kind, encodedName, query) {
   const options = choices.map(({ id, label }) => [id, label]);
   const switcher = choice && ui.select("Model", options, { value: choice.id, onpick: pick });
   const details = h("div.columns", h("div.stack", record, healthCard(series)), drivers);
-  return [heading(series, output, switcher), output, outlook, history, predictions, details];
+  const cards = [history, predictions, details, mendCard(series)];
+  return [heading(series, output, switcher), output, outlook, cards];
 }
 
 function heading(series, output, switcher) {

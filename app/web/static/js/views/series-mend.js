@@ -1,0 +1,62 @@
+// Correcting a series' history without losing its track record.
+
+import { remove } from "../api.js";
+import { h } from "../dom.js";
+import { sync } from "../jobs.js";
+import { reload, seriesPath } from "../routes.js";
+import * as ui from "../widgets.js";
+
+export function mendCard(series) {
+  return ui.card(
+    "Mend the history",
+    { about: "The track record is kept. Benchmark again afterwards, to retrain the models." },
+    h(
+      "div.columns",
+      h("div.stack", h("h3", "Delete rows"), deleteForm(series)),
+      h("div.stack", h("h3", "Replace every row"), !series.simulated && sourceForm(series), fileLink(series)),
+    ),
+  );
+}
+
+function deleteForm(series) {
+  async function send(values) {
+    const [start, end] = ["start", "end"].map((each) => values.get(each).trim());
+    if (!start && !end) throw new Error("Fill in From, To or both, to say which rows to delete.");
+    const range = `from ${start || "the first"} to ${end || "the last"}`;
+    if (!confirm(`Delete the rows of ${series.name} ${range}?`)) return;
+    const reply = await remove(`${seriesPath(series)}/observations`, { start, end });
+    if (!(await reply.json()).removed) throw new Error(`There are no rows ${range}.`);
+    reload();
+  }
+  return ui.form(
+    "Delete these rows",
+    send,
+    h(
+      "div.fields",
+      ui.input("From (UTC)", { name: "start", placeholder: "2024-05-01" }),
+      ui.input("To (UTC)", { name: "end", placeholder: "2024-05-03 12:00" }),
+    ),
+    h("p.muted", "Both ends are included, and one may be blank. Syncs leave deleted rows out."),
+  );
+}
+
+function sourceForm(series) {
+  const output = h("div.output");
+  const field = (label, name, more) =>
+    ui.input(label, { name, value: series.listing?.[name], required: true, spellcheck: "false", ...more });
+  const fields = series.kind === "pool"
+    ? [field("Address", "address"), field("Chain", "chain", { value: series.listing?.chain ?? "ethereum" })]
+    : field("Binance pair", "symbol");
+  async function send(values) {
+    if (!confirm(`Replace every row of ${series.name} with the source's history?`)) return;
+    const source = Object.fromEntries([...values].map(([name, text]) => [name, text.trim()]));
+    await sync(series, { ...source, replace: true }, output);
+    reload();
+  }
+  return [ui.form("Replace from the source", send, h("div.fields", fields)), output];
+}
+
+function fileLink({ name, kind, simulated }) {
+  const query = { replace: name, kind, simulated: simulated || null };
+  return h("div.row", ui.linkButton("Replace from a file", "add", query, "plain"));
+}
