@@ -1,16 +1,13 @@
 """Calendar dates in any usual spelling, and whether the day or the month comes first."""
 
-import re
-from collections.abc import Sequence
-from datetime import date
-
 import numpy as np
+import pandas as pd
 
-from app.forecasting.series import EPOCH, Floats
+from app.forecasting.series import Floats
 from app.sources.files.options import DateOrder
 
-MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = f"(?:{'|'.join(MONTHS)})[a-z]{{0,6}}"
+_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_MONTH = f"(?:{_MONTHS})[a-z]{{0,6}}"
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
 _YEAR = r"(?:\d{4}|\d{2})"
 _GAP = "[-/., ]{1,2}"
@@ -20,52 +17,30 @@ DATE = (
     rf"|\d{{1,2}}[-/.]\d{{1,2}}[-/.]{_YEAR}"
     rf"|(?:{_DAY}{_GAP}{_MONTH}|{_MONTH}{_GAP}{_DAY}){_GAP}{_YEAR})"
 )
+_CLEAR: dict[DateOrder, str] = {
+    "ymd": "%Y %m %d|%Y%m%d|%Y %b %d",
+    "dmy": "%d %b %Y|%d %b %y",
+    "mdy": "%b %d %Y|%b %d %y",
+}
+_UNCLEAR = {"dmy": "%d %m %Y|%d %m %y", "mdy": "%m %d %Y|%m %d %y", "ymd": "%y %m %d"}
 
 
-def possible_days(dates: Sequence[str], order: DateOrder | None) -> dict[DateOrder, Floats]:
-    """Days since 1970 under each order that the dates allow; several only if they disagree.
-
-    When no order fits every date, the one that fits most has NaN for the rest.
-    """
-    fields = [_fields(text.lower()) for text in dates]
-    if all(own for _, own in fields):
-        return {fields[0][1] or "ymd": _days(fields, "ymd")}
-    if order:
-        return {order: _days(fields, order)}
-    readings: dict[DateOrder, Floats] = {"dmy": _days(fields, "dmy"), "mdy": _days(fields, "mdy")}
+def possible_days(dates: pd.Series, order: DateOrder | None) -> dict[DateOrder, Floats]:
+    """Days since 1970 under the order that fits most dates, then under any that fits all too."""
+    parts = dates.str.findall(rf"\d+|{_MONTHS}").str.join(" ")
+    clear = {each: _days(parts, formats) for each, formats in _CLEAR.items()}
+    known = np.fmin.reduce(list(clear.values()))
+    if not np.isnan(known).any():
+        return {next(each for each, days in clear.items() if not np.isnan(days[0])): known}
+    orders: list[DateOrder] = [order] if order else ["dmy", "mdy", "ymd"]
+    readings = {each: np.fmin(known, _days(parts, _UNCLEAR[each])) for each in orders}
     # 24/01/15 may also start with its year. That is credible if it packs the dates closer.
-    year_first = _days(fields, "ymd")
-    if all(not np.ptp(days) <= np.ptp(year_first) for days in readings.values()):
-        readings["ymd"] = year_first
+    if any(np.ptp(readings[each]) <= np.ptp(readings["ymd"]) for each in orders[:-1]):
+        del readings["ymd"]
     best = min(readings, key=lambda each: np.isnan(readings[each]).sum())
-    rivals = {
-        each: days
-        for each, days in readings.items()
-        if not np.isnan(days).any() and (days != readings[best]).any()
-    }
-    return {best: readings[best], **rivals}
+    return {best: readings[best]} | {e: d for e, d in readings.items() if not np.isnan(d).any()}
 
 
-def _fields(text: str) -> tuple[list[int], DateOrder | None]:
-    """A date's three numbers, and their order if the spelling gives it away."""
-    if text.isdigit():
-        return [int(text[:4]), int(text[4:6]), int(text[6:])], "ymd"
-    words = re.findall(rf"\d+|{'|'.join(MONTHS)}", text)
-    numbers = [int(word) if word.isdigit() else MONTHS.index(word) + 1 for word in words]
-    if len(words[0]) == 4:
-        return numbers, "ymd"
-    if words[0] in MONTHS:
-        return numbers, "mdy"
-    return numbers, "dmy" if words[1] in MONTHS else None
-
-
-def _days(fields: Sequence[tuple[list[int], DateOrder | None]], order: DateOrder) -> Floats:
-    days = np.full(len(fields), np.nan)
-    for position, (numbers, own) in enumerate(fields):
-        try:
-            year, month, day = (numbers[(own or order).index(part)] for part in "ymd")
-            moment = date(year + 2000 if year < 100 else year, month, day)
-        except (ValueError, IndexError):
-            continue
-        days[position] = (moment - EPOCH.date()).days
-    return days
+def _days(parts: pd.Series, formats: str) -> Floats:
+    tried = [pd.to_datetime(parts, format=each, errors="coerce") for each in formats.split("|")]
+    return np.fmin.reduce([(each - pd.Timestamp(0, unit="s")).dt.days for each in tried]) * 1.0

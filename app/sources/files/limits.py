@@ -7,25 +7,28 @@ MAX_ROWS = 5_000_000
 MAX_COLUMNS = 500
 MAX_CELLS = 50_000_000
 MAX_SERIES = 1_000
-MAX_DATES = 50_000  # Different spellings of a day, other than ISO 8601.
 MAX_LINE_BYTES = 2**20
-MAX_PARQUET_BYTES = 512 * 2**20  # Once decompressed.
+MAX_PARQUET_BYTES = 512 * 2**20  # Once decoded.
+MAX_DECODER_BYTES = 2 * 2**30
 # JSON and Excel cells become Python objects, at many times their size in the file.
 MAX_JSON_BYTES = 64 * 2**20
-MAX_JSON_DEPTH = 32
-MAX_EXCEL_BYTES = 128 * 2**20  # Once decompressed.
+MAX_EXCEL_BYTES = 128 * 2**20  # Once decoded.
 MAX_OBJECT_CELLS = 8_000_000
+SPLIT_IT = "Split it, or leave out the columns that are not needed, and send it as plain CSV."
 
 
-def at_most(limit: int, count: int, what: str) -> None:
-    if count > limit:
-        raise TooLarge(
-            f"The file has more than {limit:,} {what}. "
-            "Split it, or leave out the columns that are not needed, and send it as CSV."
-        )
+def share_of_limits(compressed: bytes) -> float:
+    """An eighth for each MiB, so that a small file cannot decode to a huge one."""
+    return min(max(len(compressed) / 2**20, 1) / 8, 1)
 
 
-def check_shape(rows: int, columns: int, cells: int = MAX_CELLS) -> None:
-    at_most(MAX_ROWS, rows, "rows")
+def at_most(limit: int, count: int, what: str, share: float = 1) -> None:
+    if count > limit * share:
+        why = ", the limit for a compressed file of its size" if share < 1 else ""
+        raise TooLarge(f"The file has more than {int(limit * share):,} {what}{why}. {SPLIT_IT}")
+
+
+def check_shape(rows: int, columns: int, cells: int = MAX_CELLS, share: float = 1) -> None:
+    at_most(MAX_ROWS, rows, "rows", share)
     at_most(MAX_COLUMNS, columns, "columns")
-    at_most(cells, rows * columns, "cells")
+    at_most(cells, rows * columns, "cells", share)

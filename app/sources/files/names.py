@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from app.forecasting.series import BALANCE_SUFFIX, Kind
+from app.forecasting.series import BALANCE_SUFFIX
+from app.sources.files.options import ReadOptions
 
 _USD = "(usd[tc]?)?"
 TIME = (
@@ -16,19 +17,20 @@ TIME = (
 )
 CLOCK = ("(utc|gmt)?time(stamp)?(utc)?|hour|(uhr)?zeit|heure|hora|时间",)
 _DERIVED = "change|diff|delta|growth|return|pct|prev"
-_VIRTUAL_PRICE = ("(get)?virtualprice|vp|vprice", f"(?!.*({_DERIVED})).*virtualprice.*")
-_PRICE = (
+VIRTUAL_PRICE = ("(get)?virtualprice|vp|vprice", f"(?!.*({_DERIVED})).*virtualprice.*")
+PLAIN_PRICE = (
     f"clos(e|ing)(price|last)?{_USD}|priceclose",
     f"adj(usted)?close|last(price)?|schluss(kurs)?|zuletzt|dernier|último|cierre|收盘价?|{_USD}close",
     f"prices?{_USD}|usdprice|kurs|preis|prix|precio|preço",
     "value|y|c|target",
+)
+_MARKET_PRICE = (
+    *PLAIN_PRICE,
     f"(?!.*(time|date|{_DERIVED})).*close.*",
     f"(?!.*(open|high|low|gas|time|date|scale|oracle|{_DERIVED})).*price.*",
 )
-VALUE: dict[Kind, tuple[str, ...]] = {
-    "pool": _VIRTUAL_PRICE + _PRICE,
-    "coin": _PRICE + _VIRTUAL_PRICE,
-}
+PRICE = VIRTUAL_PRICE + _MARKET_PRICE
+VALUE = {"pool": PRICE, "coin": _MARKET_PRICE + VIRTUAL_PRICE}
 SERIES = (
     "uniqueid|itemid|series(id|name)?",
     "(pool|coin)(name)?",
@@ -47,10 +49,17 @@ EXTRA = {
 }
 SIMULATED = ("(is)?simulated",)
 DENOMINATION = ("denomination",)
-OPEN = ("open(ing)?(price)?|priceopen",)
-NOT_A_PRICE = (
-    *(pattern for patterns in EXTRA.values() for pattern in patterns),
-    f".*(open|high|low|volume|balance|cap|block|fee|count|yield|liquidity|{_DERIVED}).*|id|index|",
+OPEN = ("open(ing)?(price)?|priceopen|o",)
+OF_A_COIN = ("(high|low)(price)?|price(high|low)|h|marketcaps?(usd)?",)
+_EXTRAS = tuple(pattern for patterns in EXTRA.values() for pattern in patterns)
+_ROLES = TIME + CLOCK + PRICE + SERIES + _EXTRAS + SIMULATED + DENOMINATION + OPEN + OF_A_COIN
+# These two are matched against each word of a name.
+_RATE = re.compile(r".*ap[ry]s?|ap[ry](base|reward).*|yields?|rates?|interest|percent.*|pct|%")
+_MEASURE = re.compile(
+    rf".*(volume|balance|liquidity|supply|tvl|mcap|marketcap|count).*|({_DERIVED}|fee|price)s?"
+    "|open|high|low|bid|ask|spread|min|max|mean|avg|average|median|std|lower|upper|total|sum|cap"
+    "|vol|block(number)?|gas|id|index|unnamed|n|no|number|row|year|month|week|rank|trades|swaps"
+    "|users|holders|ratio|share|weight|amount|reserves?|rewards?|a|amp|utili[sz]ation|volatility"
 )
 PERCENT = re.compile("%|pct|pcent|percent", re.IGNORECASE)
 _BALANCE = re.compile(
@@ -70,6 +79,34 @@ def rank(name: str, patterns: Sequence[str]) -> int | None:
 
 def is_called(name: str, patterns: Sequence[str]) -> bool:
     return rank(name, patterns) is not None
+
+
+def known_roles(header: Sequence[str], options: ReadOptions) -> int:
+    """How many of the time and the price these names show."""
+    words = {name.lower() for name in header if name}
+    return sum(
+        (given or "").lower() in words or any(is_called(word, known) for word in words)
+        for given, known in ((options.time_column, TIME), (options.value_column, PRICE))
+    )
+
+
+def has_role(name: str) -> bool:
+    return is_called(name, _ROLES) or is_rate(name) or balance_name(name) is not None
+
+
+def is_rate(name: str) -> bool:
+    words = _words(name)
+    is_price = {"price", "exchange"} & set(words) and "%" not in words
+    return not is_price and any(map(_RATE.fullmatch, words))
+
+
+def is_measure(name: str) -> bool:
+    """Whether a column that is not called a price is called something else, or nothing."""
+    return not name or has_role(name) or any(map(_MEASURE.fullmatch, _words(name)))
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|%", name[:200])]
 
 
 def balance_name(name: str) -> str | None:

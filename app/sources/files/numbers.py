@@ -74,6 +74,8 @@ def _witnesses(written: Sequence[Column], others: Sequence[Column]) -> Iterator[
 
 def parse_numbers(column: Column, mark: DecimalMark, power: int = 0) -> Floats:
     """Each cell times 10**power, correctly rounded. NaN where a cell is not a number."""
+    if column.cells.type == pa.float64() and not power:
+        return np.array(column.cells.to_numpy())
     mark = "." if column.native else mark
     if mark == ".":
         with suppress(pa.ArrowInvalid):  # Most files need no more than this.
@@ -84,6 +86,12 @@ def parse_numbers(column: Column, mark: DecimalMark, power: int = 0) -> Floats:
     for suffix, exponent in SUFFIX_POWERS.items():
         text = pc.replace_substring(text, suffix, f"e{exponent}")
     return _floats(text, power)
+
+
+def rough_numbers(column: Column, mark: DecimalMark | None = None) -> Floats:
+    """By the column's own look, where the file's decimal mark is not known yet."""
+    commas = column.sample.matches(NUMBER[","]).sum() > column.sample.matches(NUMBER["."]).sum()
+    return parse_numbers(column, mark or ("," if commas else "."))
 
 
 def _floats(text: pa.ChunkedArray, power: int) -> Floats:

@@ -1,8 +1,9 @@
 """What a caller may say about a file, and what the reader says back."""
 
 from typing import Literal
+from zoneinfo import available_timezones
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 Format = Literal["csv", "json", "parquet", "excel", "frame"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
@@ -39,6 +40,16 @@ class ReadOptions(BaseModel):
     sheet: str | None = Field(
         default=None, description="The Excel sheet: its name, or its position from 1."
     )
+    timezone: str | None = Field(
+        default=None, description="The zone of times that give none, such as `Europe/Berlin`."
+    )
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str | None) -> str | None:
+        if name is not None and name not in available_timezones():
+            raise ValueError("give an IANA name, such as Europe/Berlin or America/New_York")
+        return name
 
 
 class HowRead(BaseModel):
@@ -53,6 +64,7 @@ class HowRead(BaseModel):
     )
     ignored_columns: list[str] = []
     date_order: DateOrder | None = Field(default=None, description="Null for Unix times.")
+    timezone: str = Field(default="UTC", description="The zone of times that gave none.")
     decimal: DecimalMark = "."
     scale: float = Field(default=1.0, description="What the values were divided by.")
     separator: str | None = None

@@ -1,8 +1,7 @@
 """From a file or a frame to observations."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,16 +11,17 @@ import pyarrow.compute as pc
 
 from app.errors import Invalid
 from app.forecasting.series import Ints, Kind
-from app.sources.files import names
+from app.sources.files import doubts, names
 from app.sources.files.formats import open_table
-from app.sources.files.formats.columnar import frame_table
+from app.sources.files.formats.typed import frame_table
 from app.sources.files.numbers import find_decimal
 from app.sources.files.observations import observe, split_series
 from app.sources.files.options import HowRead, ReadOptions
 from app.sources.files.roles import Roles, find_roles
-from app.sources.files.table import NO_ROWS, Column, Table
+from app.sources.files.table import NO_ROWS, Column, Table, listing, quote
 from app.sources.files.times import opening_times, parse_times
-from app.sources.files.units import RAW_PRICE, read_extras, read_prices
+from app.sources.files.units import BLANKS, NO_READING, RAW_PRICE, read_extras, read_prices
+from app.sources.files.zones import find_zone, to_utc
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,88 +38,124 @@ class Reading:
 
 
 def read_file(data: bytes, kind: Kind, options: ReadOptions) -> Reading:
-    """Read CSV, JSON, Parquet or Excel, whichever the content is."""
-    with _refusing_damage():
-        return _read(open_table(data, options), kind, options)
+    """Read CSV, JSON, Parquet or Excel, plain, zipped or gzipped, whichever the content is."""
+    return _refusing_damage(lambda: _Reader(open_table(data, options), kind, options).read())
 
 
 def read_frame(frame: pd.DataFrame, kind: Kind, options: ReadOptions) -> Reading:
     """Read a frame by the rules for files. Its index counts as a column."""
-    with _refusing_damage():
-        return _read(frame_table(frame), kind, options)
+    return _refusing_damage(lambda: _Reader(frame_table(frame), kind, options).read())
 
 
-@contextmanager
-def _refusing_damage() -> Iterator[None]:
+def _refusing_damage(read: Callable[[], Reading]) -> Reading:
     """Cells are decoded only when they are needed, so damage can come to light at any step."""
     try:
-        yield
+        return read()
     except UnicodeError as error:
         raise Invalid(
-            "The file is not UTF-8 text, Parquet or an .xlsx workbook. "
-            "Unpack it if it is compressed, or save it as CSV in UTF-8."
+            "The file is not UTF-8 text, Parquet or an .xlsx workbook, nor a .zip or .gz of one. "
+            "Save it as CSV in UTF-8."
         ) from error
     except pa.ArrowException as error:
         raise Invalid("The file is damaged or cut short. Export it again.") from error
 
 
-def _read(table: Table, kind: Kind, options: ReadOptions) -> Reading:
-    if not table.columns or not len(table.columns[0].cells):
-        raise Invalid(NO_ROWS)
-    roles = find_roles(table, kind, options)
-    rows = _data_rows(roles)
-    time, value = _time_column(roles).take(rows), roles.value.take(rows)
-    optional = {name: column.take(rows) for name, column in roles.extras.items()}
+class _Reader:
+    """Reads the times, which all series share, and then each column of prices."""
 
-    times, date_order = parse_times(time, options.date_order)
-    # Semicolons go with decimal commas, where a coin at 43.210 may be worth thousands.
-    doubt = kind == "coin" and table.separator == ";"
-    mark = options.decimal or find_decimal([value, *optional.values()], roles.others, doubt)
-    values, scale = read_prices(value, kind, mark, options)
-    extras, notes = read_extras(optional, kind, mark, raw_prices=scale >= RAW_PRICE)
-    if any(names.is_called(column.name, names.OPEN) for column in roles.others):
-        stamped, times = times, opening_times(times)
-        if times[0] != stamped[0]:
-            notes.append("Candles were moved from their closing time to their opening time.")
+    def __init__(self, table: Table, kind: Kind, options: ReadOptions) -> None:
+        if not table.columns or not len(table.columns[0].cells):
+            raise Invalid(NO_ROWS)
+        self.table, self.kind, self.options = table, kind, options
+        self.roles = roles = find_roles(table, kind, options)
+        self.rows = _data_rows(roles)
+        self.time = _time_column(roles).take(self.rows)
+        self.times, self.local, date_order = parse_times(self.time, options.date_order)
+        self.zone = find_zone(self.time, options.timezone)
+        used = [c for price, extras in roles.prices.items() for c in (price, *extras.values())]
+        taken = {roles.time, roles.clock, roles.series, *used}
+        self.others = [column for column in table.columns if column not in taken]
+        # Semicolons go with decimal commas, where a coin at 43.210 may be worth thousands.
+        doubt = kind == "coin" and table.separator == ";"
+        how = HowRead(
+            format=table.format,
+            time_column=self.time.name,
+            value_column=", ".join(dict.fromkeys(price.name for price in roles.prices)),
+            series_column=roles.series.name if roles.series else None,
+            ignored_columns=[*dict.fromkeys(each.name for each in self.others if each.name)],
+            date_order=date_order,
+            timezone=str(self.zone or "UTC"),
+            decimal=options.decimal or find_decimal(used, self.others, doubt),
+            separator=table.separator,
+            sheet=table.sheet,
+        )
+        marks = _called(self.others + table.stated, names.SIMULATED)
+        simulated = any(each.matches(r"true|yes|1(\.0*)?").any() for each in marks)
+        self.reading = Reading({}, {}, how, simulated, {})
 
-    frames, skipped, denominations = {}, {}, {}
-    units = [each for each in roles.others if names.is_called(each.name, names.DENOMINATION)]
-    labels = roles.series.take(rows) if roles.series else None
-    for label, members in split_series(labels, len(rows)).items():
-        frames[label], skipped[label] = observe(members, times, values, extras, value)
-        stated = [each for each in table.stated if each.name == "denomination"]
-        if unit := _denomination([each.take(rows[members]) for each in units] + stated):
-            denominations[label] = unit
-    left_out = [column for name, column in roles.extras.items() if name not in extras]
-    how = HowRead(
-        format=table.format,
-        time_column=time.name,
-        value_column=value.name,
-        series_column=labels.name if labels else None,
-        extra_columns={name: optional[name].name for name in extras},
-        ignored_columns=[column.name for column in roles.others + left_out if column.name],
-        date_order=date_order,
-        decimal=mark,
-        scale=scale,
-        separator=table.separator,
-        sheet=table.sheet,
-        notes=notes,
-    )
-    marks = [c for c in roles.others + table.stated if names.is_called(c.name, names.SIMULATED)]
-    simulated = any(each.matches(r"true|yes|1(\.0*)?").any() for each in marks)
-    return Reading(frames, skipped, how, simulated, denominations)
+    def read(self) -> Reading:
+        how = self.reading.how
+        if _called(self.others, names.OPEN):
+            stamped, self.times = self.times, opening_times(self.times)
+            if self.times[0] != stamped[0]:
+                how.notes.append(
+                    "Candles were moved from their closing time to their opening time."
+                )
+        for price, optional in self.roles.prices.items():
+            self._read_column(price, optional)
+        if len(self.roles.prices) > 1 and how.ignored_columns:
+            how.notes.append(f"Not read as series: {listing(how.ignored_columns)}.")
+        return self.reading
+
+    def _read_column(self, whole: Column, optional: dict[str, Column]) -> None:
+        roles, how, rows = self.roles, self.reading.how, self.rows
+        price = replace(whole).take(rows)  # A copy, so that its text is freed before the next.
+        optional = {name: replace(column).take(rows) for name, column in optional.items()}
+        blanks = BLANKS if roles.wide else NO_READING
+        values, how.scale = read_prices(price, self.kind, how.decimal, self.options, blanks)
+        extras, notes = read_extras(optional, self.kind, how.decimal, how.scale >= RAW_PRICE)
+        how.notes += notes
+        how.extra_columns |= {name: optional[name].name for name in extras}
+        how.ignored_columns += [each.name for name, each in optional.items() if name not in extras]
+
+        only = price.label or (price.name if len(roles.prices) > 1 else "")
+        groups = split_series(roles.series.take(rows)) if roles.series else {}
+        for label, members in (groups or {only: np.arange(len(rows))}).items():
+            if label in self.reading.frames:
+                raise Invalid(f"Two columns are called {quote(label)}. Rename or remove one.")
+            priced = members[values[members] > 0]
+            if not self.options.value_column and len(priced):
+                if whole is self.table.open_end and rows[priced[-1]] == len(whole.cells) - 1:
+                    doubts.refuse_cut(price.take(priced[-300:]), values[priced[-300:]])
+                if self.kind == "pool":
+                    doubts.refuse_coin(price, values[priced[self.times[priced].argsort()]])
+            times, local = self.times[members], self.local[members]
+            if self.zone:
+                times = to_utc(times, local, self.zone, self.time.take(members))
+            columns = {name: each[members] for name, each in {"value": values, **extras}.items()}
+            is_local = bool(local.any()) and not self.zone
+            frame = observe(times, columns, price.take(members), blanks, is_local)
+            self.reading.frames[label] = frame
+            self.reading.skipped[label] = len(members) - len(priced)
+            if unit := self._denomination(rows[members]):
+                self.reading.denominations[label] = unit
+
+    def _denomination(self, rows: Ints) -> str | None:
+        """The one that all of a series' filled cells agree on."""
+        columns = [each.take(rows) for each in _called(self.others, names.DENOMINATION)]
+        columns += _called(self.table.stated, names.DENOMINATION)
+        found = (cell for each in columns for cell in pc.unique(each.text).to_pylist())
+        units = {cell.upper() for cell in found if re.fullmatch("[A-Za-z0-9]{1,12}", cell)}
+        return units.pop() if len(units) == 1 else None
 
 
-def _denomination(columns: list[Column]) -> str | None:
-    """The one that all of a series' filled cells agree on."""
-    found = {cell for each in columns for cell in pc.unique(each.text).to_pylist()}
-    units = {cell.upper() for cell in found if re.fullmatch("[A-Za-z0-9]{1,12}", cell)}
-    return units.pop() if len(units) == 1 else None
+def _called(columns: list[Column], patterns: tuple[str, ...]) -> list[Column]:
+    return [column for column in columns if names.is_called(column.name, patterns)]
 
 
 def _data_rows(roles: Roles) -> Ints:
     """All but the blank rows, and a row of totals at the foot."""
-    rows = np.flatnonzero(~(roles.time.blank & roles.value.blank))
+    rows = np.flatnonzero(~np.all([each.blank for each in (roles.time, *roles.prices)], axis=0))
     if roles.time.take(rows[-1:]).matches("(grand )?totals?:?|sum").any():
         rows = rows[:-1]
     if not len(rows):

@@ -26,6 +26,8 @@ class Column:
     cells: pa.ChunkedArray
     place: Callable[[int], str]
     """Where a row is in the file, in words: "line 7"."""
+    label: str = ""
+    """The series, where a second level of names gives one."""
     native: bool = False
     """The format stored these cells as numbers, so no writing convention applies."""
 
@@ -33,20 +35,22 @@ class Column:
     def text(self) -> pa.ChunkedArray:
         """The cells as trimmed text, "" for a blank. Numbers keep every digit."""
         cells = self.cells
-        if pa.types.is_timestamp(cells.type):
-            cells = cells.cast(pa.timestamp(cells.type.unit))  # Stored as UTC, whatever the zone.
+        if pa.types.is_timestamp(cells.type) and cells.type.tz:  # Stored as UTC, whatever the zone.
+            clock = cells.cast(pa.timestamp(cells.type.unit)).cast(pa.string())
+            cells = pc.binary_join_element_wise(clock, "Z", "")
         return pc.utf8_trim_whitespace(cells.cast(pa.string())).fill_null("")
 
     @cached_property
     def blank(self) -> Mask:
-        return pc.equal(self.text, "").to_numpy()
+        return (self.cells.is_null() if self.native else pc.equal(self.text, "")).to_numpy()
 
     @cached_property
     def sample(self) -> Self:
         """Filled cells from all along the column."""
         rows = np.arange(0, len(self.cells), 1 + len(self.cells) // SAMPLE_ROWS)
         spread = self.take(rows)
-        return spread.take(np.flatnonzero(~spread.blank))
+        column = self if spread.blank.all() else spread
+        return column.take(np.flatnonzero(~column.blank)[:SAMPLE_ROWS])
 
     def take(self, rows: Ints) -> Self:
         """The rows at these rising positions."""
@@ -80,33 +84,17 @@ class Table:
     sheet: str | None = None
     stated: list[Column] = field(default_factory=list)
     """The fields of a JSON wrapper, each one cell that holds for every row."""
+    open_end: Column | None = None
+    """The column within whose last cell the file ends, with no line break after it."""
 
 
-def arrow_column(name: str, cells: pa.ChunkedArray, place: Callable[[int], str]) -> Column:
-    return Column(name, cells, place, native=_is_number(cells.type))
-
-
-def object_column(name: str, cells: Sequence[object], place: Callable[[int], str]) -> Column:
+def object_column(
+    name: str, cells: Sequence[object], place: Callable[[int], str], label: str = ""
+) -> Column:
     """Cells that are Python objects. As text, integers past 64 bits stay exact."""
     native = set(map(type, cells)) <= {int, float, Decimal, type(None)}
-    text = pa.chunked_array([list(map(cell_text, cells))], pa.string())
-    return Column(name.encode(errors="replace").decode(), text, place, native)
-
-
-def cell_text(cell: object) -> str:
-    return "" if cell is None else str(cell)
-
-
-def is_flat(kind: pa.DataType) -> bool:
-    """Whether a column of this type can hold a time, a number or a label."""
-    if pa.types.is_dictionary(kind):
-        return is_flat(kind.value_type)
-    is_time = pa.types.is_timestamp(kind) or pa.types.is_date(kind) or pa.types.is_time(kind)
-    return _is_number(kind) or is_time or kind in (pa.string(), pa.large_string(), pa.bool_())
-
-
-def _is_number(kind: pa.DataType) -> bool:
-    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+    text = pa.chunked_array([[None if cell is None else str(cell) for cell in cells]], pa.string())
+    return Column(name.encode(errors="replace").decode(), text, place, label, native)
 
 
 def quote(text: str) -> str:

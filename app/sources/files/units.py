@@ -21,7 +21,7 @@ ON_CHAIN_DECIMALS = 18
 RAW_PRICE = 1e12  # No price is this high, and no on-chain price this low.
 RAW_AMOUNT = 1e11
 NO_READING = "null"
-_BLANKS = "|null|none|nan|na|#?n/a|<nil>|[$€£]? *-+|\u2013|\u2014"
+BLANKS = "|null|none|nan|na|#?n/a|<nil>|[$€£]? *-+|\u2013|\u2014"
 _TOKENS = {
     2: "gusd eurs",
     6: "usdc usdt pyusd eurt eurc",
@@ -33,17 +33,18 @@ TOKEN_DECIMALS = {token: places for places, tokens in _TOKENS.items() for token 
 
 
 def read_prices(
-    column: Column, kind: Kind, mark: DecimalMark, options: ReadOptions
+    column: Column, kind: Kind, mark: DecimalMark, options: ReadOptions, blanks: str
 ) -> tuple[Floats, float]:
     """The prices, with NaN for a blank, and the scale that they were divided by."""
     values = parse_numbers(column, mark)
     unread = ~np.isfinite(values)
     if unread.any():
-        unread &= ~column.matches(f"|{NO_READING}")
+        unread &= ~column.matches(f"|{blanks}")
     fix = "Correct or remove the row."
     column.refuse(unread, f"is not a finite number with {mark!r} as its decimal mark. {fix}")
     column.refuse(values < 0, f"is negative, which no price is. {fix}")
-    column.refuse(column.matches(".*%"), "is a percentage, not a price. Set value_column.")
+    if not column.native:
+        column.refuse(column.matches(".*%"), "is a percentage: a yield or a change, not a price.")
     if kind == "pool" and not (options.decimal or column.native):
         # Among 1.0012 and 1.0013, a stray 1,002 is hardly a thousand.
         column.refuse(column.matches(one_group(GROUP_MARK[mark])), EITHER_WAY)
@@ -108,7 +109,7 @@ def _read_extra(name: str, column: Column, mark: DecimalMark) -> Floats:
     unread = ~np.isfinite(values) & ~column.blank
     fix = "Correct the cell or leave it blank."
     if unread.any():
-        column.refuse(unread & ~column.matches(_BLANKS), f"is not a finite number. {fix}")
+        column.refuse(unread & ~column.matches(BLANKS), f"is not a finite number. {fix}")
     if name != "apy":
         column.refuse(values < 0, f"is negative. {fix}")
     return values

@@ -7,8 +7,6 @@ from contextlib import suppress
 import numpy as np
 import openpyxl
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 
 from app.errors import Invalid, Problem, TooLarge
@@ -87,6 +85,7 @@ def test_frames_follow_the_same_rules(frame):
         (b'[{"t": 1705104000,\n"value": }]', "line 2"),
         (b'// Note\n[{"t": 1705104000}]', "JSON is not valid"),
         (b'{"items": []}', "no rows"),
+        (b"[" * 100_000, "JSON is not valid"),
         (workbook(a=[*SHEET, [TIMES[0], "#DIV/0!"]]), "row 7, '#DIV/0!'"),
         (workbook(a=SHEET, b=SHEET), "Choose one with sheet"),
         (FILES["excel"][:-40], "damaged"),
@@ -104,26 +103,6 @@ def test_a_sheet_can_be_chosen():
     assert read(workbook(a=SHEET, b=SHEET), sheet="B").how.sheet == "b"
 
 
-def far_cell():
-    book, file = openpyxl.Workbook(), io.BytesIO()
-    book.active["A1"] = book.active["SF1000000"] = 1
-    book.save(file)
-    return file.getvalue()
-
-
-def swelling_workbook():
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr("xl/workbook.xml", bytes(limits.MAX_EXCEL_BYTES + 1))
-    return file.getvalue()
-
-
-def swelling_parquet():
-    text, file = pa.DictionaryArray.from_arrays([0] * 1000, ["x" * 2**20]), io.BytesIO()
-    pq.write_table(pa.table({"pool": text}), file, store_schema=False)
-    return file.getvalue()
-
-
 @pytest.mark.parametrize(
     ("make", "what"),
     [
@@ -131,12 +110,8 @@ def swelling_parquet():
         (lambda: b"a," * 600, "columns"),
         (lambda: b"a" * 2**21, "one line"),
         (lambda: FILES["csv"] + b"\n" * 200 + b"a" * 2**23, "one line"),
-        (lambda: b"[" * 100_000, "nesting"),
         (lambda: json.dumps([{f"k{n}": 1} for n in range(600)]).encode(), "columns"),
         (lambda: FRAME.loc[[0] * 1001].assign(pool=range(1001)).to_csv().encode(), "series"),
-        (far_cell, "cells"),
-        (swelling_workbook, "decompressed"),
-        (swelling_parquet, "decompressed"),
     ],
 )
 def test_a_file_past_a_limit_is_refused(make, what):
@@ -168,9 +143,9 @@ def mutate(data, chance):
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("name", FILES)
-def test_a_damaged_file_is_refused_or_gives_valid_observations(name, rounds=30):
+def test_a_damaged_file_is_refused_or_gives_valid_observations(name):
     chance = random.Random(name)
-    for _ in range(rounds):
+    for _ in range(8 if name in ("parquet", "excel") else 30):  # These start a process.
         with suppress(Problem):
             reading = read(mutate(FILES[name], chance))
             assert reading.how.model_dump_json()

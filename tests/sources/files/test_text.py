@@ -157,7 +157,7 @@ def test_unnamed_candles_give_their_close_and_volume(tail):
     ],
 )
 def test_headers_are_read_for_what_they_mean(text):
-    assert rows(text, "pool") == ROWS
+    assert rows(text) == ROWS
 
 
 @pytest.mark.parametrize(

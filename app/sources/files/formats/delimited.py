@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import islice
 
 import pyarrow as pa
@@ -12,13 +13,7 @@ import pyarrow.csv as arrow_csv
 
 from app.errors import Invalid
 from app.sources.files.formats.header import HEAD_ROWS, Header, find_header
-from app.sources.files.limits import (
-    MAX_CELLS,
-    MAX_COLUMNS,
-    MAX_LINE_BYTES,
-    MAX_ROWS,
-    at_most,
-)
+from app.sources.files.limits import MAX_LINE_BYTES, at_most, check_shape
 from app.sources.files.options import ReadOptions
 from app.sources.files.table import NO_ROWS, Column, Table
 
@@ -27,9 +22,8 @@ SEPARATORS = ("\t", ";", "|", ",")
 _FILLER = re.compile(r'[\s,;|"]*|(#|```).*')
 
 
-def csv_table(data: bytes, options: ReadOptions) -> Table:
+def csv_table(data: bytes, options: ReadOptions, share: float) -> Table:
     lines = max(data.count(b"\n"), data.count(b"\r"))
-    at_most(MAX_ROWS, lines - HEAD_ROWS, "rows")
     head = data[: 4 * MAX_LINE_BYTES].splitlines(keepends=True)[:HEAD_ROWS]
     at_most(MAX_LINE_BYTES, max(map(len, head)), "bytes in one line")
     data.decode()  # Refuses anything that is not UTF-8.
@@ -38,17 +32,17 @@ def csv_table(data: bytes, options: ReadOptions) -> Table:
     filled = [row for row in rows[header.start :] if any(row)]
     if not filled and lines <= HEAD_ROWS:
         raise Invalid(NO_ROWS)
-    width = _width(header, filled)
-    at_most(MAX_CELLS, lines * width, "cells")
-    body = data[sum(map(len, head[: header.start])) :]
-    if f'{separator} "'.encode() in body:  # Arrow sees a quote only at the start of a field.
-        body = body.replace(f'{separator} "'.encode(), f'{separator}"'.encode())
-    text = _Body(body, separator, width, header.start)
-    columns = [
-        Column(header.name(position), cells, text.place)
-        for position, cells in enumerate(text.parse().columns)
-    ]
-    return Table("csv", columns, named=bool(header.names), separator=separator)
+    width = _width([name for name, _ in header.headings], filled)
+    check_shape(lines - header.start, width, share=share)
+    text = data[sum(map(len, head[: header.start])) :]
+    text = text.replace(f'{separator} "'.encode(), f'{separator}"'.encode())  # As Arrow needs.
+    body, columns = _Body(text, separator, width, header.start), []
+    for position, cells in enumerate(body.parse().columns):
+        name, label = header.heading(position)
+        columns.append(Column(name, cells, body.place, label))
+    last = cells[-1].as_py().encode() if len(cells) else b""
+    open_end = columns[-1] if last and data.endswith(last) and not last[-1:].isspace() else None
+    return Table("csv", columns, bool(header.headings), separator, open_end=open_end)
 
 
 def _layout(head: list[str], options: ReadOptions) -> tuple[str, Header, list[list[str]]]:
@@ -56,8 +50,7 @@ def _layout(head: list[str], options: ReadOptions) -> tuple[str, Header, list[li
     layouts = []
     for separator in SEPARATORS:
         rows = [_split(line, separator) for line in head]
-        widest = max(map(len, rows))
-        at_most(MAX_COLUMNS, widest, "columns")
+        check_shape(0, widest := max(map(len, rows)))
         if widest > 1:
             layouts.append((separator, find_header(rows, options), rows))
     if not layouts:
@@ -74,44 +67,35 @@ def _split(line: str, separator: str) -> list[str]:
     return [line]
 
 
-def _width(header: Header, rows: list[list[str]]) -> int:
+def _width(names: list[str], rows: list[list[str]]) -> int:
     """The number of fields in a row: the header's, give or take trailing separators."""
     widths = [len(row) for row in rows]
-    usual = max(widths, key=widths.count, default=len(header.names))
-    overflows = any(cell.strip() for row in rows for cell in row[len(header.names) :])
-    if header.names and (overflows or any(header.names[usual:])):
-        return len(header.names)
-    return max(1, usual)
+    usual = max(widths, key=widths.count, default=len(names))
+    overflows = any(cell.strip() for row in rows for cell in row[len(names) :])
+    return len(names) if names and (overflows or any(names[usual:])) else max(1, usual)
 
 
+@dataclass(frozen=True)
 class _Body:
     """The lines below the header."""
 
-    def __init__(self, data: bytes, separator: str, width: int, lines_above: int) -> None:
-        self.data, self.separator, self.width = data, separator, width
-        self.lines_above = lines_above
+    data: bytes
+    separator: str
+    width: int
+    lines_above: int
 
     def parse(self) -> pa.Table:
         if self.data.count(b'"') % 2:  # An open quote would swallow the rows below it.
             self._check()
-        names = [str(position) for position in range(self.width)]
+        types = {str(position): pa.string() for position in range(self.width)}
+        read = arrow_csv.ReadOptions(use_threads=False, block_size=2 * MAX_LINE_BYTES)
+        read.column_names = list(types)
+        parse = arrow_csv.ParseOptions(delimiter=self.separator, newlines_in_values=True)
+        parse.invalid_row_handler = lambda row: "skip" if _FILLER.fullmatch(row.text) else "error"
+        convert = arrow_csv.ConvertOptions(column_types=types)
         try:
-            return arrow_csv.read_csv(
-                pa.BufferReader(self.data),
-                arrow_csv.ReadOptions(
-                    column_names=names, use_threads=False, block_size=2 * MAX_LINE_BYTES
-                ),
-                arrow_csv.ParseOptions(
-                    delimiter=self.separator,
-                    newlines_in_values=True,
-                    invalid_row_handler=lambda row: "skip" if _is_filler(row.text) else "error",
-                ),
-                arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-            )
+            return arrow_csv.read_csv(pa.BufferReader(self.data), read, parse, convert)
         except pa.ArrowInvalid:
-            at_most(
-                MAX_LINE_BYTES, max(map(len, io.BytesIO(self.data)), default=0), "bytes in one line"
-            )
             self._check()
             raise
 
@@ -120,8 +104,10 @@ class _Body:
         return f"line {next(islice(lines, row, None), self.lines_above + row + 1)}"
 
     def _check(self) -> None:
+        longest = max(map(len, io.BytesIO(self.data.replace(b"\r", b"\n"))), default=0)
+        at_most(MAX_LINE_BYTES, longest, "bytes in one line")
         for line, fields in self._records(strict=True):
-            if len(fields) != self.width and not _is_filler(self.separator.join(fields)):
+            if len(fields) != self.width and not _FILLER.fullmatch(self.separator.join(fields)):
                 raise Invalid(
                     f"At line {line}, the row has {len(fields)} fields where the table has "
                     f"{self.width}. Correct it, and quote any cell that holds {self.separator!r}."
@@ -140,7 +126,3 @@ class _Body:
             raise Invalid(
                 f"At line {line}, a quote is unbalanced or a cell is far too long. Correct the row."
             ) from error
-
-
-def _is_filler(line: str) -> bool:
-    return bool(_FILLER.fullmatch(line))

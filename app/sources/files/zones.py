@@ -1,0 +1,54 @@
+"""Local times, and the hours that clocks skip or repeat."""
+
+import re
+from datetime import timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo, available_timezones
+
+import numpy as np
+import pandas as pd
+
+from app.errors import Invalid
+from app.forecasting.series import DAY, Ints, to_datetime
+from app.sources.files.table import Column, Mask, quote
+from app.sources.files.times import OFFSET
+
+_HEADER_ZONE = re.compile(rf"(?i:utc|gmt) ?{OFFSET}|\((?!GMT|UT)[A-Z]{{1,3}}T\)")
+
+
+def find_zone(column: Column, given: str | None) -> tzinfo | None:
+    """The caller's zone or, for times of day, that of a header such as `Time (UTC+8)`."""
+    found = _HEADER_ZONE.search(column.name)
+    if given or not found or not column.mostly(r"[^:]+:[\d:.,]+\W?([ap]m)?|.* \d+ ?[ap]m"):
+        return ZoneInfo(given) if given else None
+    if not found["sign"]:
+        raise Invalid(
+            f"Column {quote(column.name)} is in a named zone, whose offset may change. "
+            "Set timezone, as in timezone=America/New_York."
+        )
+    offset = timedelta(hours=int(found["zone_hour"]), minutes=int(found["zone_minute"] or 0))
+    return timezone(-offset if found["sign"] == "-" else offset)
+
+
+def to_utc(times: Ints, local: Mask, zone: tzinfo, column: Column) -> Ints:
+    """One series' times, in the file's order, which tells a repeated hour's two passes apart."""
+    clock = pd.DatetimeIndex(times.astype("datetime64[us]"))
+    passes = [clock.tz_localize(zone, np.full(len(times), dst), "NaT") for dst in (True, False)]
+    column.refuse(local & passes[0].isna(), f"never came in {zone}: the clocks went forward.")
+    first, second = np.where(local, np.sort([p.astype("int64") for p in passes], axis=0), times)
+    repeated = np.flatnonzero(first != second)[:: 1 if times[0] <= times[-1] else -1]
+    for night in np.split(repeated, np.flatnonzero(np.diff(times[repeated]) > DAY) + 1):
+        steps = np.diff(times[night])
+        turns = night[1:][steps < 0 if (steps < 0).any() else steps == 0]
+        column.take(turns[1:2]).refuse(
+            np.ones(len(turns[1:2]), bool),
+            "is in the hour that repeats when clocks go back. Put the rows in the order taken.",
+        )
+        later = night[np.cumsum(np.isin(night, turns)) > 0]
+        first[later] = second[later]
+    return first
+
+
+def repeats_somewhere(time: int) -> bool:
+    """Whether the clocks of any zone showed this time twice."""
+    moments = (to_datetime(time).replace(tzinfo=ZoneInfo(name)) for name in available_timezones())
+    return any(each.timestamp() < each.replace(fold=1).timestamp() for each in moments)
