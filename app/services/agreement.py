@@ -14,7 +14,7 @@ from app.forecasting.series import DAY, YEAR, Floats, Ints, Kind, Series, iso
 
 MIN_ROWS = 3
 """Fewer rows could all be bad readings."""
-WINDOW_RUNS = 30
+WINDOW_RUNS = {"pool": 30, "coin": 365}  # Vendors of a coin's price can differ for months.
 BLOCK_STEPS = 24
 MIN_STEPS = 10
 VENDOR_SPREAD = {"pool": 1e-7, "coin": 0.01}
@@ -81,7 +81,7 @@ def _find_zigzag(held: Series, given: Series) -> int | None:
     times = times[order]
     waits = times[switches + 1] - times[switches]
     waits = np.maximum(waits[:-1], waits[1:])
-    window = min(len(sizes), WINDOW_RUNS)
+    window = min(len(sizes), WINDOW_RUNS[held.kind])
     caution = 1 + 6 / window  # The fewer the runs, the more each must stand out.
     detours = sizes > caution * _tolerance(held, given, times[switches[1:]], waits)
     if window == 1:

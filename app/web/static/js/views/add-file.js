@@ -38,7 +38,7 @@ export function uploadCard(query) {
     const { kind, many, ...asked } = Object.fromEntries(values);
     const names = new Set(waiting.map(({ name }) => name.value.trim().toLowerCase()));
     if (asked.replace && !many && names.size < waiting.length) {
-      throw new Error("Each file would replace the one before it. Replace with one, then add more.");
+      throw new Error("Each file would replace the one before it. Send one, then add the rest.");
     }
     for (const each of waiting) {
       const name = each.name.value.replaceAll("/", "-");

@@ -10,7 +10,7 @@ import { table } from "../table.js";
 import * as ui from "../widgets.js";
 import { uploadCard } from "./add-file.js";
 
-export async function addView(query) {
+export async function addView({ query }) {
   const [catalogue, pools, coins] = await Promise.all([
     get("catalogue"),
     get("pools"),

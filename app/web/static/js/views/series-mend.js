@@ -7,13 +7,14 @@ import { reload, seriesPath } from "../routes.js";
 import * as ui from "../widgets.js";
 
 export function mendCard(series) {
+  const replacing = [!series.simulated && sourceForm(series), fileLink(series)];
   return ui.card(
     "Mend the history",
     { about: "The track record is kept. Benchmark again afterwards, to retrain the models." },
     h(
       "div.columns",
       h("div.stack", h("h3", "Delete rows"), deleteForm(series)),
-      h("div.stack", h("h3", "Replace every row"), !series.simulated && sourceForm(series), fileLink(series)),
+      h("div.stack", h("h3", "Replace every row"), replacing),
     ),
   );
 }
@@ -42,10 +43,11 @@ function deleteForm(series) {
 
 function sourceForm(series) {
   const output = h("div.output");
-  const field = (label, name, more) =>
-    ui.input(label, { name, value: series.listing?.[name], required: true, spellcheck: "false", ...more });
+  const known = series.listing ?? { chain: "ethereum" };
+  const field = (label, name) =>
+    ui.input(label, { name, value: known[name], required: true, spellcheck: "false" });
   const fields = series.kind === "pool"
-    ? [field("Address", "address"), field("Chain", "chain", { value: series.listing?.chain ?? "ethereum" })]
+    ? [field("Address", "address"), field("Chain", "chain")]
     : field("Binance pair", "symbol");
   async function send(values) {
     if (!confirm(`Replace every row of ${series.name} with the source's history?`)) return;

@@ -1,0 +1,82 @@
+"""Mending a history and cancelling a sync, from the dashboard."""
+
+import gzip
+
+import pytest
+from playwright.sync_api import expect
+
+from app.forecasting.series import HOUR, iso
+from app.sources.files import observations_csv
+from tests.support.outside import CurveStandIn
+from tests.support.server import Server, pool, until
+from tests.support.syncing import rows
+from tests.web.browser import settled
+
+ADDRESS = "0x" + "ab" * 20
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with CurveStandIn(days=20) as curve:
+        sources = {"curve_url": curve.url, "curve_api_url": curve.url}
+        with Server(tmp_path_factory.mktemp("mend"), **sources) as running:
+            running.curve = curve
+            yield running
+
+
+@pytest.fixture
+def mend(page, server):
+    """The card of a pool that holds 80 uploaded rows. Every confirmation is accepted."""
+
+    def accept(dialog):
+        dialog.accept()
+
+    server.upload("mine", pool(days=20), replace=True)
+    page.goto("about:blank")
+    page.goto(f"{server.url}/#/pools/mine")
+    settled(page)
+    page.on("dialog", accept)
+    yield page.get_by_role("region", name="Mend the history")
+    page.remove_listener("dialog", accept)
+
+
+def test_rows_are_deleted_and_a_packed_file_replaces_the_rest(page, server, mend):
+    mend.get_by_role("button", name="Delete these rows").click()
+    expect(mend.get_by_role("alert")).to_contain_text("Fill in")
+    mend.get_by_label("From").fill("2024-12-30")
+    mend.get_by_label("To (UTC)").fill("2024-12-31 06:00")
+    mend.get_by_role("button", name="Delete these rows").click()
+    expect(mend.get_by_label("From")).to_be_empty()
+    assert len(rows(server, "mine")) == 74
+
+    other = pool(seed=1, days=10)
+    zoneless = observations_csv(other, "pool").replace(b"Z", b"")
+    packed = {"name": "new.csv.gz", "mimeType": "", "buffer": gzip.compress(zoneless)}
+    mend.get_by_role("link", name="Replace from a file").click()
+    page.locator("input[type=file]").set_input_files(packed)
+    page.get_by_text("Say how to read it").click()
+    page.get_by_label("Time zone").fill("Europe/Paris")
+    page.get_by_role("button", name="Upload").click()
+    expect(page.get_by_role("table", name="Stored series")).to_contain_text("Removed")
+    about = server.get("/pools/mine")
+    assert (about["observations"], about["first"]) == (40, iso(other["time"][0] - HOUR))
+
+    page.locator("input[type=file]").set_input_files(packed)
+    expect(page.get_by_label("Name for")).to_have_value("new")
+    expect(page.get_by_label("Replace the whole")).not_to_be_checked()
+
+
+def test_a_sync_is_cancelled_and_then_replaces_the_history(server, mend):
+    server.curve.add(ADDRESS)
+    server.curve.faults = ["hang"]
+    mend.get_by_label("Address").fill(ADDRESS)
+    mend.get_by_role("button", name="Replace from the source").click()
+    expect(mend).to_contain_text("running")
+    until(lambda: server.curve.requests)
+    mend.get_by_role("button", name="Cancel").click()
+    expect(mend.get_by_role("alert")).to_contain_text("was cancelled")
+    assert len(rows(server, "mine")) == 80
+
+    mend.get_by_role("button", name="Replace from the source").click()
+    expect(mend.page.get_by_role("button", name="Sync now")).to_be_visible()
+    assert rows(server, "mine") == server.curve.served(ADDRESS)
