@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from app.forecasting.series import BALANCE_SUFFIX
 from app.sources.files.options import ReadOptions
+from app.sources.files.table import Column
 
 _USD = "(usd[tc]?)?"
 TIME = (
@@ -24,13 +25,12 @@ PLAIN_PRICE = (
     f"prices?{_USD}|usdprice|kurs|preis|prix|precio|preço",
     "value|y|c|target",
 )
-_MARKET_PRICE = (
-    *PLAIN_PRICE,
+LOOSE_PRICE = (
     f"(?!.*(time|date|{_DERIVED})).*close.*",
     f"(?!.*(open|high|low|gas|time|date|scale|oracle|{_DERIVED})).*price.*",
 )
-PRICE = VIRTUAL_PRICE + _MARKET_PRICE
-VALUE = {"pool": PRICE, "coin": _MARKET_PRICE + VIRTUAL_PRICE}
+PRICE = VIRTUAL_PRICE + PLAIN_PRICE + LOOSE_PRICE
+VALUE = {"pool": PRICE, "coin": PLAIN_PRICE + LOOSE_PRICE + VIRTUAL_PRICE}
 SERIES = (
     "uniqueid|itemid|series(id|name)?",
     "(pool|coin)(name)?",
@@ -71,14 +71,18 @@ def rank(name: str, patterns: Sequence[str]) -> int | None:
     """The first pattern that fits, ignoring case, punctuation, a unit in brackets and a path."""
     bare = re.sub(r"\(.*?\)|\[.*?\]", "", name[:200].lower())
     keys = {re.sub(r"[\W_]", "", part) for part in (bare, bare.rpartition(".")[2] or bare)}
-    for position, pattern in enumerate(patterns):
-        if any(re.fullmatch(pattern, key) for key in keys):
-            return position
-    return None
+    fits = (any(re.fullmatch(pattern, key) for key in keys) for pattern in patterns)
+    return next((position for position, fit in enumerate(fits) if fit), None)
 
 
 def is_called(name: str, patterns: Sequence[str]) -> bool:
     return rank(name, patterns) is not None
+
+
+def best(columns: Sequence[Column], patterns: Sequence[str]) -> list[Column]:
+    """The columns whose names fit best."""
+    ranks = {c: found for c in columns if (found := rank(c.name, patterns)) is not None}
+    return [column for column in ranks if ranks[column] == min(ranks.values())]
 
 
 def known_roles(header: Sequence[str], options: ReadOptions) -> int:

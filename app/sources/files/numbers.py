@@ -1,7 +1,8 @@
 """Numbers as people write them: either decimal mark, grouped thousands, $, %, 65.59K."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -16,10 +17,6 @@ SUFFIX_POWERS = {"k": 3, "m": 6, "b": 9, "t": 12, "%": -2}
 _SPACE = " \u00a0\u202f\u2009"
 _APOSTROPHE = "'\u2019"
 _CURRENCY = "(?:(?:US)?[$€£¥]|USD[TC]?|EUR)"
-EITHER_WAY = (
-    "could be a whole number with grouped thousands, or have three decimals. "
-    "Say which mark is the decimal one, with decimal=. or decimal=,"
-)
 
 
 def _dressed(digits: str) -> str:
@@ -35,41 +32,35 @@ NUMBER = {mark: _pattern(mark) for mark in GROUP_MARK}
 ANY_NUMBER = "|".join(NUMBER.values())
 
 
-def one_group(mark: DecimalMark) -> str:
-    """The pattern of 1,234: a number under both conventions, and not the same one."""
-    return _dressed(rf"[1-9]\d{{0,2}}[{mark}]\d{{3}}[kmbt%]?")
+def refuse_grouped(column: Column, mark: DecimalMark) -> None:
+    """1,234 is a number under both conventions, and not the same one."""
+    column.refuse(
+        column.matches(_dressed(rf"[1-9]\d{{0,2}}[{mark}]\d{{3}}[kmbt%]?")),
+        "could be a whole number with grouped thousands, or have three decimals. "
+        "Say which mark is the decimal one, with decimal=. or decimal=,",
+    )
 
 
 def refuse_shortened(column: Column) -> None:
     """A spreadsheet saves a long integer as it shows it, to six digits."""
-    shortened = r"\d[.,]\d{5}(?-i:E)\+\d\d"
-    if column.mostly(shortened):
-        column.refuse(
-            column.matches(shortened),
-            "was cut to six digits by a spreadsheet. Send the original file, or the workbook.",
-        )
+    if column.mostly(shortened := r"\d[.,]\d{5}(?-i:E)\+\d\d"):
+        why = "was cut to six digits by a spreadsheet. Send the original file, or the workbook."
+        column.refuse(column.matches(shortened), why)
 
 
 def find_decimal(used: Sequence[Column], others: Sequence[Column], doubt: bool) -> DecimalMark:
     """The mark that the file's numbers prove. With `doubt`, 1.234 needs proof as 1,234 does."""
     written = [column for column in used if not column.native]
-    for column in _witnesses(written, others):
+    spare = (c.sample for c in others if written and not c.native and c.mostly(ANY_NUMBER))
+    for column in chain((each for c in written for each in (c.sample, c)), spare):
         point, comma = column.matches(NUMBER["."]), column.matches(NUMBER[","])
         if (point != comma).any():
             return "." if point.sum() >= comma.sum() else ","
     for column in written:
-        column.refuse(column.matches(one_group(",")), EITHER_WAY)
+        refuse_grouped(column, ",")
         if doubt:
-            column.refuse(column.matches(one_group(".")), EITHER_WAY)
+            refuse_grouped(column, ".")
     return "."
-
-
-def _witnesses(written: Sequence[Column], others: Sequence[Column]) -> Iterator[Column]:
-    for column in written:
-        yield column.sample
-        yield column
-    if written:
-        yield from (each.sample for each in others if not each.native and each.mostly(ANY_NUMBER))
 
 
 def parse_numbers(column: Column, mark: DecimalMark, power: int = 0) -> Floats:

@@ -1,15 +1,15 @@
 """Parsed rows become observations: one frame a series, in time order, each time once."""
 
-from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
 from app.errors import Invalid
-from app.forecasting.series import Floats, Ints, iso
+from app.forecasting.series import Ints, iso
 from app.sources.files.limits import MAX_SERIES, at_most
-from app.sources.files.table import Column, quote
+from app.sources.files.table import Column, Mask, quote
 from app.sources.files.zones import repeats_somewhere
 
 
@@ -25,11 +25,10 @@ def split_series(labels: Column) -> dict[str, Ints]:
     return {labels.text[int(rows[0])].as_py(): rows for rows in groups}
 
 
-def observe(
-    times: Ints, columns: Mapping[str, Floats], source: Column, blanks: str, is_local: bool
-) -> pd.DataFrame:
+def observe(cells: dict[str, Any], source: Column, blanks: str, local: Mask) -> pd.DataFrame:
     """One series' frame, without the rows that have no reading, whose prices match `blanks`."""
-    values, ordered = columns["value"], np.argsort(times, kind="stable")
+    times, values = cells["time"], cells["value"]
+    ordered = np.argsort(times, kind="stable")
     kept = ordered[values[ordered] > 0]
     if not len(kept):
         raise Invalid(
@@ -46,7 +45,7 @@ def observe(
     for at in np.flatnonzero(repeats & (np.diff(values[kept]) != 0))[:1]:
         first, second = kept[at], kept[at + 1]
         fix = "Remove one or, if the file holds several series, set series_column."
-        if is_local and repeats_somewhere(times[first]):
+        if local[first] and repeats_somewhere(times[first]):
             fix = (
                 "A clock change repeats that hour, as clocks go back. If the times are local, "
                 f"set timezone, as in timezone=Europe/Berlin. If not, {fix.lower()}"
@@ -55,7 +54,6 @@ def observe(
             f"There are two values for {iso(times[first])}: {values[first]} at "
             f"{source.place(first)} and {values[second]} at {source.place(second)}. {fix}"
         )
-    cells = {name: each[kept] for name, each in {"time": times, **columns}.items()}
-    frame = pd.DataFrame(cells, copy=False)
+    frame = pd.DataFrame({name: each[kept] for name, each in cells.items()}, copy=False)
     # The larger figure, so that row order does not matter and a blank never wins.
     return frame.groupby("time", as_index=False).max() if repeats.any() else frame

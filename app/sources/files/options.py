@@ -13,36 +13,24 @@ DecimalMark = Literal[".", ","]
 class ReadOptions(BaseModel):
     """Each field overrides one thing that the reader otherwise works out from the file."""
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
 
-    time_column: str | None = Field(
-        default=None, description="The column of times: its name, or its position from 1."
-    )
-    value_column: str | None = Field(
-        default=None,
-        description="The column of virtual prices or closes: its name, or its position from 1.",
-    )
-    series_column: str | None = Field(
-        default=None, description="In a long table, the column that names each row's series."
-    )
-    date_order: DateOrder | None = Field(
-        default=None, description="How to read a date such as 01/02/2024: `dmy` or `mdy`."
-    )
-    decimal: DecimalMark | None = Field(
-        default=None, description="The decimal mark. The other one may group thousands."
-    )
-    scale: float | None = Field(
-        default=None,
-        ge=1e-36,
-        le=1e36,
-        description="What to divide values by: 1e18 for on-chain integers, 1 to keep them.",
-    )
-    sheet: str | None = Field(
-        default=None, description="The Excel sheet: its name, or its position from 1."
-    )
-    timezone: str | None = Field(
-        default=None, description="The zone of times that give none, such as `Europe/Berlin`."
-    )
+    time_column: str | None = None
+    """The column of times: its name, or its position from 1."""
+    value_column: str | None = None
+    """The column of virtual prices or closes, by name or position. It is taken without doubt."""
+    series_column: str | None = None
+    """In a long table, the column that names each row's series."""
+    date_order: DateOrder | None = None
+    """How to read a date such as 01/02/2024: `dmy` or `mdy`."""
+    decimal: DecimalMark | None = None
+    """The decimal mark. The other one may group thousands."""
+    scale: float | None = Field(default=None, ge=1e-36, le=1e36)
+    """What to divide values by: 1e18 for on-chain integers, 1 to keep them."""
+    sheet: str | None = None
+    """The Excel sheet: its name, or its position from 1."""
+    timezone: str | None = None
+    """The zone of times that give none, such as `Europe/Berlin`."""
 
     @field_validator("timezone")
     @classmethod
@@ -59,9 +47,7 @@ class HowRead(BaseModel):
     time_column: str
     value_column: str
     series_column: str | None = None
-    extra_columns: dict[str, str] = Field(
-        default={}, description="Each optional field stored, and the column that it came from."
-    )
+    extra_columns: dict[str, str] = Field(default={}, description="Each optional field's column.")
     ignored_columns: list[str] = []
     date_order: DateOrder | None = Field(default=None, description="Null for Unix times.")
     timezone: str = Field(default="UTC", description="The zone of times that gave none.")

@@ -7,12 +7,11 @@ import numpy as np
 
 from app.errors import Invalid
 from app.forecasting.series import MAX_BALANCES, Kind
-from app.sources.files import doubts, names
+from app.sources.files import doubts, names, units
 from app.sources.files.numbers import ANY_NUMBER, rough_numbers
 from app.sources.files.options import ReadOptions
-from app.sources.files.table import Column, Table, listing, pick, quote
+from app.sources.files.table import Column, Table, listing, pick
 from app.sources.files.times import ANY_TIME, TIME_OF_DAY
-from app.sources.files.units import BLANKS, RAW_PRICE
 
 Columns = Sequence[Column]
 
@@ -31,80 +30,52 @@ class Roles:
 
 def find_roles(table: Table, kind: Kind, options: ReadOptions) -> Roles:
     known = [column.name for column in table.columns]
+    chosen = (options.time_column, options.value_column, options.series_column)
     time, value, series = given = [
-        table.columns[pick(name, known, "column")] if name else None
-        for name in (options.time_column, options.value_column, options.series_column)
+        table.columns[pick(n, known, "column")] if n else None for n in chosen
     ]
-    for column in (each for each in given if each and given.count(each) > 1):
-        raise Invalid(f"Column {quote(column.name)} is given two roles. Give it only one.")
+    if any(column and given.count(column) > 1 for column in given):
+        raise Invalid("A column is given two roles. Give it only one.")
     free = [column for column in table.columns if column not in given]
     if (time := time or _time(free)) is None:
-        raise _missing("times", "timestamp", "time_column", table)
-    clock = _clock(time, [column for column in free if column is not time])
+        raise _missing("times", "'timestamp'", "time_column", known)
+    clocks = [c for c in names.best(free, names.CLOCK) if c is not time and c.mostly(TIME_OF_DAY)]
+    clock = clocks[0] if clocks and not time.mostly(r".*:.*|\d{10}.*") else None
     free = [column for column in free if column not in (time, clock)]
+
     candle = [] if table.named else _candle(table.columns[table.columns.index(time) + 1 :])
     price = value or (candle[3] if candle else _price(free, kind))
-    if not series and not (price and price.label):
-        series = _first(_best([c for c in free if c is not price], names.SERIES, filled=True))
-
-    prices = [price] if price else []
+    labels = [c for c in free if names.is_called(c.name, names.SERIES) and not c.blank.all()]
+    series = series or next((c for c in names.best(labels, names.SERIES) if c is not price), None)
+    wide = []
     if price and price.label:
-        prices = [c for c in table.columns if c.name == price.name and len(c.sample.cells)]
-    elif table.named and not series and not price:
-        prices = _side_by_side(free, kind, options)
+        wide = [c for c in table.columns if c.name == price.name and not c.blank.all()]
+    elif table.named and not series and (not price or (value and value.blank.any())):
+        wide = _side_by_side([value, *free] if value else free, kind, options)
     if not value:
-        _check_guess(free, _first(prices), kind, bool(candle))
-    if not prices:
-        raise _missing(
-            "prices", "virtual_price" if kind == "pool" else "close", "value_column", table
-        )
-    if len(prices) > 1 or prices[0].label:
-        own = {p: [c for c in free if c.label == p.label != "" and c is not p] for p in prices}
-        return Roles(time, clock, None, {each: _extras(own[each]) for each in prices}, True)
+        doubts.check_names(free, price or next(iter(wide), None), kind, bool(candle))
+    if wide and (not price or price.label):
+        own = {p: [c for c in free if c.label and c.label == p.label and c is not p] for p in wide}
+        return Roles(time, clock, None, {each: _extras(own[each]) for each in wide}, True)
+    if not price:
+        raise _missing("prices", "'virtual_price' or 'close'", "value_column", known)
     free = [column for column in free if column not in (price, series)]
     extras = {"volume": candle[4]} if candle[4:] and candle[4] in free else _extras(free)
-    chosen = value and table.named and not series and value.blank.any()
-    wide = bool(value and chosen and value in _side_by_side([value, *free], kind, options))
-    return Roles(time, clock, series, {prices[0]: extras}, wide)
-
-
-def _check_guess(columns: Columns, price: Column | None, kind: Kind, is_candle: bool) -> None:
-    doubts.refuse_yields(columns, price)
-    doubtful = kind == "pool" and price and not names.is_called(price.name, names.VIRTUAL_PRICE)
-    if price and doubtful and (is_candle or _best(columns, names.OF_A_COIN)):
-        raise doubts.coin_refusal(price, "the file holds candles or a market cap")
-
-
-def _best(columns: Columns, patterns: Sequence[str], filled: bool = False) -> list[Column]:
-    """The columns whose names fit best."""
-    ranks = {c: rank for c in columns if (rank := names.rank(c.name, patterns)) is not None}
-    ranks = {c: rank for c, rank in ranks.items() if not filled or len(c.sample.cells)}
-    return [column for column, rank in ranks.items() if rank == min(ranks.values())]
-
-
-def _first(columns: Columns) -> Column | None:
-    return columns[0] if columns else None
+    return Roles(time, clock, series, {price: extras}, price in wide)
 
 
 def _time(columns: Columns) -> Column | None:
     named = [column for column in columns if names.is_called(column.name, names.TIME)]
     timely = [column for column in named if column.mostly(ANY_TIME)]
-    dated = [column for column in named if not column.mostly(TIME_OF_DAY)]
     # A volume can look like Unix seconds, so any name outranks content alone.
-    return _first(_best(timely or dated, names.TIME) or [c for c in columns if c.mostly(ANY_TIME)])
-
-
-def _clock(time: Column, columns: Columns) -> Column | None:
-    if time.mostly(r".*:.*|\d{10}.*"):
-        return None
-    named = [column for column in columns if names.is_called(column.name, names.CLOCK)]
-    return _first([column for column in named if column.mostly(TIME_OF_DAY)])
+    best = names.best(timely or [c for c in named if not c.mostly(TIME_OF_DAY)], names.TIME)
+    return best[0] if best else next((c for c in columns if c.mostly(ANY_TIME)), None)
 
 
 def _price(columns: Columns, kind: Kind) -> Column | None:
-    found = _best(columns, names.VALUE[kind])
+    found = names.best(columns, names.VALUE[kind])
     if len(found) > len({column.label for column in found}):
-        doubts.refuse_yields(columns, found[0])
+        doubts.check_names(columns, found[0], "coin", is_candle=False)
         raise Invalid(
             f"Columns {listing([column.name for column in found])} could each be the price. "
             "Choose one with value_column, by name or by position."
@@ -117,18 +88,16 @@ def _price(columns: Columns, kind: Kind) -> Column | None:
 
 def _side_by_side(columns: Columns, kind: Kind, options: ReadOptions) -> list[Column]:
     """The columns of a table such as `date, 3pool, steth`, if at least two hold prices."""
-    found, coins = [], []
-    for column in columns:
-        if not names.is_measure(column.name) and column.mostly(f"{ANY_NUMBER}|{BLANKS}"):
+    found: dict[Kind, list[Column]] = {"pool": [], "coin": []}
+    for column in (each for each in columns if not names.is_measure(each.name)):
+        if column.mostly(f"{ANY_NUMBER}|{units.BLANKS}") and not column.mostly(".*%"):
             values = rough_numbers(column, options.decimal)
-            values /= options.scale or np.where(values >= RAW_PRICE, 1e18, 1)
-            if doubts.could_be_prices(values, kind) and not column.mostly(".*%"):
-                found.append(column)
-            elif kind == "pool" and doubts.could_be_prices(values, "coin"):
-                coins.append(column)
-    if len(found) < 2 <= len(coins) and not options.value_column:
-        raise doubts.coin_refusal(coins[0], "it moves as a market does, or is far from 1")
-    return found if len(found) > 1 else []
+            values /= options.scale or np.where(values >= units.RAW_PRICE, 1e18, 1)
+            for each in found:
+                found[each] += [column] if doubts.could_be_prices(values, each) else []
+    if len(found[kind]) < 2 <= len(found["coin"]) and not options.value_column:
+        raise doubts.coin_refusal(found["coin"][0], "it moves as a market does, or is far from 1")
+    return found[kind] if len(found[kind]) > 1 else []
 
 
 def _candle(columns: Columns) -> list[Column]:
@@ -136,23 +105,21 @@ def _candle(columns: Columns) -> list[Column]:
     prices, rest = columns[:4], columns[4:]
     if len(prices) < 4 or not all(column.mostly(ANY_NUMBER) for column in prices):
         return []
-    bounds = [rough_numbers(column) for column in prices[:3]]
+    *bounds, close = map(rough_numbers, prices)
     low, high = np.min(bounds, axis=0), np.max(bounds, axis=0)
-
-    def in_range(column: Column) -> bool:
-        values = rough_numbers(column)
-        return bool(((values < low) | (values > high)).mean() < 0.1)
-
     if len(rest) > 2 and rest[1].mostly(ANY_TIME):
         rest = rest[2:]  # After a closing time comes the quote volume, which syncs store too.
-    elif len(rest) > 1 and in_range(rest[0]):
+    elif (
+        len(rest) > 1
+        and (np.clip(fifth := rough_numbers(rest[0]), low, high) == fifth).mean() > 0.9
+    ):
         rest = rest[1:]  # An average price.
-    return [*prices, *rest[:1]] if in_range(prices[3]) else []
+    return [*prices, *rest[:1]] if ((close < low) | (close > high)).mean() < 0.1 else []
 
 
 def _extras(columns: Columns) -> dict[str, Column]:
     """Optional columns, in the file's order."""
-    found = {c: name for name, known in names.EXTRA.items() for c in _best(columns, known)[:1]}
+    found = {c: name for name, known in names.EXTRA.items() for c in names.best(columns, known)[:1]}
     balances = {column: name for column in columns if (name := names.balance_name(column.name))}
     # Some of a pool's balances would misstate its shares, so it is all of them or none.
     if len(set(balances.values())) == len(balances) <= MAX_BALANCES:
@@ -160,8 +127,6 @@ def _extras(columns: Columns) -> dict[str, Column]:
     return {found[column]: column for column in columns if column in found}
 
 
-def _missing(what: str, usual: str, option: str, table: Table) -> Invalid:
-    return Invalid(
-        f"No column of {what} was found among {listing([c.name for c in table.columns])}. "
-        f"Name one {usual!r}, or choose one with {option}."
-    )
+def _missing(what: str, usual: str, option: str, known: list[str]) -> Invalid:
+    remedy = f"Name one {usual}, or choose one with {option}."
+    return Invalid(f"No column of {what} was found among {listing(known)}. {remedy}")

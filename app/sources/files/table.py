@@ -1,7 +1,7 @@
 """The one shape that every format is brought to: named columns whose rows know their place."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 from typing import Self
@@ -23,11 +23,11 @@ NO_ROWS = "The file has no rows of data. Send rows that hold a time and a price.
 @dataclass(frozen=True, eq=False)
 class Column:
     name: str
-    cells: pa.ChunkedArray
-    place: Callable[[int], str]
-    """Where a row is in the file, in words: "line 7"."""
-    label: str = ""
+    label: str
     """The series, where a second level of names gives one."""
+    cells: pa.ChunkedArray
+    place: Callable[[int], str] = lambda row: f"row {row + 1}"
+    """Where a row is in the file, in words: "line 7"."""
     native: bool = False
     """The format stored these cells as numbers, so no writing convention applies."""
 
@@ -35,7 +35,7 @@ class Column:
     def text(self) -> pa.ChunkedArray:
         """The cells as trimmed text, "" for a blank. Numbers keep every digit."""
         cells = self.cells
-        if pa.types.is_timestamp(cells.type) and cells.type.tz:  # Stored as UTC, whatever the zone.
+        if getattr(cells.type, "tz", None):  # Stored as UTC, whatever the zone.
             clock = cells.cast(pa.timestamp(cells.type.unit)).cast(pa.string())
             cells = pc.binary_join_element_wise(clock, "Z", "")
         return pc.utf8_trim_whitespace(cells.cast(pa.string())).fill_null("")
@@ -47,8 +47,7 @@ class Column:
     @cached_property
     def sample(self) -> Self:
         """Filled cells from all along the column."""
-        rows = np.arange(0, len(self.cells), 1 + len(self.cells) // SAMPLE_ROWS)
-        spread = self.take(rows)
+        spread = self.take(np.arange(0, len(self.cells), 1 + len(self.cells) // SAMPLE_ROWS))
         column = self if spread.blank.all() else spread
         return column.take(np.flatnonzero(~column.blank)[:SAMPLE_ROWS])
 
@@ -62,15 +61,12 @@ class Column:
         return pc.match_substring_regex(self.text, f"^(?:{pattern})$", ignore_case=True).to_numpy()
 
     def mostly(self, pattern: str) -> bool:
-        found = self.sample.matches(pattern)
-        return bool(found.sum() > len(found) / 2)
+        return bool(self.sample.matches(pattern).sum() > len(self.sample.cells) / 2)
 
     def refuse(self, bad: Mask, why: str) -> None:
         """Raise for the first bad row, if there is one."""
-        if bad.any():
-            row = int(bad.argmax())
-            cell = self.text[row].as_py()
-            shown = quote(cell) if cell else "a blank"
+        for row in np.flatnonzero(bad)[:1].tolist():
+            shown = quote(cell) if (cell := self.text[row].as_py()) else "a blank"
             raise Invalid(f"At {self.place(row)}, {shown} in column {quote(self.name)} {why}")
 
 
@@ -82,19 +78,17 @@ class Table:
     """False when the file has no header, and the columns are named by position."""
     separator: str | None = None
     sheet: str | None = None
-    stated: list[Column] = field(default_factory=list)
+    stated: Sequence[Column] = ()
     """The fields of a JSON wrapper, each one cell that holds for every row."""
     open_end: Column | None = None
     """The column within whose last cell the file ends, with no line break after it."""
 
 
-def object_column(
-    name: str, cells: Sequence[object], place: Callable[[int], str], label: str = ""
-) -> Column:
+def object_column(name: str, label: str, cells: Sequence[object]) -> Column:
     """Cells that are Python objects. As text, integers past 64 bits stay exact."""
     native = set(map(type, cells)) <= {int, float, Decimal, type(None)}
     text = pa.chunked_array([[None if cell is None else str(cell) for cell in cells]], pa.string())
-    return Column(name.encode(errors="replace").decode(), text, place, label, native)
+    return Column(name.encode(errors="replace").decode(), label, text, native=native)
 
 
 def quote(text: str) -> str:
@@ -114,7 +108,3 @@ def pick(wanted: str, names: Sequence[str], what: str) -> int:
             if spelling in known:
                 return known.index(spelling)
     raise Invalid(f"The file has no {what} {quote(wanted)}. Choose one of {listing(names)}.")
-
-
-def row_place(row: int) -> str:
-    return f"row {row + 1}"

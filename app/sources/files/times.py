@@ -51,10 +51,10 @@ def parse_times(column: Column, order: DateOrder | None) -> tuple[Ints, Mask, Da
     return times.astype(np.int64), local, found
 
 
-def opening_times(times: Ints) -> Ints:
-    """Candles stamped at their last instant, such as 23:59:59.999, moved to their first."""
+def opening(times: Ints) -> Ints | None:
+    """Where candles are stamped at their last instant, such as 23:59:59.999, their first."""
     if (times % MINUTE < 59 * SECOND).any():
-        return times
+        return None
     ends = times - times % MINUTE + MINUTE
     return ends - min(np.diff(np.unique(ends)), default=DAY)
 

@@ -1,20 +1,13 @@
 """Prices and optional columns as numbers in whole tokens, whatever units the file has."""
 
 import math
-from collections.abc import Mapping
 
 import numpy as np
 
 from app.forecasting.series import BALANCE_SUFFIX, Floats, Kind
-from app.sources.files import names
-from app.sources.files.numbers import (
-    EITHER_WAY,
-    GROUP_MARK,
-    one_group,
-    parse_numbers,
-    refuse_shortened,
-)
-from app.sources.files.options import DecimalMark, ReadOptions
+from app.sources.files import names, numbers
+from app.sources.files.numbers import parse_numbers
+from app.sources.files.options import DecimalMark, HowRead, ReadOptions
 from app.sources.files.table import Column, listing, quote
 
 ON_CHAIN_DECIMALS = 18
@@ -36,28 +29,21 @@ def read_prices(
     column: Column, kind: Kind, mark: DecimalMark, options: ReadOptions, blanks: str
 ) -> tuple[Floats, float]:
     """The prices, with NaN for a blank, and the scale that they were divided by."""
-    values = parse_numbers(column, mark)
-    unread = ~np.isfinite(values)
-    if unread.any():
+    values, fix = parse_numbers(column, mark), "Correct or remove the row."
+    if (unread := ~np.isfinite(values)).any():
         unread &= ~column.matches(f"|{blanks}")
-    fix = "Correct or remove the row."
     column.refuse(unread, f"is not a finite number with {mark!r} as its decimal mark. {fix}")
     column.refuse(values < 0, f"is negative, which no price is. {fix}")
     if not column.native:
         column.refuse(column.matches(".*%"), "is a percentage: a yield or a change, not a price.")
     if kind == "pool" and not (options.decimal or column.native):
-        # Among 1.0012 and 1.0013, a stray 1,002 is hardly a thousand.
-        column.refuse(column.matches(one_group(GROUP_MARK[mark])), EITHER_WAY)
-
+        numbers.refuse_grouped(column, numbers.GROUP_MARK[mark])  # 1,002 is hardly a thousand.
     if kind == "pool" and not options.scale:
-        refuse_shortened(column)
-
-    scale = options.scale or _find_scale(column, values)
-    power = round(math.log10(scale))
-    if scale == 1:
+        numbers.refuse_shortened(column)
+    if (scale := options.scale or _find_scale(column, values)) == 1:
         return values, scale
     with np.errstate(over="ignore", under="ignore"):
-        exact = scale == float(f"1e{power}")
+        exact = scale == float(f"1e{(power := round(math.log10(scale)))}")
         scaled = parse_numbers(column, mark, -power) if exact else values / scale
     lost = (values > 0) & ~(np.isfinite(scaled) & (scaled > 0))
     column.refuse(lost, f"is out of range once divided by {scale:g}. Check scale.")
@@ -67,48 +53,42 @@ def read_prices(
 def _find_scale(column: Column, values: Floats) -> float:
     raw, plain = values >= RAW_PRICE, (values > 0) & (values < RAW_PRICE)
     on_chain = raw.sum() > plain.sum()
-    column.refuse(
-        plain if on_chain else raw,
-        "is on another scale than the other rows. Write all of them, or none, times 1e18.",
-    )
+    why = "is on another scale than the other rows. Write all of them, or none, times 1e18."
+    column.refuse(plain if on_chain else raw, why)
     return 10.0**ON_CHAIN_DECIMALS if on_chain else 1.0
 
 
-def read_extras(
-    columns: Mapping[str, Column], kind: Kind, mark: DecimalMark, raw_prices: bool
-) -> tuple[dict[str, Floats], list[str]]:
-    """The optional columns whose units are known, and a note on each change or omission."""
-    extras = {name: _read_extra(name, column, mark) for name, column in columns.items()}
-    if kind == "coin":
-        return extras, []
+def read_extras(columns: dict[str, Column], kind: Kind, how: HowRead) -> dict[str, Floats]:
+    """The optional columns whose units are known. `how` is told of each change or omission."""
+    extras = {name: _read_extra(name, column, how.decimal) for name, column in columns.items()}
     balances = [name for name in extras if name.endswith(BALANCE_SUFFIX)]
     groups = [[name] for name in ("volume", "supply", "tvl") if name in extras] + [balances]
-    notes = []
-    for group in groups:
+    for group in groups if kind == "pool" else []:
         # Beside on-chain prices, whole-number balances are raw however small they are.
-        least = 1e6 if raw_prices and group is balances else RAW_AMOUNT
-        if not _are_raw([extras[name] for name in group], least):
+        least = 1e6 if how.scale >= RAW_PRICE and group is balances else RAW_AMOUNT
+        if not any(_typical(extras[n]) >= least and not (extras[n] % 1 > 0).any() for n in group):
             continue
         places = {name: _decimals(name, extras[name]) for name in group}
         if all(places.values()):
             for name in group:
-                extras[name] = parse_numbers(columns[name], mark, -places[name])
-                notes.append(f"{quote(columns[name].name)} was divided by 1e{places[name]}.")
+                extras[name] = parse_numbers(columns[name], how.decimal, -places[name])
+                how.notes.append(f"{quote(columns[name].name)} was divided by 1e{places[name]}.")
         else:
             extras = {name: cells for name, cells in extras.items() if name not in group}
-            notes.append(
-                f"Left out {listing([columns[name].name for name in group])}: the figures look "
-                "like raw token units of unknown decimals. Send whole tokens to keep them."
+            how.ignored_columns += (left_out := [columns[name].name for name in group])
+            how.notes.append(
+                f"Left out {listing(left_out)}: the figures look like raw token units of unknown "
+                "decimals. Send whole tokens to keep them."
             )
-    return extras, notes
+    how.extra_columns |= {name: columns[name].name for name in extras}
+    return extras
 
 
 def _read_extra(name: str, column: Column, mark: DecimalMark) -> Floats:
     in_percent = name == "apy" and names.PERCENT.search(column.name) and not column.mostly(".*%")
     values = parse_numbers(column, mark, -2 if in_percent else 0)
-    unread = ~np.isfinite(values) & ~column.blank
     fix = "Correct the cell or leave it blank."
-    if unread.any():
+    if (unread := ~np.isfinite(values) & ~column.blank).any():
         column.refuse(unread & ~column.matches(BLANKS), f"is not a finite number. {fix}")
     if name != "apy":
         column.refuse(values < 0, f"is negative. {fix}")
@@ -118,10 +98,6 @@ def _read_extra(name: str, column: Column, mark: DecimalMark) -> Floats:
 def _typical(values: Floats) -> float:
     held = values[values > 0]
     return float(np.quantile(held, 0.5, method="lower")) if len(held) else 0.0
-
-
-def _are_raw(group: list[Floats], least: float) -> bool:
-    return any(_typical(values) >= least and not (values % 1 > 0).any() for values in group)
 
 
 def _decimals(name: str, values: Floats) -> int:

@@ -36,7 +36,9 @@ def test_a_download_reads_back_bit_for_bit(frame, kind):
 def test_separator_decimal_mark_and_row_order_change_nothing(frame, separator, mark, chance):
     shuffled = frame.iloc[chance.sample(range(len(frame)), len(frame))]
     text = shuffled.to_csv(index=False, sep=separator, decimal=mark)
-    again = read_file(text.encode(), "pool", ReadOptions(decimal=mark)).frames[""]
+    again = read_file(
+        text.encode(), "pool", ReadOptions(decimal=mark, value_column="value")
+    ).frames[""]
     pd.testing.assert_frame_equal(again, frame, check_exact=True)
 
 

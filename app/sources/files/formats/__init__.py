@@ -23,33 +23,29 @@ _NOT_DATA = re.compile(r"(^|/)(__MACOSX/|\.[^./])|/$")
 
 def open_table(data: bytes, options: ReadOptions) -> Table:
     at_most(MAX_BODY_BYTES, len(data), "bytes")
-    share, packed = share_of_limits(data), data.startswith((ZIP, GZIP)) and not _is_workbook(data)
-    if packed:
+    sent, share = data, share_of_limits(data)
+    if data.startswith((ZIP, GZIP)):
         data = _unpack(data, int(MAX_BODY_BYTES * share) + 1)
         at_most(MAX_BODY_BYTES, len(data), "bytes once decompressed", share)
-    if data.startswith(b"PAR1"):
-        return parquet_table(data, options, share)
-    if _is_workbook(data):
-        return excel_table(data, options, share)
-    if data.startswith((ZIP, GZIP)) or data[257:262] == b"ustar":
+    if data.startswith((b"PAR1", ZIP)):
+        return (excel_table if data.startswith(ZIP) else parquet_table)(data, options, share)
+    if data.startswith(GZIP) or data[257:262] == b"ustar":
         raise Invalid("The file is a tar archive, or is compressed twice. Unpack it.")
+    share = 1 if data is sent else share
     data = data.removeprefix(BOM_UTF8)
     if not data or data.isspace():
         raise Invalid("The file is empty. Send CSV, JSON, Parquet or Excel with times and prices.")
-    text_table = json_table if _JSON_START.match(data) else csv_table
-    return text_table(data, options, share if packed else 1)
-
-
-def _is_workbook(data: bytes) -> bool:
-    return data.startswith(ZIP) and re.search(rb"xl/workbook\.xml(?!\.rels)", data) is not None
+    return (json_table if _JSON_START.match(data) else csv_table)(data, options, share)
 
 
 def _unpack(data: bytes, most: int) -> bytes:
-    """The first `most` bytes of the one file inside, whatever size the archive claims."""
+    """The first `most` bytes of the one file inside, whatever it claims. A workbook stays as is."""
     try:
         if data.startswith(GZIP):
             return gzip.GzipFile(fileobj=io.BytesIO(data)).read(most)
         archive = zipfile.ZipFile(io.BytesIO(data))
+        if "xl/workbook.xml" in archive.namelist():
+            return data
         files = [name for name in archive.namelist() if not _NOT_DATA.search(name)]
         if len(files) != 1:
             raise Invalid(

@@ -1,14 +1,14 @@
-"""CSV with any usual separator. Arrow parses it; the csv module finds lines for messages."""
+"""CSV with any usual separator."""
 
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import islice
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from app.errors import Invalid
@@ -27,21 +27,18 @@ def csv_table(data: bytes, options: ReadOptions, share: float) -> Table:
     head = data[: 4 * MAX_LINE_BYTES].splitlines(keepends=True)[:HEAD_ROWS]
     at_most(MAX_LINE_BYTES, max(map(len, head)), "bytes in one line")
     data.decode()  # Refuses anything that is not UTF-8.
-
     separator, header, rows = _layout([line.decode(errors="ignore") for line in head], options)
     filled = [row for row in rows[header.start :] if any(row)]
     if not filled and lines <= HEAD_ROWS:
         raise Invalid(NO_ROWS)
     width = _width([name for name, _ in header.headings], filled)
     check_shape(lines - header.start, width, share=share)
-    text = data[sum(map(len, head[: header.start])) :]
-    text = text.replace(f'{separator} "'.encode(), f'{separator}"'.encode())  # As Arrow needs.
-    body, columns = _Body(text, separator, width, header.start), []
-    for position, cells in enumerate(body.parse().columns):
-        name, label = header.heading(position)
-        columns.append(Column(name, cells, body.place, label))
-    last = cells[-1].as_py().encode() if len(cells) else b""
-    open_end = columns[-1] if last and data.endswith(last) and not last[-1:].isspace() else None
+    cells, place = _parse(
+        data[sum(map(len, head[: header.start])) :], separator, width, header.start
+    )
+    columns = [Column(*header.heading(at), each, place) for at, each in enumerate(cells.columns)]
+    last = cells[-1][-1].as_py().encode() if len(cells) else b""
+    open_end = columns[-1] if last[-1:].strip() and data.endswith(last) else None
     return Table("csv", columns, bool(header.headings), separator, open_end=open_end)
 
 
@@ -54,10 +51,8 @@ def _layout(head: list[str], options: ReadOptions) -> tuple[str, Header, list[li
         if widest > 1:
             layouts.append((separator, find_header(rows, options), rows))
     if not layouts:
-        raise Invalid(
-            "The file has only one column. It needs times and prices, "
-            "separated by commas, semicolons, tabs or bars."
-        )
+        remedy = "It needs times and prices, separated by commas, semicolons, tabs or bars."
+        raise Invalid(f"The file has only one column. {remedy}")
     return max(layouts, key=lambda layout: layout[1].score)
 
 
@@ -75,54 +70,38 @@ def _width(names: list[str], rows: list[list[str]]) -> int:
     return len(names) if names and (overflows or any(names[usual:])) else max(1, usual)
 
 
-@dataclass(frozen=True)
-class _Body:
-    """The lines below the header."""
+def _parse(body: bytes, sep: str, width: int, above: int) -> tuple[pa.Table, Callable[[int], str]]:
+    """The lines below the header, and a function that names the line of a row."""
+    misfits: dict[int, int] = {}  # The fields in each record of another width; 0 for a filler.
 
-    data: bytes
-    separator: str
-    width: int
-    lines_above: int
+    def skip(row: arrow_csv.InvalidRow) -> str:
+        misfits[row.number - 1] = 0 if _FILLER.fullmatch(row.text) else row.actual_columns
+        return "skip"
 
-    def parse(self) -> pa.Table:
-        if self.data.count(b'"') % 2:  # An open quote would swallow the rows below it.
-            self._check()
-        types = {str(position): pa.string() for position in range(self.width)}
-        read = arrow_csv.ReadOptions(use_threads=False, block_size=2 * MAX_LINE_BYTES)
-        read.column_names = list(types)
-        parse = arrow_csv.ParseOptions(delimiter=self.separator, newlines_in_values=True)
-        parse.invalid_row_handler = lambda row: "skip" if _FILLER.fullmatch(row.text) else "error"
-        convert = arrow_csv.ConvertOptions(column_types=types)
-        try:
-            return arrow_csv.read_csv(pa.BufferReader(self.data), read, parse, convert)
-        except pa.ArrowInvalid:
-            self._check()
-            raise
+    def line(record: int) -> str:
+        rows = cells[: record - sum(each < record for each in misfits)]
+        breaks = sum(pc.sum(pc.count_substring(each, "\n")).as_py() or 0 for each in rows.columns)
+        return f"line {above + record + breaks + 1}"
 
-    def place(self, row: int) -> str:
-        lines = (line for line, fields in self._records() if len(fields) == self.width)
-        return f"line {next(islice(lines, row, None), self.lines_above + row + 1)}"
-
-    def _check(self) -> None:
-        longest = max(map(len, io.BytesIO(self.data.replace(b"\r", b"\n"))), default=0)
-        at_most(MAX_LINE_BYTES, longest, "bytes in one line")
-        for line, fields in self._records(strict=True):
-            if len(fields) != self.width and not _FILLER.fullmatch(self.separator.join(fields)):
-                raise Invalid(
-                    f"At line {line}, the row has {len(fields)} fields where the table has "
-                    f"{self.width}. Correct it, and quote any cell that holds {self.separator!r}."
-                )
-
-    def _records(self, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
-        """Each record's first line, and its fields."""
-        text = io.TextIOWrapper(io.BytesIO(self.data), "utf-8", newline="")
-        reader = csv.reader(text, delimiter=self.separator, strict=strict)
-        line = self.lines_above + 1
-        try:
-            for fields in reader:
-                yield line, fields
-                line = self.lines_above + reader.line_num + 1
-        except csv.Error as error:
-            raise Invalid(
-                f"At line {line}, a quote is unbalanced or a cell is far too long. Correct the row."
-            ) from error
+    body = body.replace(f'{sep} "'.encode(), f'{sep}"'.encode())  # Arrow needs the quote first.
+    types = {str(position): pa.string() for position in range(width)}
+    read = arrow_csv.ReadOptions(column_names=[*types], use_threads=False, block_size=2**21)
+    parse = arrow_csv.ParseOptions(delimiter=sep, newlines_in_values=True, ignore_empty_lines=False)
+    parse.invalid_row_handler, convert = skip, arrow_csv.ConvertOptions(column_types=types)
+    try:
+        cells = arrow_csv.read_csv(pa.BufferReader(body), read, parse, convert)
+    except pa.ArrowInvalid as error:  # A record is longer than a block.
+        at_most(MAX_LINE_BYTES, max(map(len, io.BytesIO(body)), default=0), "bytes in one line")
+        raise Invalid("A quote is never closed. Correct the row that opens it.") from error
+    for record in filter(misfits.get, misfits):
+        raise Invalid(
+            f"At {line(record)}, the row has {misfits[record]} fields where the table has {width}. "
+            f"Correct it, close its quotes, and quote any cell that holds {sep!r}."
+        )
+    records = np.delete(np.arange(len(cells) + len(misfits)), [*misfits])
+    if body.count(b'"') % 2:  # An open quote swallows the lines below it, or marks a cut.
+        swallowed = pc.match_substring_regex(cells[-1], r"[\r\n]").to_numpy()
+        swallowed[-1:] |= body.endswith(f'{sep}"{cells[-1][-1]}'.encode()) if len(cells) else False
+        for record in records[swallowed][:1]:
+            raise Invalid(f"At {line(record)}, a quote is never closed. Correct the row.")
+    return cells, lambda row: line(records[row])

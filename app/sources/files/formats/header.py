@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import accumulate, zip_longest
+from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 from app.sources.files import names
 from app.sources.files.limits import MAX_OBJECT_CELLS, check_shape
 from app.sources.files.numbers import ANY_NUMBER
 from app.sources.files.options import Format, ReadOptions
-from app.sources.files.table import Table, object_column, row_place
+from app.sources.files.table import Table, object_column
 from app.sources.files.times import ANY_TIME
 
 HEAD_ROWS = 100
@@ -36,20 +36,18 @@ class Header:
 def find_header(head: Sequence[Row], options: ReadOptions) -> Header:
     rows = [[cell.strip()[:200] for cell in row] for row in head]
     first = next((at for at, row in enumerate(rows) if _is_data(row)), len(rows))
-    has_data = first < len(rows)
+    width = len(rows[first]) if (has_data := first < len(rows)) else 0
     candidates = []
     for at, row in enumerate(rows[: first + 10]):
         known = 0 if _is_data(row) else names.known_roles(row, options)
-        fits = at < first and _is_words(row) and (not has_data or len(row) >= len(rows[first]) - 1)
+        fits = at < first and _is_words(row) and len(row) >= width - 1
         filled = sum(map(bool, row))
         # A title can pass for data, so a row that names both columns counts wherever it is.
         if len(row) > 1 and (known == 2 or (fits and filled + known > 1)):
             candidates.append((known, filled, -abs(first * has_data - at), at))
     if not candidates:
         # Bad rows above the first good one are data too, to be refused rather than dropped.
-        while has_data and first and len(rows[first - 1]) == len(rows[first]):
-            if _is_words(rows[first - 1]):
-                break
+        while first and len(rows[first - 1]) == width and not _is_words(rows[first - 1]):
             first -= 1
         return Header([], first * has_data, int(has_data))
     known, _, _, at = max(candidates)
@@ -60,24 +58,22 @@ def find_header(head: Sequence[Row], options: ReadOptions) -> Header:
 
 
 def _headings(rows: Sequence[Row], at: int) -> list[tuple[str, str]]:
-    """A neighbouring row labels the series if it is headed `Ticker`, or if price names repeat."""
+    """A neighbouring row labels the series if it is headed `Ticker`, or if names need it."""
     for upper, lower in (rows[top : top + 2] for top in (at, at - 1) if 0 <= top < len(rows) - 1):
         if len(upper) == len(lower) and all(lower[1:]) and any(upper[1:]):
-            filled: list[str] = [*accumulate(upper[1:], lambda left, cell: cell or left)]  # Merged.
-            headings = split_levels(filled, lower[1:])
-            prices = [each for each in headings if names.is_called(each[0], names.PRICE)]
+            merged = [next(filter(None, upper[end:0:-1]), "") for end in range(1, len(upper))]
+            headings = split_levels(merged, lower[1:])
+            prices = [name for name, _ in set(headings) if names.is_called(name, names.PRICE)]
             headed = any(names.is_called(row[0], names.SERIES) for row in (upper, lower))
-            if len(dict(prices)) < len(set(prices)) or (headed and len(rows) > at + 1 and prices):
-                return [(rows[-1][0] if any(rows[-1][:1]) else rows[at][0], ""), *headings]
+            if prices and (headed or prices.count(prices[0]) > 1 or prices[0] not in rows[at]):
+                return [("".join(rows[-1][:1]) or rows[at][0], ""), *headings]
     return [(name, "") for name in rows[at]]
 
 
 def split_levels(upper: Row, lower: Row) -> list[tuple[str, str]]:
     """Each column's name and series label, from two levels of names in either order."""
-    pairs = list(zip(upper, lower, strict=True))
-    if any(names.is_called(cell, names.PRICE) for cell in lower):
-        return [(below, above) if below else (above, "") for above, below in pairs]
-    return pairs
+    swap = any(names.is_called(cell, names.PRICE) for cell in lower)
+    return [(b, a) if swap and b else (a, b) for a, b in zip(upper, lower, strict=True)]
 
 
 def _is_data(row: Row) -> bool:
@@ -108,8 +104,7 @@ def grid_header(rows: Sequence[Sequence[object]], options: ReadOptions, share: f
 
 
 def grid_table(format: Format, rows: Sequence[Sequence[object]], header: Header) -> Table:
-    columns = []
-    for position, cells in enumerate(zip_longest(*rows[header.start :])):
-        name, label = header.heading(position)
-        columns.append(object_column(name, cells, lambda row: row_place(row + header.start), label))
-    return Table(format, columns, named=bool(header.headings))
+    cells = enumerate(zip_longest(*rows[header.start :]))
+    columns = [object_column(*header.heading(at), each) for at, each in cells]
+    placed = [replace(c, place=lambda row: f"row {header.start + row + 1}") for c in columns]
+    return Table(format, placed, named=bool(header.headings))

@@ -13,7 +13,7 @@ from app.sources.files import names
 from app.sources.files.formats.header import grid_header, grid_table
 from app.sources.files.limits import MAX_JSON_BYTES, MAX_OBJECT_CELLS, at_most, check_shape
 from app.sources.files.options import ReadOptions
-from app.sources.files.table import NO_ROWS, Table, listing, object_column, row_place
+from app.sources.files.table import NO_ROWS, Table, listing, object_column
 
 WRAPPERS = ("items", "data", "observations", "prices", "results?|values|rows|records|candles")
 MAX_DEPTH = 5  # Wrappers, and the fields of a record, are followed no deeper.
@@ -29,8 +29,11 @@ def json_table(data: bytes, options: ReadOptions, share: float) -> Table:
     if isinstance(document, list):
         return _table(document, options)
     marks = [key for key in ("simulated", "denomination") if key in document]
-    stated = [object_column(key, [document[key]], row_place) for key in marks]
-    return replace(_table(_unwrap(document) or [document], options), stated=stated)
+    stated = [object_column(key, "", [document[key]]) for key in marks]
+    return replace(
+        _table(_unwrap(document) or ([] if [] in document.values() else [document]), options),
+        stated=stated,
+    )
 
 
 def _load(text: str) -> Any:
@@ -57,10 +60,8 @@ def _unwrap(node: Any, depth: int = 0) -> list[Any] | None:
     tables = {key: rows for key, each in node.items() if (rows := _unwrap(each, depth + 1))}
     known = [key for pattern in WRAPPERS for key in tables if re.fullmatch(pattern, key.lower())]
     if len(tables) > 1 and not known:
-        raise Invalid(
-            f"The JSON holds several tables: {listing(list(tables))}. "
-            "Send one, or a single list whose records name their series."
-        )
+        remedy = "Send one, or a single list whose records name their series."
+        raise Invalid(f"The JSON holds several tables: {listing(list(tables))}. {remedy}")
     return tables[(known or list(tables))[0]] if tables else None
 
 
@@ -92,17 +93,14 @@ def _table(rows: list[Any], options: ReadOptions) -> Table:
     if not rows:
         raise Invalid(NO_ROWS)
     shape = list if isinstance(rows[0], list) else dict
-    for row, each in enumerate(rows):
-        if not isinstance(each, shape):
-            raise Invalid(
-                f"At {row_place(row)}, the JSON has no record. "
-                'Write each row like {"timestamp": "2024-01-31T00:00:00Z", "value": 1.02}.'
-            )
+    for row in (at + 1 for at, each in enumerate(rows) if not isinstance(each, shape)):
+        example = '{"timestamp": "2024-01-31T00:00:00Z", "value": 1.02}'
+        raise Invalid(f"At row {row}, the JSON has no record. Write each row like {example}.")
     if shape is list:
         return grid_table("json", rows, grid_header(rows, options))
     columns = []
     for name, cells in _flatten(rows, ()):
-        columns.append(object_column(name, cells, row_place))
+        columns.append(object_column(name, "", cells))
         check_shape(len(rows), len(columns), MAX_OBJECT_CELLS)
     return Table("json", columns)
 
