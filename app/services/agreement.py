@@ -14,13 +14,16 @@ from app.forecasting.series import DAY, YEAR, Floats, Ints, Kind, Series, iso
 
 MIN_ROWS = 3
 """Fewer rows could all be bad readings."""
+MAX_ROWS = 100_000
+"""Longer sets are thinned, to bound the memory."""
 WINDOW_RUNS = {"pool": 30, "coin": 365}  # Vendors of a coin's price can differ for months.
 BLOCK_STEPS = 24
 MIN_STEPS = 10
+FEWEST_DECIMALS = {"pool": 3, "coin": 1}
 VENDOR_SPREAD = {"pool": 1e-7, "coin": 0.01}
 
 PLAUSIBLE_FACTOR = 5
-PLAUSIBLE_YEARLY_LOG_GROWTH = {"pool": 0.3, "coin": 3.0}
+PLAUSIBLE_YEARLY_LOG_MOVE = {"pool": 0.3, "coin": 6.0}
 LARGEST_POOL_EVENT = 75
 NEIGHBOURS = 3
 
@@ -57,7 +60,7 @@ def _find_rescaling(held: Series, given: Series) -> int | None:
     around = (nearest[rows] + np.arange(1 - NEIGHBOURS, NEIGHBOURS)).clip(0, len(held.times) - 1)
     apart = np.abs(np.log(given.values[rows]) - np.log(held.values[around]))
     years = np.abs(given.times[rows] - held.times[around]) / YEAR
-    growth = PLAUSIBLE_YEARLY_LOG_GROWTH[held.kind] * years
+    growth = PLAUSIBLE_YEARLY_LOG_MOVE[held.kind] * np.sqrt(years)
     rescaled = apart > np.log(PLAUSIBLE_FACTOR) + growth
     if held.kind == "pool":  # A pool can collapse, but hardly by just a power of ten.
         from_power = np.abs(apart - np.log(10) * np.round(apart / np.log(10)))
@@ -73,17 +76,18 @@ def _find_zigzag(held: Series, given: Series) -> int | None:
     times = np.concatenate([held.times, given.times])
     order = np.argsort(times, kind="stable")
     switches = np.flatnonzero(np.diff(order >= len(held.times)))
-    steps = np.diff(np.concatenate([held.logs, given.logs])[order])[switches]
-    sizes = _detours(steps)  # One for each run that has the other set on both sides.
+    edges = order[np.stack([switches, switches + 1])]  # The rows on both sides of each switch.
+    values = np.concatenate([held.values, given.values])[edges]
+    sizes = _detours(np.log(values[1]) - np.log(values[0]))  # One for each enclosed run.
     if not sizes.any():
         return None
 
-    times = times[order]
-    waits = times[switches + 1] - times[switches]
-    waits = np.maximum(waits[:-1], waits[1:])
+    times = times[edges]
+    waits, rounding = times[1] - times[0], _rounding(values, held.kind).max(axis=0)
+    waits, rounding = (np.maximum(each[:-1], each[1:]) for each in (waits, rounding))
     window = min(len(sizes), WINDOW_RUNS[held.kind])
     caution = 1 + 6 / window  # The fewer the runs, the more each must stand out.
-    detours = sizes > caution * _tolerance(held, given, times[switches[1:]], waits)
+    detours = sizes > caution * (_tolerance(held, given, times[0, 1:], waits) + rounding)
     if window == 1:
         # It could be a bad reading or, with rows missing beside it, a loss and a recovery.
         flush = waits[0] <= max(DAY, 3 * min(held.spacing, given.spacing))
@@ -92,21 +96,25 @@ def _find_zigzag(held: Series, given: Series) -> int | None:
     if counts.max() <= window / 2:
         return None
     start = int(counts.argmax())
-    switch = switches[start + detours[start:].argmax()]
-    return int(times[switch + (order[switch] < len(held.times))])
+    switch = start + detours[start:].argmax()
+    return int(times[edges[:, switch].argmax(), switch])
 
 
 def _around(series: Series, other: Series) -> Series:
     """The rows within the other's period, and enough beside it to show how they move."""
     first, last = np.searchsorted(series.times, other.times[[0, -1]])
-    rows = slice(max(first - 2 * BLOCK_STEPS, 0), last + 2 * BLOCK_STEPS)
+    stride = (last - first) // MAX_ROWS + 1
+    rows = slice(max(first - 2 * BLOCK_STEPS, 0), last + 2 * BLOCK_STEPS, stride)
     return Series("", series.kind, series.times[rows], series.values[rows])
 
 
 def _detours(steps: Floats) -> Floats:
     """For each two steps in a row, how far the price goes and about comes back, or else 0."""
     smaller = np.minimum(np.abs(steps[:-1]), np.abs(steps[1:]))
-    return np.where(np.abs(steps[:-1] + steps[1:]) < smaller, smaller, 0)
+    # Over one long run, two series may drift a good way further apart.
+    leeway = 10 if len(smaller) == 1 else 1
+    opposite = steps[:-1] * steps[1:] < 0
+    return np.where(opposite & (np.abs(steps[:-1] + steps[1:]) < leeway * smaller), smaller, 0)
 
 
 def _tolerance(held: Series, given: Series, times: Ints, waits: Ints) -> Floats:
@@ -121,14 +129,16 @@ def _tolerance(held: Series, given: Series, times: Ints, waits: Ints) -> Floats:
     ]
     largest = max(np.abs(np.diff(each.logs)).max() for each in both)
     moves = np.min(usual, axis=0) if usual else np.full(len(times), 2 * largest)
-    return moves + VENDOR_SPREAD[held.kind] + max(map(_rounding, both))
+    if len(times) < MIN_STEPS:  # So few runs may be just an erratic spell in one of the sets.
+        moves = np.maximum(moves, max(np.median(_reversals(np.diff(s.logs))) for s in both))
+    return moves + VENDOR_SPREAD[held.kind]
 
 
 def _usual_move(series: Series, span: int, times: Ints) -> Floats:
     """Near each time, a large step of the series' own, with more for one that goes both ways."""
     lag = min(max(round(span / series.spacing), 1), len(series.times) // MIN_STEPS)
     steps = np.diff(series.logs[::lag])
-    reversals = np.where(steps[:-1] * steps[1:] < 0, np.abs(steps[1:]), 0)
+    reversals = _reversals(steps)
     size = min(BLOCK_STEPS, len(reversals))
     starts = np.append(np.arange(0, len(reversals) - size, size), len(reversals) - size)
     blocks = starts[:, None] + np.arange(size)
@@ -137,10 +147,13 @@ def _usual_move(series: Series, span: int, times: Ints) -> Floats:
     return (step + 2 * reversal)[np.maximum(block, 0)]
 
 
-def _rounding(series: Series) -> float:
-    """The relative error of values that were saved with few decimals."""
-    sample = series.values[:: len(series.values) // 100 + 1]
-    for decimals in range(3, 8):
-        if np.allclose(sample.round(decimals), sample, rtol=1e-12, atol=0):
-            return 10.0**-decimals / float(np.median(sample))
-    return 0
+def _reversals(steps: Floats) -> Floats:
+    return np.where(steps[:-1] * steps[1:] < 0, np.abs(steps[1:]), 0)
+
+
+def _rounding(values: Floats, kind: Kind) -> Floats:
+    """Each value's relative error, if it was saved with few decimals."""
+    errors = np.zeros(values.shape)
+    for decimals in range(7, FEWEST_DECIMALS[kind] - 1, -1):
+        errors[np.isclose(values.round(decimals), values, rtol=1e-12, atol=0)] = 10.0**-decimals
+    return errors / values

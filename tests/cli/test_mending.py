@@ -16,9 +16,10 @@ def test_a_history_is_replaced_cut_and_synced_anew(curvecast, keyed, curve):
     keyed.upload("mine", frame.assign(value=1.01 * frame["value"]))
 
     assert "add --replace to swap it" in curvecast("import packed").err
-    assert "40 stored rows were removed" in curvecast(
-        "import packed --replace --timezone Europe/Paris"
-    ).out
+    assert (
+        "40 stored rows were removed"
+        in curvecast("import packed --replace --timezone Europe/Paris").out
+    )
     assert keyed.get("/pools/mine")["first"] == iso(frame["time"][0] - HOUR)
     twice = curvecast("import packed packed --replace --name mine")
     assert "replace the one before" in twice.err

@@ -82,10 +82,10 @@ def test_a_hanging_sync_holds_up_no_other_and_can_be_cancelled(tmp_path, curve):
 
 def test_shutdown_waits_for_no_source_and_the_next_start_carries_on(tmp_path, curve):
     curve.add(ADDRESS)
-    answer, last_month = curve.answer, time.time() - 31 * 86_400
+    answer, last_month = curve.answer, time.time() - 20 * 86_400
 
     def hanging_in_the_last_month(path, query, body):
-        if int(query.get("start", 0)) > last_month:
+        if int(query.get("end", 0)) > last_month:
             curve.released.wait()
         return answer(path, query, body)
 

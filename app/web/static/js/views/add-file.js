@@ -110,7 +110,7 @@ function options() {
       ui.input("Denomination", { name: "denomination", placeholder: "USD, ETH, BTC…" }),
     ),
     ui.checkbox("The data is simulated", { name: "simulated", value: "true" }),
-    ui.checkbox("One table of many series, named by a column", { name: "many" }),
+    ui.checkbox("One table of many series", { name: "many" }),
     ui.checkbox("Overwrite stored values that differ", { name: "overwrite", value: "true" }),
     ui.checkbox("Replace the whole stored history", { name: "replace", value: "true" }),
     h(

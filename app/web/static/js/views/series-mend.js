@@ -43,16 +43,20 @@ function deleteForm(series) {
 
 function sourceForm(series) {
   const output = h("div.output");
-  const known = series.listing ?? { chain: "ethereum" };
   const field = (label, name) =>
-    ui.input(label, { name, value: known[name], required: true, spellcheck: "false" });
+    ui.input(label, {
+      name,
+      value: series.listing?.[name],
+      placeholder: name === "chain" ? "ethereum" : "blank for a catalogue name",
+      spellcheck: "false",
+    });
   const fields = series.kind === "pool"
     ? [field("Address", "address"), field("Chain", "chain")]
     : field("Binance pair", "symbol");
   async function send(values) {
     if (!confirm(`Replace every row of ${series.name} with the source's history?`)) return;
-    const source = Object.fromEntries([...values].map(([name, text]) => [name, text.trim()]));
-    await sync(series, { ...source, replace: true }, output);
+    const given = [...values].map(([name, text]) => [name, text.trim() || null]);
+    await sync(series, { ...Object.fromEntries(given), replace: true }, output);
     reload();
   }
   return [ui.form("Replace from the source", send, h("div.fields", fields)), output];
