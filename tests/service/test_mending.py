@@ -64,7 +64,8 @@ def test_the_track_record_outlives_a_wrong_scale_and_every_row(server):
         server.http.post("/benchmarks", json={"pools": ["mend-record"]}), 422
     )
     server.upload("mend-record", frame)
-    assert server.get("/pools/mend-record/track-record")["rows"][0]["scored"] == 1
+    assert origins() == [issued["as_of"]]
+    assert server.get("/pools/mend-record/track-record")["items"][0]["actual"]
 
 
 def test_a_range_includes_its_ends_and_a_date_means_the_whole_day(server):
