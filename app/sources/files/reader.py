@@ -1,7 +1,7 @@
 """From a file or a frame to observations."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,109 +11,134 @@ import pyarrow.compute as pc
 
 from app.errors import Invalid
 from app.forecasting.series import Ints, Kind
-from app.sources.files import names
+from app.sources.files import doubts, names, numbers, observations, times, units, zones
 from app.sources.files.formats import open_table
-from app.sources.files.formats.columnar import frame_table
-from app.sources.files.numbers import find_decimal
-from app.sources.files.observations import observe, split_series
+from app.sources.files.formats.typed import frame_table
 from app.sources.files.options import HowRead, ReadOptions
 from app.sources.files.roles import Roles, find_roles
-from app.sources.files.table import NO_ROWS, Column, Table
-from app.sources.files.times import opening_times, parse_times
-from app.sources.files.units import RAW_PRICE, read_extras, read_prices
+from app.sources.files.table import NO_ROWS, Column, Table, listing, quote
 
 
 @dataclass(frozen=True, eq=False)
 class Reading:
     frames: dict[str, pd.DataFrame]
-    """Observations by series label; the one label is "" when no column names the series."""
+    """Observations by series label; the one label is "" when nothing names the series."""
     skipped: dict[str, int]
     """By the same labels, how many rows had no reading."""
     how: HowRead
     simulated: bool
     """Whether the file says so of itself, as our own downloads do."""
+    denominations: dict[str, str]
+    """By the same labels, in upper case, for each series whose file gives it one."""
 
 
 def read_file(data: bytes, kind: Kind, options: ReadOptions) -> Reading:
-    """Read CSV, JSON, Parquet or Excel, whichever the content is."""
-    with _refusing_damage():
-        return _read(open_table(data, options), kind, options)
+    """Read CSV, JSON, Parquet or Excel, plain, zipped or gzipped, whichever the content is."""
+    return _read(lambda: open_table(data, options), kind, options)
 
 
 def read_frame(frame: pd.DataFrame, kind: Kind, options: ReadOptions) -> Reading:
     """Read a frame by the rules for files. Its index counts as a column."""
-    with _refusing_damage():
-        return _read(frame_table(frame), kind, options)
+    return _read(lambda: frame_table(frame), kind, options)
 
 
-@contextmanager
-def _refusing_damage() -> Iterator[None]:
-    """Cells are decoded only when they are needed, so damage can come to light at any step."""
-    try:
-        yield
+def _read(opened: Callable[[], Table], kind: Kind, options: ReadOptions) -> Reading:
+    try:  # Cells are decoded only when they are needed, so damage can come to light at any step.
+        reader = _Reader(opened(), kind, options)
+        for price, optional in reader.roles.prices.items():
+            reader.add(price, optional)
     except UnicodeError as error:
-        raise Invalid(
-            "The file is not UTF-8 text, Parquet or an .xlsx workbook. "
-            "Unpack it if it is compressed, or save it as CSV in UTF-8."
-        ) from error
+        cause = "The file is not UTF-8 text, Parquet or an .xlsx workbook, plain, .zip or .gz."
+        raise Invalid(f"{cause} Save it as CSV in UTF-8.") from error
     except pa.ArrowException as error:
         raise Invalid("The file is damaged or cut short. Export it again.") from error
+    return reader.reading
 
 
-def _read(table: Table, kind: Kind, options: ReadOptions) -> Reading:
-    if not table.columns or not len(table.columns[0].cells):
-        raise Invalid(NO_ROWS)
-    roles = find_roles(table, kind, options)
-    rows = _data_rows(roles)
-    time, value = _time_column(roles).take(rows), roles.value.take(rows)
-    optional = {name: column.take(rows) for name, column in roles.extras.items()}
+class _Reader:
+    """Reads what all series share, and then each column of prices."""
 
-    times, date_order = parse_times(time, options.date_order)
-    # Semicolons go with decimal commas, where a coin at 43.210 may be worth thousands.
-    doubt = kind == "coin" and table.separator == ";"
-    mark = options.decimal or find_decimal([value, *optional.values()], roles.others, doubt)
-    values, scale = read_prices(value, kind, mark, options)
-    extras, notes = read_extras(optional, kind, mark, raw_prices=scale >= RAW_PRICE)
-    if any(names.is_called(column.name, names.OPEN) for column in roles.others):
-        stamped, times = times, opening_times(times)
-        if times[0] != stamped[0]:
-            notes.append("Candles were moved from their closing time to their opening time.")
+    def __init__(self, table: Table, kind: Kind, options: ReadOptions) -> None:
+        if not table.columns or not len(table.columns[0].cells):
+            raise Invalid(NO_ROWS)
+        self.table, self.kind, self.options = table, kind, options
+        self.roles = roles = find_roles(table, kind, options)
+        self.rows, self.time = _timed_rows(roles)
+        self.times, self.local, date_order = times.parse_times(self.time, options.date_order)
+        self.zone = zones.find_zone(self.time, options.timezone)
+        used = [c for price, extras in roles.prices.items() for c in (price, *extras.values())]
+        others = [
+            c for c in table.columns if c not in (roles.time, roles.clock, roles.series, *used)
+        ]
+        # Semicolons go with decimal commas, where a coin at 43.210 may be worth thousands.
+        doubt = kind == "coin" and table.separator == ";"
+        how = HowRead(
+            format=table.format,
+            time_column=self.time.name,
+            value_column=", ".join(dict.fromkeys(price.name for price in roles.prices)),
+            series_column=roles.series.name if roles.series else None,
+            ignored_columns=[*dict.fromkeys(each.name for each in others if each.name)],
+            date_order=date_order,
+            timezone=str(self.zone or "UTC"),
+            decimal=options.decimal or numbers.find_decimal(used, others, doubt),
+            separator=table.separator,
+            sheet=table.sheet,
+        )
+        if names.best(others, names.OPEN) and (opening := times.opening(self.times)) is not None:
+            self.times = opening
+            how.notes.append("Candles were moved from their closing time to their opening time.")
+        if len(roles.prices) > 1 and how.ignored_columns:
+            how.notes.append(f"Not read as series: {listing(how.ignored_columns)}.")
+        self.units = names.best([*others, *table.stated], names.DENOMINATION)
+        marks = names.best([*others, *table.stated], names.SIMULATED)
+        simulated = any(each.matches(r"true|yes|1(\.0*)?").any() for each in marks)
+        self.reading = Reading({}, {}, how, simulated, {})
 
-    frames, skipped = {}, {}
-    labels = roles.series.take(rows) if roles.series else None
-    for label, members in split_series(labels, len(rows)).items():
-        frames[label], skipped[label] = observe(members, times, values, extras, value)
-    left_out = [column for name, column in roles.extras.items() if name not in extras]
-    how = HowRead(
-        format=table.format,
-        time_column=time.name,
-        value_column=value.name,
-        series_column=labels.name if labels else None,
-        extra_columns={name: optional[name].name for name in extras},
-        ignored_columns=[column.name for column in roles.others + left_out if column.name],
-        date_order=date_order,
-        decimal=mark,
-        scale=scale,
-        separator=table.separator,
-        sheet=table.sheet,
-        notes=notes,
-    )
-    marks = [each for each in roles.others if names.is_called(each.name, names.SIMULATED)]
-    return Reading(frames, skipped, how, any(each.matches("true|1").any() for each in marks))
+    def add(self, whole: Column, optional: dict[str, Column]) -> None:
+        roles, how, rows, kind = self.roles, self.reading.how, self.rows, self.kind
+        price = replace(whole).take(rows)  # A copy, so that its text is freed before the next.
+        optional = {name: replace(column).take(rows) for name, column in optional.items()}
+        blanks = units.BLANKS if roles.wide else units.NO_READING
+        values, how.scale = units.read_prices(price, kind, how.decimal, self.options, blanks)
+        columns = {"value": values, **units.read_extras(optional, kind, how)}
+        groups = {
+            price.label or (price.name if len(roles.prices) > 1 else ""): np.arange(len(rows))
+        }
+        if roles.series:
+            groups = observations.split_series(roles.series.take(rows))
+        for label, members in groups.items():
+            if label in self.reading.frames:
+                raise Invalid(f"Two columns are called {quote(label)}. Rename or remove one.")
+            stamps, local = self.times[members], self.local[members]
+            if self.zone:
+                stamps = zones.to_utc(stamps, local, self.zone, self.time.take(members))
+            cells = {"time": stamps} | {name: each[members] for name, each in columns.items()}
+            frame = observations.observe(
+                cells, price.take(members), blanks, local & (not self.zone)
+            )
+            priced = members[values[members] > 0]
+            if not self.options.value_column:
+                if whole is self.table.open_end and rows[priced[-1]] == len(whole.cells) - 1:
+                    doubts.refuse_cut(price.take(priced[-300:]), values[priced[-300:]])
+                guessed = kind == "pool" and not names.is_called(price.name, names.VIRTUAL_PRICE)
+                if guessed and doubts.moves_like_a_coin(frame["value"].to_numpy()):
+                    raise doubts.coin_refusal(price, "it moves as a market does")
+            self.reading.frames[label] = frame
+            self.reading.skipped[label] = len(members) - len(priced)
+            own = [c if c in self.table.stated else c.take(rows[members]) for c in self.units]
+            found = {cell.upper() for c in own for cell in pc.unique(c.text).to_pylist() if cell}
+            if len(found) == 1 and re.fullmatch("[A-Z0-9]{1,12}", unit := found.pop()):
+                self.reading.denominations[label] = unit
 
 
-def _data_rows(roles: Roles) -> Ints:
-    """All but the blank rows, and a row of totals at the foot."""
-    rows = np.flatnonzero(~(roles.time.blank & roles.value.blank))
-    if roles.time.take(rows[-1:]).matches("(grand )?totals?:?|sum").any():
+def _timed_rows(roles: Roles) -> tuple[Ints, Column]:
+    """All but the blank rows and a row of totals at the foot, and their times."""
+    rows = np.flatnonzero(~np.all([each.blank for each in (roles.time, *roles.prices)], axis=0))
+    if (time := roles.time).take(rows[-1:]).matches("(grand )?totals?:?|sum").any():
         rows = rows[:-1]
     if not len(rows):
         raise Invalid(NO_ROWS)
-    return rows
-
-
-def _time_column(roles: Roles) -> Column:
-    if roles.clock is None:
-        return roles.time
-    joined = pc.binary_join_element_wise(roles.time.text, roles.clock.text, " ")
-    return replace(roles.time, name=f"{roles.time.name} + {roles.clock.name}", cells=joined)
+    if roles.clock:
+        joined = pc.binary_join_element_wise(time.text, roles.clock.text, " ")
+        time = replace(time, name=f"{time.name} + {roles.clock.name}", cells=joined)
+    return rows, time.take(rows)

@@ -10,6 +10,7 @@ import * as ui from "../widgets.js";
 import { historyCard, predictionsCard } from "./series-charts.js";
 import { eventsCard } from "./series-events.js";
 import { driversCard, healthCard, trackRecordCard } from "./series-facts.js";
+import { mendCard } from "./series-mend.js";
 
 const WEEK_MS = 7 * 86_400_000;
 
@@ -57,8 +58,8 @@ export async function seriesView(kind, encodedName, query) {
   const options = choices.map(({ id, label }) => [id, label]);
   const switcher = choice && ui.select("Model", options, { value: choice.id, onpick: pick });
   const details = h("div.columns", h("div.stack", record, healthCard(series)), drivers);
-  const head = heading(series, output, switcher);
-  return [head, output, outlook, eventsCard(series), history, predictions, details];
+  const cards = [eventsCard(series), history, predictions, details, mendCard(series)];
+  return [heading(series, output, switcher), output, outlook, cards];
 }
 
 function heading(series, output, switcher) {
