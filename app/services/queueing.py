@@ -104,6 +104,8 @@ def _freeze(connection: Connection, benchmark_id: int, waited: bool) -> None:
     for member in benchmarks.members_of(connection, benchmark_id):
         if waited and member.status == "failed" and not member.succeeded:
             reason = f"The sync of {member.name} failed: {member.error}"
+        elif waited and member.status == "cancelled" and not member.succeeded:
+            reason = f"The first sync of {member.name} was cancelled."
         elif member.series_id and (checksum := series.snapshot(connection, member.series_id)):
             benchmarks.change_member(connection, member, snapshot=checksum)
             continue

@@ -68,7 +68,7 @@ class _Run(Thread):
                 series.change_sync(connection, record.id, **ending)
                 revise(connection)
             runtime.wake()
-            with suppress(Problem):  # Not trained yet. Otherwise, this grows its track record.
+            with suppress(Problem):  # It may be too young. Otherwise, this grows its track record.
                 forecasts.forecast(runtime, record.kind, record.name, ModelQuery())
         except Cancelled:
             self.interrupted = True  # If only the lease ran out, it is still wanted.

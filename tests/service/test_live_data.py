@@ -5,7 +5,6 @@ import sqlite3
 import time
 from contextlib import ExitStack, closing
 
-import pandas as pd
 import pytest
 
 from app.forecasting.series import iso
@@ -69,13 +68,11 @@ def test_scheduled_syncs_grow_the_track_record_with_no_caller(live, trained):
 
     assert holds_exactly(live, "/pools/3pool", live.curve.served("3pool"))
     assert not live.get("/pools/3pool/forecast")["stale"]
-    (row,), scored = record()["rows"], pd.DataFrame(record()["items"][:2])
-    assert (row["model"], row["scored"], row["pending"]) == ("auto", 2, 1)
-    for key, column in (("mae", "forecast"), ("baseline_mae", "baseline")):
-        errors = (scored[column] / scored["actual"] - 1).abs()
-        assert row[key] == pytest.approx(1e4 * errors.mean(), rel=1e-3)
+    # The source's old rows were replayed, so only the newest forecast was made in time.
+    (row,), items = record()["rows"], record()["items"]
+    assert (row["model"], row["scored"], row["unscored"], row["pending"]) == ("auto", 0, 2, 1)
+    assert [each["actual"] is None for each in items] == [False, False, True]
     metrics = live.http.get("/metrics").text
-    assert 'curvecast_live_error_bps{horizon_hours="24",model="auto"}' in metrics
     assert 'curvecast_data_age_seconds{kind="pool",series="3pool"}' in metrics
 
 

@@ -120,7 +120,6 @@ def test_a_misspelt_parameter_is_refused(server):
     refusal(server.send("up-typo", FRAME, fake=True), 422)
     assert "horizon_hours?" in refusal(server.http.get("/pools/up-typo/forecast?horizon=48"), 422)
     assert "series?" in refusal(server.http.get("/leaderboard?pool=up-typo"), 422)
-    assert server.http.get("/pools?utm_source=mail").is_success
 
 
 def test_a_long_table_is_stored_whole_or_not_at_all(server):

@@ -213,3 +213,6 @@ def test_a_pool_with_a_loss_is_flagged_and_not_ranked(page, server):
     expect(page.locator(".heading")).to_contain_text("Loss")
     expect(region(page, "Events")).to_contain_text("in force")
     expect(region(page, "Forecast")).to_contain_text("Not tested")
+    page.get_by_label("What its coins are counted in").fill("usd")
+    click(page, "Save")
+    expect(page.locator(".heading")).to_contain_text("USD pool")

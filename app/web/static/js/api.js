@@ -24,9 +24,12 @@ export async function get(path, query) {
   return (await call(withQuery(path, query), { signal: visit.signal })).json();
 }
 
-export async function post(path, body = {}) {
+export const post = (path, body = {}) => send("POST", path, body);
+export const patch = (path, body) => send("PATCH", path, body);
+
+async function send(method, path, body) {
   const headers = { "Content-Type": "application/json" };
-  return (await call(path, { method: "POST", body: JSON.stringify(body), headers })).json();
+  return (await call(path, { method, body: JSON.stringify(body), headers })).json();
 }
 
 export async function upload(path, query, file) {

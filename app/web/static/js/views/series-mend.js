@@ -1,6 +1,6 @@
 // Correcting a series' history without losing its track record.
 
-import { remove } from "../api.js";
+import { patch, remove } from "../api.js";
 import { h } from "../dom.js";
 import { sync } from "../jobs.js";
 import { reload, seriesPath } from "../routes.js";
@@ -13,7 +13,7 @@ export function mendCard(series) {
     { about: "The track record is kept. Benchmark again afterwards, to retrain the models." },
     h(
       "div.columns",
-      h("div.stack", h("h3", "Delete rows"), deleteForm(series)),
+      h("div.stack", h("h3", "Delete rows"), deleteForm(series), denominationForm(series)),
       h("div.stack", h("h3", "Replace every row"), replacing),
     ),
   );
@@ -39,6 +39,16 @@ function deleteForm(series) {
     ),
     h("p.muted", "Both ends are included, and one may be blank. Syncs leave deleted rows out."),
   );
+}
+
+function denominationForm(series) {
+  async function send(values) {
+    await patch(seriesPath(series), { denomination: values.get("denomination").trim() || null });
+    reload();
+  }
+  const attributes = { name: "denomination", value: series.denomination, placeholder: "USD" };
+  const field = ui.input("What its coins are counted in", attributes);
+  return [h("h3", "Denomination"), ui.form("Save", send, h("div.fields", field))];
 }
 
 function sourceForm(series) {
