@@ -48,7 +48,7 @@ def syncs(states: list[Json]) -> None:
 
 def leaderboard(board: Json) -> None:
     most = max(row["series_count"] for row in board["rows"])
-    scope = board["series"] or f"{most} {board['kind']}{'s' * (most > 1)}"
+    scope = board["series"] or f"{most} series"
     say(
         f"Benchmark {board['benchmark']}: {scope}, {board['protocol']} protocol, "
         f"{board['horizon_hours']} hours ahead",
@@ -112,7 +112,8 @@ def forecast(made: Json) -> None:
         ]
     print_table(columns, rows, left=[""])
     if made["verdict"]:
-        say(f"Against the baseline on test rows: {made['verdict']} (skill {made['skill']:+.1%}).")
+        skill = "" if made["skill"] is None else f" (skill {made['skill']:+.1%})"
+        say(f"Against the baseline on test rows: {made['verdict']}{skill}.")
     say(made["meaning"])
     if made["borrowed"]:
         say("Not tested against the baseline yet. Run `curvecast benchmark`.", "yellow")

@@ -43,12 +43,13 @@ def overlapping(pools: Mapping[str, Table]) -> list[str]:
 def market(pools: Sequence[Table], erratic: Sequence[bool] | bool = False) -> Market:
     """From the test rows of `overlapping` pools, over the days that two or more of them cover.
 
-    Nobody could have cashed in an `erratic` pool's jumps, but leaving it out would hide its losses.
+    Nobody could have cashed in an `erratic` pool's jumps, or a doubling in a day. Leaving such a
+    pool out would hide its losses.
     """
     firsts, ends = np.sort([_span(rows) for rows in pools], axis=0).T
     days = DAY * np.arange(firsts[:2].max(), ends[-2:].min())
     returns, expected, trailing, in_gap = np.stack([_daily(rows, days) for rows in pools], axis=2)
-    returns[(returns > SMALLEST_JUMP) & np.array(erratic)] = 0
+    returns[returns > np.where(erratic, SMALLEST_JUMP, 1)] = 0
     return Market(days, returns, expected, trailing, in_gap > 0)
 
 

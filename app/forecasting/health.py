@@ -72,7 +72,8 @@ def _jumps(history: History) -> dict[str, Any]:
     changes = np.diff(series.logs)
     if series.kind == "pool":
         sizes = np.abs(changes)
-        found = np.unique([each.start for each in history.standing]).astype(np.int64)
+        starts = {each.start for each in history.standing if each.kind != "gap"}
+        found = np.array(sorted(starts), dtype=np.int64)
     else:
         # A gap gathers many steps into one change, and that is no jump.
         sizes = np.abs(changes) / np.maximum(np.diff(series.times) / series.spacing, 1)

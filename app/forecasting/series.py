@@ -47,6 +47,13 @@ def iso(time: int) -> str:
     return to_datetime(time).isoformat().replace("+00:00", "Z")
 
 
+def grown(price: Floats | float, growth: Floats | float) -> Floats:
+    """The price after this log growth; NaN if it is too large for a number."""
+    with np.errstate(over="ignore"):
+        after = price * np.exp(growth)
+    return np.where(np.isinf(after), np.nan, after)
+
+
 def apy_pct(growth: Floats | float, span: int) -> Floats:
     """The yearly yield if this log growth repeated every `span`; NaN if that is not credible."""
     yearly = growth * (YEAR / span)

@@ -101,8 +101,8 @@ class Prediction(Schema):
     expected: float | None
     """The mean. Null in a benchmark from before means were stored."""
     lower: float
-    upper: float
-    one_off_pct: float
+    upper: float | None
+    one_off_pct: float | None
     """The part of the change to `actual` that was a loss or a jump, which scores leave out."""
     scored: bool
     """False if the price at the origin or the target was a bad reading."""

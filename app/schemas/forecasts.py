@@ -48,7 +48,8 @@ class Outlook(Schema):
     forecast: float = Field(examples=[1.074995])
     """The median: half of outcomes should be above it."""
     lower: float = Field(examples=[1.074978])
-    upper: float = Field(examples=[1.075034])
+    upper: float | None = Field(examples=[1.075034])
+    """Null if the past errors are so wild that there is no bound."""
     level: float = Field(examples=[0.9])
     return_pct: float
     apy_pct: float | None
@@ -64,7 +65,7 @@ class Outlook(Schema):
     baseline: float
     """The reference baseline's forecast."""
     skill: float | None
-    """On this series' test rows. Null for an average, or for a pool not yet benchmarked."""
+    """On this series' test rows. Null for an average, and for an untested or erratic series."""
     verdict: Verdict | None
     borrowed: bool
     """Whether the series is untested: no benchmark of this model has had its present history."""
@@ -113,7 +114,7 @@ class Served(Schema):
     last: float
     forecast: float
     lower: float
-    upper: float
+    upper: float | None
     baseline: float
     actual: float | None
     """Null until the target time has been observed."""

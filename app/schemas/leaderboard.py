@@ -88,7 +88,8 @@ class Leaderboard(Schema):
     protocol: ProtocolName
     horizon_hours: int
     simulated: bool
-    kind: Kind
+    kind: Kind | None
+    """Null for a board of both kinds, which the first release made."""
     series: str | None
     unit: str = Field(examples=["basis points"])
     reference: str = Field(examples=["trailing_1d"])

@@ -53,9 +53,9 @@ def backtest(runtime: Runtime, benchmark_id: int, query: BacktestQuery) -> Backt
         return "Its test period does not overlap the others'."
 
     left_out = [LeftOut(name=name, reason=reason(name)) for name in units if name not in names]
-    # A lone pool is replayed only if the default denomination is what left out its rivals.
-    rivals = names if query.denomination else allocation.overlapping(sound)
-    if not names or len(rivals) < 2:
+    # A lone pool is replayed only if the default denomination is what left out the others.
+    comparable = names if query.denomination else allocation.overlapping(sound)
+    if not names or len(comparable) < 2:
         causes = choices([f"{each.name} ({each.reason})" for each in left_out])
         raise Invalid(
             "A backtest needs at least two sound pools whose test periods overlap."
@@ -98,14 +98,18 @@ def _default_model(benchmark: Record) -> str:
 
 
 def _commonest_unit(tables: Mapping[str, Table], units: Mapping[str, str | None]) -> str | None:
-    """The one with most pools tested together. In a tie, a known one, and then the latest."""
+    """The one with most pools tested together, and then the latest.
 
-    def merit(unit: str | None) -> tuple[int, bool, int]:
+    Pools with no known denomination may be a mixture, so they are a last resort.
+    """
+
+    def preference(unit: str | None) -> tuple[bool, bool, int, int]:
         own = {name: rows for name, rows in tables.items() if units[name] == unit}
         latest = max(int(rows["origin"][-1]) for rows in own.values())
-        return len(allocation.overlapping(own)), unit is not None, latest
+        together = len(allocation.overlapping(own))
+        return together > 1, unit is not None, together, latest
 
-    return max(dict.fromkeys(units[name] for name in tables), key=merit, default=None)
+    return max(dict.fromkeys(units[name] for name in tables), key=preference, default=None)
 
 
 def _strategy(name: str, holding: allocation.Holding) -> Strategy:

@@ -11,7 +11,7 @@ from app.errors import Problem
 from app.forecasting.intervals import DEFAULT_LEVEL
 from app.forecasting.metrics import finite
 from app.forecasting.protocols import PROTOCOLS
-from app.forecasting.series import HOUR, Kind, apy_pct
+from app.forecasting.series import HOUR, Kind, apy_pct, grown
 from app.schemas.forecasts import Forecast, ModelQuery
 from app.services.calibration import interval, past_errors
 from app.services.events import in_force
@@ -99,7 +99,7 @@ def described(runtime: Runtime, made: Made, level: float) -> dict[str, Any]:
     )
     return {
         **row.details,
-        **{name: row.last * math.exp(growth) for name, growth in prices.items()},
+        **{name: finite(grown(row.last, growth)) for name, growth in prices.items()},
         **{name: finite(apy_pct(g, horizon)) if has_yield else None for name, g in yields.items()},
         "name": record.name,
         "kind": record.kind,

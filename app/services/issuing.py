@@ -185,9 +185,10 @@ def _details(order: Order, answers: Mapping[Member, Answer]) -> dict[str, Any]:
         components.update({member[1]: weight})
         effects.update({name: weight * each for name, each in answers[member].drivers.items()})
     largest = sorted(effects, key=lambda name: -abs(effects[name]))[:DRIVERS_LISTED]
+    verdict = order.scores.get("verdict")
     return {
         "components": components,
         "drivers": [{"feature": n, "effect_bps": 1e4 * effects[n]} for n in largest if effects[n]],
-        "skill": order.scores.get("skill"),
-        "verdict": order.scores.get("verdict"),
+        "skill": None if verdict == "erratic data" else order.scores.get("skill"),
+        "verdict": verdict,
     }

@@ -12,7 +12,7 @@ from app.errors import Conflict, Invalid, NotFound, TooLarge
 from app.forecasting import intervals
 from app.forecasting.health import thinned
 from app.forecasting.protocols import PROTOCOLS
-from app.forecasting.series import HOUR, Kind, Table
+from app.forecasting.series import HOUR, Kind, Table, grown
 from app.schemas.leaderboard import HigherIsBetter, Leaderboard, LeaderboardQuery, ScoreList, Sort
 from app.services.benchmarks import erratic_names, failures, flags_of, require, stationarity
 from app.services.names import choices, normalised
@@ -38,13 +38,15 @@ def leaderboard(runtime: Runtime, query: LeaderboardQuery) -> Leaderboard:
     with runtime.database.read() as connection:
         benchmark = _chosen(connection, query, name)
         members = members_asked_for(connection, benchmark, name, query.kind)
-        kind = members[0].kind
-        if not (name or "kind" in benchmark.leaderboard[0]):  # One board, from the first release.
+        if not (name or "kind" in benchmark.leaderboard[0]):  # The first release mixed the kinds.
             members = benchmarks.members_of(connection, benchmark.id)
+        kind = members[0].kind if len({each.kind for each in members}) == 1 else None
+        if query.kind and not kind:
+            raise Invalid(f"Benchmark {benchmark.id} has one board for both kinds. Run it again.")
         if name:
             rows = [each.scores for each in benchmarks.scores(connection, benchmark.id, name)]
         else:
-            rows = board_of(benchmark, kind)
+            rows = board_of(benchmark, members[0].kind)
         if not rows:
             raise _no_result(connection, benchmark, name, None)
         failed = failures(connection, benchmark.id, kind, name)
@@ -159,8 +161,8 @@ def _as_prices(
             "origin": rows["origin"],
             "target_time": rows["origin"] + horizon,
             "last": rows["last"],
-            **{name: rows["last"] * np.exp(growth) for name, growth in growths.items()},
-            "one_off_pct": 100 * np.expm1(rows["one_off"]),
+            **{name: grown(rows["last"], growth) for name, growth in growths.items()},
+            "one_off_pct": grown(100, rows["one_off"]) - 100,
             "scored": ~rows["misread"],
         }
     )

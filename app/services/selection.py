@@ -24,7 +24,7 @@ def select_series(connection: Connection, asked: BenchmarkRequest) -> list[Recor
     if not chosen:
         raise Invalid(
             "There is nothing to benchmark. Upload a pool with POST /pools/{name}/observations, or "
-            'name one from the catalogue, as in {"pools": ["3pool"]}.'
+            'name one from the catalogue, as in {"pools": ["steth"]}.'
         )
     if len(chosen) > MAX_BENCHMARK_SERIES:
         raise TooLarge(f"A benchmark takes at most {MAX_BENCHMARK_SERIES:,} series. Name fewer.")

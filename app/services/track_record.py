@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from app.forecasting.events.history import History
 from app.forecasting.metrics import covers, error_ratio, finite
 from app.forecasting.models.registry import reference_for
-from app.forecasting.series import DAY, HOUR, Kind
+from app.forecasting.series import DAY, HOUR, Kind, grown
 from app.schemas.forecasts import LiveScore, Served, TrackRecord
 from app.services.names import require
 from app.services.recipes import members_named
@@ -120,7 +120,7 @@ def _score(served: list[Record]) -> LiveScore:
 
 def _as_prices(row: Record) -> Served:
     names = ("forecast", "lower", "upper", "baseline")
-    prices = {name: row.last * math.exp(getattr(row, name)) for name in names}
+    prices = {name: finite(grown(row.last, getattr(row, name))) for name in names}
     outcome = {
         "target_time": row.as_of + row.horizon_hours * HOUR,
         "actual": row.observed,

@@ -77,6 +77,13 @@ def test_a_fault_of_any_size_anywhere_in_a_simulated_pool_is_found_and_raises_no
     check_planted_faults(Series.from_frame("made", "pool", pool(seed)) for seed in range(6))
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_chance_bursts_in_a_daily_pool_do_not_make_a_jump_a_harvest(seed):
+    bursty = Series.from_frame("made", "pool", pool(seed, 120, DAY))
+    assert "jump" in in_force(scaled(bursty, 1.003, -1))
+    assert expected_apy(scaled(bursty, 1.003, -1)) <= 1.15 * expected_apy(bursty)
+
+
 def test_a_fault_of_any_size_anywhere_in_a_real_pool_is_found_and_raises_no_rate(real_pools):
     check_planted_faults(real_pools)
 
@@ -133,6 +140,37 @@ def test_regular_harvests_are_yield(apy, days, wobble, fees):
     assert expected_apy(made_of(steps)) == pytest.approx(true, rel=0.15)
 
 
+@pytest.mark.parametrize("rows", [(-57, -29, -1), (-270, -100, -1)])
+def test_three_donations_to_a_pool_that_had_no_harvests_are_jumps(rows):
+    donated = FEES
+    for row in rows:
+        donated = scaled(donated, 1.01, row)
+    assert kinds(donated) == ["jump"] * 3
+
+
+def test_a_harvest_does_not_hide_a_loss_before_it():
+    harvested = made_of(np.where(np.arange(600) % 28 == 27, 0.0035, 0))
+    assert in_force(scaled(harvested, 0.995, 579)) == ["loss"]
+    assert kinds(scaled(harvested, 0.995, 579, 580)) == ["bad_reading"]
+
+
+@pytest.mark.parametrize("factor", [0.999, 1.001, 1.0027])
+def test_a_small_reading_that_is_exactly_undone_is_bad_too(factor):
+    faulty = scaled(FEES, factor, -5, -4)
+    assert kinds(faulty) == ["bad_reading"]
+    assert expected_apy(faulty) == pytest.approx(expected_apy(FEES), rel=0.1)
+
+
+def test_a_jump_that_a_gap_hides_sets_no_rate():
+    times = 6 * HOUR * np.append(np.arange(200), 320)
+    clean = Series("pool", "pool", times, 1.01 ** (times / YEAR))
+    assert expected_apy(scaled(clean, 1.005, -1)) == pytest.approx(expected_apy(clean), rel=0.02)
+
+
+def test_a_price_that_only_rises_has_no_bad_reading():
+    assert "bad_reading" not in kinds(made_of(np.full(60, 0.003), DAY))
+
+
 def test_a_donation_among_harvests_is_still_a_jump():
     steps = np.where(np.arange(600) % 28 == 27, 0.003, 0)
     for row in (560, 570, 587):
@@ -168,10 +206,10 @@ def test_a_pool_that_stops_earning_is_flagged():
 
 
 def troubled():
-    """One of each: a bad tick, a bad spell, a jump, a loss, a ramp of harvests, and noise."""
+    """One of each: a bad tick, a bad spell, a jump, a loss, harvests that begin, and noise."""
     series = scaled(scaled(FEES, 1.2, 100, 101), 0.5, 140, 146)
     series = scaled(scaled(series, 1.01, 170), 0.9, 200)
-    for row in (220, 248, 276):
+    for row in (220, 238, 257, 276):
         series = scaled(series, 1.004, row)
     return scaled(series, np.random.default_rng(0).normal(1, 0.02, 40), 320)
 

@@ -191,3 +191,11 @@ def test_a_forecast_is_scored_only_if_it_was_made_in_time_from_a_sound_price(own
     (item,) = own.get("/pools/ticked/track-record")["items"]
     assert item["unscored"] == "corrected"
     assert item["actual"] == pytest.approx(CLEAN["value"].iloc[-1], rel=1e-12)
+
+
+def test_an_interval_too_wide_for_a_number_has_no_upper_bound(own):
+    ended = own.benchmark(pools=["emptied"], models=["no_change"], protocol="curve-paper")
+    query = {"benchmark": ended["id"], "model": "no_change", "level": 0.99}
+    made = own.get("/pools/emptied/forecast", **query)
+    assert (made["upper"], made["apy_upper_pct"], made["apy_pct"]) == (None, None, 0)
+    assert predictions(own, ended, level=0.99)["lower"].notna().all()

@@ -7,32 +7,33 @@ from app.forecasting.series import DAY, YEAR, Floats, Ints
 LOOK_BACK = 100 * DAY
 SIZE_FACTOR = 2.5  # How far one harvest's size may be from another's.
 RATE_FACTOR = 1.5  # How far its rate may exceed the upper quartile of the others'.
-WAIT_FACTOR = 2.2  # How far the wait for it may exceed the usual one.
+RATE_SPREAD = 2  # How far the upper quartile of their rates may exceed the lower.
 HIGHEST_RATE = np.log(2) / YEAR  # Steps that pay more than 100% a year are never harvests.
+MIN_HARVESTS = 4  # One fewer will do if the series begins with them, and they are frequent.
+FREQUENT = 10 * DAY
 
 
 def harvests(times: Ints, earlier_steps: Floats, size: float) -> list[int]:
-    """The rows of the regular run that ends with a rise of `size` at the last of `times`.
+    """The rows of the regular run that a rise of `size` ends at the last of `times`, if any.
 
-    Empty if there is no such run. It takes three rises, or two with a flat price between them.
+    A harvest's rate is its size over the wait since the one before.
     """
     newest = len(times) - 1
     first = int(np.searchsorted(times, times[-1] - LOOK_BACK))
     steps = earlier_steps[first:]
     alike = np.flatnonzero((steps > size / SIZE_FACTOR) & (steps < size * SIZE_FACTOR))
     rows, sizes = np.append(first + 1 + alike, newest), np.append(steps[alike], size)
-    if len(rows) < 2:
+    waits = np.diff(times[rows])
+    if len(waits) < MIN_HARVESTS - 2:
+        return []
+    rates = np.sort(sizes[1:] / waits)
+    low, high = rates[[len(rates) // 4, -1 - len(rates) // 4]]
+    if high > RATE_SPREAD * low:
         return []
 
-    waits = np.diff(times[rows])
-    quartile = np.quantile(sizes[1:] / waits, 0.75, method="lower")
-    highest = min(RATE_FACTOR * quartile, HIGHEST_RATE)
-    run = [int(rows[0])]
+    run, limit = [int(rows[0])], min(RATE_FACTOR * high, HIGHEST_RATE)
     for row, each in zip(rows[1:].tolist(), sizes[1:], strict=True):
-        if each <= highest * (times[row] - times[run[-1]]):
+        if each <= limit * (times[row] - times[run[-1]]):
             run.append(row)
-
-    between = earlier_steps[run[0] :]
-    enough = len(run) > 2 or (len(between) > 0 and not between.any())
-    on_time = waits[-1] <= WAIT_FACTOR * np.quantile(waits, 0.5, method="lower")
-    return run if run[-1] == newest and enough and on_time else []
+    from_the_start = np.diff(times[[0, *run]]).max() <= FREQUENT
+    return run if run[-1] == newest and len(run) >= MIN_HARVESTS - from_the_start else []

@@ -10,27 +10,31 @@ from typing import Literal
 import numpy as np
 
 from app.forecasting.events.harvests import harvests
+from app.forecasting.events.spikes import find_spikes
 from app.forecasting.series import DAY, HOUR, YEAR, Floats, Series
 
-MoveKind = Literal["loss", "jump", "bad_reading", "noise"]
+MoveKind = Literal["loss", "jump", "bad_reading", "noise", "gap"]
+"""A `gap` is no event: it is growth across a gap, too far above the pool's rate to be projected."""
 NEVER = 2**62
 
 # Sizes are log growth. Real fee bursts and a crypto pool's rebalancing are several times smaller.
-SMALLEST_JUMP = 0.0028
+SMALLEST_JUMP = 0.0029
 SMALLEST_LOSS = 0.002
 SUDDEN = 6 * HOUR  # Dense rows can spread one move over several steps.
 # Across a gap, a pool may earn this multiple of its recent rate, or else 10% a year.
 GAP_FACTOR, GAP_RATE = 3, 0.1 / YEAR
+GAP_STEPS, GAP_EXCESS = 3, 1.15  # A gap is this many usual steps; its rate may be this much higher.
 # A move that is undone within either of these was a bad reading.
 BAD_SPAN, BAD_ROWS = 3 * DAY, 3
 # A price is noise once it has this many moves each way in so many rows, or in a month.
 NOISY_ROWS, MOVES_IN_ROWS, MOVES_IN_MONTH = 24, 4, 15
 MONTH = 30 * DAY
+RECENT_STEPS, LOW_QUANTILE = 8, 0.4
 
 
 @dataclass
 class Move:
-    """Every integer is a row number."""
+    """`start`, `end`, `found`, `withdrawn` and `calm` are row numbers, or `NEVER`."""
 
     kind: MoveKind
     start: int
@@ -63,8 +67,9 @@ def find_moves(series: Series) -> list[Move]:
     """In the order found, which is also the order in which to apply them."""
     scan = _Scan(series)
     # Half the smallest size, since the step that undoes a move may be smaller than the move.
-    for row in np.flatnonzero(np.abs(scan.changes) > SMALLEST_LOSS / 2).tolist():
-        if row > scan.skip_to:
+    large = np.flatnonzero(np.abs(scan.changes) > SMALLEST_LOSS / 2).tolist()
+    for row in sorted({*large, *scan.spikes}):
+        if row >= scan.noisy_until:
             scan.visit(row)
     return scan.moves
 
@@ -76,39 +81,48 @@ class _Scan:
     rises: list[int] = field(default_factory=list)
     falls: list[int] = field(default_factory=list)
     judged_to: int = 0
-    skip_to: int = 0
+    """The end of the newest move or harvest. The next move starts no earlier."""
+    noisy_until: int = 0
 
     def __post_init__(self) -> None:
         self.times, self.logs = self.series.times, self.series.logs
         self.real_steps = np.diff(self.logs)  # Without bad readings.
         self.yield_steps = self.real_steps.copy()  # Without any move.
+        self.spikes = find_spikes(self.real_steps, BAD_ROWS, SMALLEST_LOSS)
         self.window_starts = np.searchsorted(self.times, self.times - SUDDEN)
         steps = np.append(0, self.real_steps)
         sudden = self.logs - self.logs[self.window_starts]
         self.changes = np.where(np.abs(sudden) > np.abs(steps), sudden, steps)
 
     def visit(self, row: int) -> None:
-        if undone := self._undone_at(row):
-            self._mark_bad(undone.start, row)
-            self._judge(undone.start, row)  # What is left may be a real move.
+        if (undone := self._undone_at(row)) is not None:
+            self._mark_bad(undone, row)
+            self._judge(undone, row)  # What is left may be a real move.
+        elif self.spikes.get(row, -1) >= self.judged_to:
+            return self._mark_bad(self.spikes[row], row)  # Too small to count as noise.
         else:
             start = min(max(int(self.window_starts[row]), self.judged_to), row - 1)
             if not (self._judge(row - 1, row) or (start < row - 1 and self._judge(start, row))):
-                return
+                return None
         (self.rises if self.logs[row] > self.logs[row - 1] else self.falls).append(row)
-        self._check_for_noise(row)
+        return self._check_for_noise(row)
 
-    def _undone_at(self, row: int) -> Move | None:
-        """The earliest recent move of which `row` takes back more than half."""
+    def _undone_at(self, row: int) -> int | None:
+        """The start of the earliest recent move of which `row` takes back more than half."""
+        step = self.logs[row] - self.logs[row - 1]
         for move in self.moves[-BAD_ROWS:]:
-            if move.kind not in ("loss", "jump") or move.withdrawn != NEVER:
-                continue
             first = move.start + 1
-            if row - first <= BAD_ROWS or self.times[row] - self.times[first] <= BAD_SPAN:
-                before, after = self.logs[row - 1 : row + 1] - self.logs[move.start]
-                earned = self._mean_rate(move.start) * (self.times[row] - self.times[move.start])
-                if min(abs(after), abs(after - earned)) < abs(before) / 2:
-                    return move
+            recent = row - first <= BAD_ROWS or self.times[row] - self.times[first] <= BAD_SPAN
+            if move.kind not in ("loss", "jump") or move.withdrawn != NEVER or not recent:
+                continue
+            away = self.logs[row - 1] - self.logs[move.start]
+            earned = self._mean_rate(move.start) * (self.times[row] - self.times[move.start])
+            left = min(abs(away + step), abs(away + step - earned))
+            if away * step >= 0 or left >= abs(away) / 2:
+                continue
+            # A harvest that is due may make up for a real loss, but hardly to the digit.
+            if left < abs(away) / 10 or step < 0 or not self._harvests(row, step):
+                return move.start
         return None
 
     def _mark_bad(self, start: int, row: int) -> None:
@@ -122,33 +136,41 @@ class _Scan:
     def _judge(self, start: int, row: int) -> bool:
         """Record the change between two rows if it is a loss or a jump, and say whether it was."""
         change, span = self.logs[row] - self.logs[start], self.times[row] - self.times[start]
-        if -SMALLEST_LOSS <= change <= SMALLEST_JUMP and not self._goes_on(start, change, span):
+        kind: MoveKind = "jump" if change > 0 else "loss"
+        continued = bool(self.moves) and (self.moves[-1].end, self.moves[-1].kind) == (start, kind)
+        fast = abs(change) / span > SMALLEST_LOSS / SUDDEN
+        if -SMALLEST_LOSS <= change <= SMALLEST_JUMP and not (continued and fast):
             return False
-        if change > 0:
-            earned = max(GAP_FACTOR * self._mean_rate(start), GAP_RATE) * span
-            if change <= earned or self._is_harvest(row, change):
-                self.judged_to = row
-                return False
-        usual = self._recent_rate(start, 0) * span  # The lowest, so that a move raises no rate.
-        self._add(Move("jump" if change > 0 else "loss", start, row, usual, row))
+        if change > 0 and (self._accrued(start, row) or self._is_harvest(row, change)):
+            self.judged_to = row
+            return False
+        # A low estimate, so that a move raises no rate: lowest where one step is a whole day.
+        usual = self._recent_rate(start, LOW_QUANTILE * max(1 - span / DAY, 0)) * span
+        self._add(Move(kind, start, row, usual, row))
         return True
 
-    def _goes_on(self, start: int, change: float, span: int) -> bool:
-        """Whether a small change carries on the move before it, at the pace of a move."""
-        follows = bool(self.moves) and self.moves[-1].end == start
-        kind = "jump" if change > 0 else "loss"
-        return (
-            follows and self.moves[-1].kind == kind and abs(change) / span > SMALLEST_LOSS / SUDDEN
-        )
+    def _accrued(self, start: int, row: int) -> bool:
+        """Whether a rise could have been earned in the time that it took."""
+        change, span = self.logs[row] - self.logs[start], self.times[row] - self.times[start]
+        earned = self._mean_rate(start) * span
+        if change > max(GAP_FACTOR * earned, GAP_RATE * span):
+            return False
+        is_gap = span > GAP_STEPS * self.series.spacing_at(self.times[start : start + 1])[0]
+        if is_gap and change > GAP_EXCESS * earned and self.times[start] - self.times[0] >= 7 * DAY:
+            self._add(Move("gap", start, row, max(earned, 0), row))
+        return True
 
     def _is_harvest(self, row: int, size: float) -> bool:
         """If so, the harvests before it stop being jumps."""
-        regular = harvests(self.times[: row + 1], self.real_steps[: row - 1], size)
+        regular = self._harvests(row, size)
         for move in self.moves if regular else ():
             if move.kind == "jump" and move.end in regular and move.withdrawn == NEVER:
                 move.withdrawn = row
                 self.yield_steps[move.start : move.end] = self.real_steps[move.start : move.end]
         return bool(regular)
+
+    def _harvests(self, row: int, size: float) -> list[int]:
+        return harvests(self.times[: row + 1], self.real_steps[: row - 1], size)
 
     def _check_for_noise(self, row: int) -> None:
         month_ago = int(np.searchsorted(self.times, self.times[row] - MONTH))
@@ -172,7 +194,7 @@ class _Scan:
         self._withdraw_after(start, row)
         self._add(Move("noise", start, end, usual, row, calm=calm))
         self.real_steps[start:end] = self.yield_steps[start:end]
-        self.rises, self.falls, self.skip_to = [], [], calm - 1
+        self.rises, self.falls, self.noisy_until = [], [], calm
 
     def _add(self, move: Move) -> None:
         self.moves.append(move)
@@ -191,7 +213,7 @@ class _Scan:
         return self.yield_steps[first:row].sum() / max(self.times[row] - self.times[first], 1)
 
     def _recent_rate(self, row: int, quantile: float) -> float:
-        """Of the steps in the week before a row."""
-        first = max(int(np.searchsorted(self.times, self.times[row] - 7 * DAY)) - 1, 0)
+        """Of the last few steps before a row."""
+        first = max(row - RECENT_STEPS, 0)
         rates = self.yield_steps[first:row] / np.diff(self.times[first : row + 1])
         return max(float(np.quantile(rates, quantile)), 0) if len(rates) else 0

@@ -147,10 +147,11 @@ function standings(board) {
 function heatMap(benchmark, board) {
   const content = slot(async () => {
     const { items } = await get(`benchmarks/${benchmark.id}/scores`);
-    const own = items.filter((each) => benchmark[`${board.kind}s`].includes(each.series));
+    const kindOf = (name) => (benchmark.coins.includes(name) ? "coin" : "pool");
+    const own = items.filter((each) => !board.kind || kindOf(each.series) === board.kind);
     const rows = [...Map.groupBy(own, (each) => each.series)].map(([name, scores]) => ({
       name,
-      kind: board.kind,
+      kind: kindOf(name),
       flags: benchmark.flags[name] ?? [],
       ...Object.fromEntries(scores.map((each) => [`skill ${each.model}`, each.skill])),
     }));
