@@ -7,7 +7,7 @@ from app.forecasting.series import DAY, YEAR, Floats, Ints
 LOOK_BACK = 100 * DAY
 SIZE_FACTOR = 2.5  # How far one harvest's size may be from another's.
 RATE_FACTOR = 1.5  # How far its rate may exceed the upper quartile of the others'.
-RATE_SPREAD = 2  # How far the upper quartile of their rates may exceed the lower.
+RATE_SPREAD, WAIT_SPREAD = 2, 3  # How far each upper quartile may exceed the lower.
 HIGHEST_RATE = np.log(2) / YEAR  # Steps that pay more than 100% a year are never harvests.
 MIN_HARVESTS = 4  # One fewer will do if the series begins with them, and they are frequent.
 FREQUENT = 10 * DAY
@@ -26,9 +26,8 @@ def harvests(times: Ints, earlier_steps: Floats, size: float) -> list[int]:
     waits = np.diff(times[rows])
     if len(waits) < MIN_HARVESTS - 2:
         return []
-    rates = np.sort(sizes[1:] / waits)
-    low, high = rates[[len(rates) // 4, -1 - len(rates) // 4]]
-    if high > RATE_SPREAD * low:
+    (low, high), (short, long) = _quartiles(sizes[1:] / waits), _quartiles(waits)
+    if high > RATE_SPREAD * low or long > WAIT_SPREAD * short:
         return []
 
     run, limit = [int(rows[0])], min(RATE_FACTOR * high, HIGHEST_RATE)
@@ -37,3 +36,8 @@ def harvests(times: Ints, earlier_steps: Floats, size: float) -> list[int]:
             run.append(row)
     from_the_start = np.diff(times[[0, *run]]).max() <= FREQUENT
     return run if run[-1] == newest and len(run) >= MIN_HARVESTS - from_the_start else []
+
+
+def _quartiles(values: Floats | Ints) -> Floats:
+    """With fewer than four values, the extremes."""
+    return np.sort(values)[[len(values) // 4, -1 - len(values) // 4]].astype(np.float64)
