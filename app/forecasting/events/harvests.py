@@ -39,5 +39,6 @@ def harvests(times: Ints, earlier_steps: Floats, size: float) -> list[int]:
 
 
 def _quartiles(values: Floats | Ints) -> Floats:
-    """With fewer than four values, the extremes."""
-    return np.sort(values)[[len(values) // 4, -1 - len(values) // 4]].astype(np.float64)
+    """With fewer than five values, the extremes."""
+    inner = (len(values) - 1) // 4
+    return np.sort(values)[[inner, -1 - inner]].astype(np.float64)
