@@ -14,9 +14,7 @@ LOWEST, HIGHEST = 0.5, 5  # A virtual price starts at 1, and grows slowly.
 LARGEST_USUAL_MOVE = {"pool": 0.05, "coin": 0.25}
 
 
-def check_names(
-    columns: Sequence[Column], price: Column | None, kind: Kind, is_candle: bool
-) -> None:
+def check_names(columns: Sequence[Column], price: Column | None, kind: Kind, candles: bool) -> None:
     """Refuse a yield history, and a coin's export that is sent as a pool."""
     rates, name = [c.name for c in columns if names.is_rate(c.name)], price.name if price else ""
     # Yield sites add a token's or a share's price: `price_0`, `pricePerShare`.
@@ -28,7 +26,7 @@ def check_names(
             "prices. Send prices or, if a column holds them, set value_column."
         )
     guessed = kind == "pool" and not names.is_called(name, names.VIRTUAL_PRICE)
-    if price and guessed and (is_candle or names.best(columns, names.OF_A_COIN)):
+    if price and guessed and (candles or names.best(columns, names.OF_A_COIN)):
         raise coin_refusal(price, "the file holds candles or a market cap")
 
 

@@ -17,14 +17,14 @@ MAX_OBJECT_CELLS = 8_000_000
 SPLIT_IT = "Split it, or leave out the columns that are not needed, and send it as plain CSV."
 
 
-def share_of_limits(compressed: bytes) -> float:
-    """An eighth for each MiB, so that a small file cannot decode to a huge one."""
-    return min(max(len(compressed) / 2**20, 1) / 8, 1)
+def share_of_limits(sent: bytes) -> float:
+    """A tenth for each MiB, so that a small file cannot decode to a huge one."""
+    return min(max(len(sent) / 2**20, 1) / 10, 1)
 
 
 def at_most(limit: int, count: int, what: str, share: float = 1) -> None:
     if count > limit * share:
-        why = ", the limit for a compressed file of its size" if share < 1 else ""
+        why = ", the limit for a file of its size" if share < 1 else ""
         raise TooLarge(f"The file has more than {int(limit * share):,} {what}{why}. {SPLIT_IT}")
 
 

@@ -52,14 +52,14 @@ DENOMINATION = ("denomination",)
 OPEN = ("open(ing)?(price)?|priceopen|o",)
 OF_A_COIN = ("(high|low)(price)?|price(high|low)|h|marketcaps?(usd)?",)
 _EXTRAS = tuple(pattern for patterns in EXTRA.values() for pattern in patterns)
-_ROLES = TIME + CLOCK + PRICE + SERIES + _EXTRAS + SIMULATED + DENOMINATION + OPEN + OF_A_COIN
+_ROLES = TIME + CLOCK + PRICE + _EXTRAS + SIMULATED + DENOMINATION + OPEN + OF_A_COIN
 # These two are matched against each word of a name.
 _RATE = re.compile(r".*ap[ry]s?|ap[ry](base|reward).*|yields?|rates?|interest|percent.*|pct|%")
 _MEASURE = re.compile(
     rf".*(volume|balance|liquidity|supply|tvl|mcap|marketcap|count).*|({_DERIVED}|fee|price)s?"
     "|open|high|low|bid|ask|spread|min|max|mean|avg|average|median|std|lower|upper|total|sum|cap"
-    "|vol|block(number)?|gas|id|index|unnamed|n|no|number|row|year|month|week|rank|trades|swaps"
-    "|users|holders|ratio|share|weight|amount|reserves?|rewards?|a|amp|utili[sz]ation|volatility"
+    "|vol|block(number)?|gas|id|index|unnamed|number|row|year|month|week|rank|trades|swaps"
+    "|users|holders|ratio|weight|amount|reserves?|rewards?|amp|utili[sz]ation|volatility"
 )
 PERCENT = re.compile("%|pct|pcent|percent", re.IGNORECASE)
 _BALANCE = re.compile(
@@ -95,7 +95,7 @@ def known_roles(header: Sequence[str], options: ReadOptions) -> int:
 
 
 def has_role(name: str) -> bool:
-    return is_called(name, _ROLES) or is_rate(name) or balance_name(name) is not None
+    return is_called(name, _ROLES + SERIES) or is_rate(name) or balance_name(name) is not None
 
 
 def is_rate(name: str) -> bool:
@@ -106,7 +106,8 @@ def is_rate(name: str) -> bool:
 
 def is_measure(name: str) -> bool:
     """Whether a column that is not called a price is called something else, or nothing."""
-    return not name or has_role(name) or any(map(_MEASURE.fullmatch, _words(name)))
+    known = len(name) > 1 and (is_called(name, _ROLES) or is_rate(name))
+    return not name or known or any(map(_MEASURE.fullmatch, _words(name)))
 
 
 def _words(name: str) -> list[str]:

@@ -15,8 +15,7 @@ from app.sources.files.zones import repeats_somewhere
 
 def split_series(labels: Column) -> dict[str, Ints]:
     """The rows of each series. Labels ignore letter case, and keep their first spelling."""
-    encoded = pc.utf8_lower(pc.utf8_normalize(labels.text, "NFKD")).dictionary_encode()
-    codes = encoded.combine_chunks().indices.to_numpy()
+    codes = pc.utf8_lower(labels.text).combine_chunks().dictionary_encode().indices.to_numpy()
     at_most(MAX_SERIES, codes.max() + 1, "series")
     if codes.max() <= labels.blank.any():
         return {labels.text[int(labels.blank.argmin())].as_py(): np.arange(len(codes))}

@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 
 from app.errors import Invalid
 from app.forecasting.series import Ints, Kind
-from app.sources.files import doubts, names, numbers, observations, times, units, zones
+from app.sources.files import doubts, names, numbers, times, units, zones
 from app.sources.files.formats import open_table
 from app.sources.files.formats.typed import frame_table
+from app.sources.files.observations import observe, split_series
 from app.sources.files.options import HowRead, ReadOptions
 from app.sources.files.roles import Roles, find_roles
 from app.sources.files.table import NO_ROWS, Column, Table, listing, quote
@@ -67,9 +68,8 @@ class _Reader:
         self.times, self.local, date_order = times.parse_times(self.time, options.date_order)
         self.zone = zones.find_zone(self.time, options.timezone)
         used = [c for price, extras in roles.prices.items() for c in (price, *extras.values())]
-        others = [
-            c for c in table.columns if c not in (roles.time, roles.clock, roles.series, *used)
-        ]
+        taken = {roles.time, roles.clock, roles.series, *used}
+        others = [column for column in table.columns if column not in taken]
         # Semicolons go with decimal commas, where a coin at 43.210 may be worth thousands.
         doubt = kind == "coin" and table.separator == ";"
         how = HowRead(
@@ -97,25 +97,20 @@ class _Reader:
     def add(self, whole: Column, optional: dict[str, Column]) -> None:
         roles, how, rows, kind = self.roles, self.reading.how, self.rows, self.kind
         price = replace(whole).take(rows)  # A copy, so that its text is freed before the next.
-        optional = {name: replace(column).take(rows) for name, column in optional.items()}
+        optional = {name: column.take(rows) for name, column in optional.items()}
         blanks = units.BLANKS if roles.wide else units.NO_READING
         values, how.scale = units.read_prices(price, kind, how.decimal, self.options, blanks)
         columns = {"value": values, **units.read_extras(optional, kind, how)}
-        groups = {
-            price.label or (price.name if len(roles.prices) > 1 else ""): np.arange(len(rows))
-        }
-        if roles.series:
-            groups = observations.split_series(roles.series.take(rows))
-        for label, members in groups.items():
+        only = price.label or (price.name if len(roles.prices) > 1 else "")
+        groups = split_series(roles.series.take(rows)) if roles.series else None
+        for label, members in (groups or {only: np.arange(len(rows))}).items():
             if label in self.reading.frames:
                 raise Invalid(f"Two columns are called {quote(label)}. Rename or remove one.")
             stamps, local = self.times[members], self.local[members]
             if self.zone:
                 stamps = zones.to_utc(stamps, local, self.zone, self.time.take(members))
             cells = {"time": stamps} | {name: each[members] for name, each in columns.items()}
-            frame = observations.observe(
-                cells, price.take(members), blanks, local & (not self.zone)
-            )
+            frame = observe(cells, price.take(members), blanks, local & (not self.zone))
             priced = members[values[members] > 0]
             if not self.options.value_column:
                 if whole is self.table.open_end and rows[priced[-1]] == len(whole.cells) - 1:

@@ -1,7 +1,7 @@
 """Which column holds what: by the caller's word, else by name, else by content."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,9 +31,8 @@ class Roles:
 def find_roles(table: Table, kind: Kind, options: ReadOptions) -> Roles:
     known = [column.name for column in table.columns]
     chosen = (options.time_column, options.value_column, options.series_column)
-    time, value, series = given = [
-        table.columns[pick(n, known, "column")] if n else None for n in chosen
-    ]
+    given = [table.columns[pick(name, known, "column")] if name else None for name in chosen]
+    time, value, series = given
     if any(column and given.count(column) > 1 for column in given):
         raise Invalid("A column is given two roles. Give it only one.")
     free = [column for column in table.columns if column not in given]
@@ -47,11 +46,13 @@ def find_roles(table: Table, kind: Kind, options: ReadOptions) -> Roles:
     price = value or (candle[3] if candle else _price(free, kind))
     labels = [c for c in free if names.is_called(c.name, names.SERIES) and not c.blank.all()]
     series = series or next((c for c in names.best(labels, names.SERIES) if c is not price), None)
+    letter = kind == "pool" and not value and price and len(price.name) == 1  # Curve has a pool y.
     wide = []
     if price and price.label:
         wide = [c for c in table.columns if c.name == price.name and not c.blank.all()]
-    elif table.named and not series and (not price or (value and value.blank.any())):
+    elif table.named and not series and (not price or (value and value.blank.any()) or letter):
         wide = _side_by_side([value, *free] if value else free, kind, options)
+        price = None if letter and len(wide) > 2 else price
     if not value:
         doubts.check_names(free, price or next(iter(wide), None), kind, bool(candle))
     if wide and (not price or price.label):
@@ -75,7 +76,7 @@ def _time(columns: Columns) -> Column | None:
 def _price(columns: Columns, kind: Kind) -> Column | None:
     found = names.best(columns, names.VALUE[kind])
     if len(found) > len({column.label for column in found}):
-        doubts.check_names(columns, found[0], "coin", is_candle=False)
+        doubts.check_names(columns, found[0], "coin", candles=False)
         raise Invalid(
             f"Columns {listing([column.name for column in found])} could each be the price. "
             "Choose one with value_column, by name or by position."
@@ -88,14 +89,15 @@ def _price(columns: Columns, kind: Kind) -> Column | None:
 
 def _side_by_side(columns: Columns, kind: Kind, options: ReadOptions) -> list[Column]:
     """The columns of a table such as `date, 3pool, steth`, if at least two hold prices."""
+    named = names.best(columns, names.PRICE)
     found: dict[Kind, list[Column]] = {"pool": [], "coin": []}
     for column in (each for each in columns if not names.is_measure(each.name)):
         if column.mostly(f"{ANY_NUMBER}|{units.BLANKS}") and not column.mostly(".*%"):
-            values = rough_numbers(column, options.decimal)
+            values = rough_numbers(replace(column), options.decimal)  # A copy keeps no text.
             values /= options.scale or np.where(values >= units.RAW_PRICE, 1e18, 1)
             for each in found:
                 found[each] += [column] if doubts.could_be_prices(values, each) else []
-    if len(found[kind]) < 2 <= len(found["coin"]) and not options.value_column:
+    if len(found[kind]) < 2 <= len(found["coin"]) and not (options.value_column or named):
         raise doubts.coin_refusal(found["coin"][0], "it moves as a market does, or is far from 1")
     return found[kind] if len(found[kind]) > 1 else []
 
@@ -105,16 +107,17 @@ def _candle(columns: Columns) -> list[Column]:
     prices, rest = columns[:4], columns[4:]
     if len(prices) < 4 or not all(column.mostly(ANY_NUMBER) for column in prices):
         return []
-    *bounds, close = map(rough_numbers, prices)
-    low, high = np.min(bounds, axis=0), np.max(bounds, axis=0)
+    bounds = [rough_numbers(column) for column in prices[:3]]
+
+    def in_range(column: Column) -> bool:
+        values = rough_numbers(column)
+        return bool(((values < np.min(bounds, 0)) | (values > np.max(bounds, 0))).mean() < 0.1)
+
     if len(rest) > 2 and rest[1].mostly(ANY_TIME):
         rest = rest[2:]  # After a closing time comes the quote volume, which syncs store too.
-    elif (
-        len(rest) > 1
-        and (np.clip(fifth := rough_numbers(rest[0]), low, high) == fifth).mean() > 0.9
-    ):
+    elif len(rest) > 1 and in_range(rest[0]):
         rest = rest[1:]  # An average price.
-    return [*prices, *rest[:1]] if ((close < low) | (close > high)).mean() < 0.1 else []
+    return [*prices, *rest[:1]] if in_range(prices[3]) else []
 
 
 def _extras(columns: Columns) -> dict[str, Column]:

@@ -4,11 +4,11 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from app.forecasting.series import DAY, HOUR, SECOND, Floats, Ints, to_time
-from app.sources.files.dates import DATE, possible_days
 from app.sources.files.limits import at_most
 from app.sources.files.numbers import refuse_shortened, rough_numbers
 from app.sources.files.options import DateOrder
@@ -18,6 +18,23 @@ MINUTE = 60 * SECOND
 EARLIEST = datetime(2000, 1, 1, tzinfo=UTC)
 SERIAL_OF_1970 = 25_569
 MAX_DATES = 50_000  # Different spellings of a day, other than ISO 8601.
+_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_MONTH = f"(?:{_MONTHS})[a-z]{{0,6}}"
+_DAY = r"\d{1,2}(?:st|nd|rd|th)?"
+_YEAR = r"(?:\d{4}|\d{2})"
+_GAP = "[-/., ]{1,2}"
+_WEEKDAY = "(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?"
+DATE = (
+    rf"{_WEEKDAY}(?:\d{{4}}[-/.年](?:\d{{1,2}}|{_MONTH})[-/.月]\d{{1,2}}日?|20\d{{6}}"
+    rf"|\d{{1,2}}[-/.]\d{{1,2}}[-/.]{_YEAR}"
+    rf"|(?:{_DAY}{_GAP}{_MONTH}|{_MONTH}{_GAP}{_DAY}){_GAP}{_YEAR})"
+)
+_CLEAR: dict[DateOrder, str] = {
+    "ymd": "%Y %m %d|%Y%m%d|%Y %b %d",
+    "dmy": "%d %b %Y|%d %b %y",
+    "mdy": "%b %d %Y|%b %d %y",
+}
+_UNCLEAR = {"dmy": "%d %m %Y|%d %m %y", "mdy": "%m %d %Y|%m %d %y", "ymd": "%y %m %d"}
 _CLOCK = (
     r"(?P<hour>[01]?\d|2[0-3])(?::(?P<minute>[0-5]\d))?"
     r"(?::(?P<second>[0-5]\d)(?:[.,](?P<fraction>\d{1,6})\d*)?)?"
@@ -92,7 +109,7 @@ def _from_words(column: Column, order: DateOrder | None) -> tuple[Floats, Mask, 
     dates = parts.field("date").dictionary_encode()
     at_most(MAX_DATES, len(dates.dictionary), "different dates")
     rows = dates.indices.to_numpy()
-    (order, days), *rivals = possible_days(dates.dictionary.to_pandas(), order).items()
+    (order, days), *rivals = _possible_days(dates.dictionary.to_pandas(), order).items()
     for rival, other_days in rivals:
         column.refuse(
             (days != other_days)[rows],
@@ -113,3 +130,24 @@ def _from_words(column: Column, order: DateOrder | None) -> tuple[Floats, Mask, 
     offset = number("zone_hour") * HOUR + number("zone_minute") * MINUTE
     times = days[rows] * DAY + clock - np.where(says("sign", "-"), -offset, offset)
     return times, says("zone", ""), order
+
+
+def _possible_days(dates: pd.Series, order: DateOrder | None) -> dict[DateOrder, Floats]:
+    """Days since 1970 under the order that fits most dates, then under any that fits all too."""
+    parts = dates.str.findall(rf"\d+|{_MONTHS}").str.join(" ")
+    clear = {each: _days(parts, formats) for each, formats in _CLEAR.items()}
+    known = np.fmin.reduce(list(clear.values()))
+    if not np.isnan(known).any():
+        return {next(each for each, days in clear.items() if not np.isnan(days[0])): known}
+    orders: list[DateOrder] = [order] if order else ["dmy", "mdy", "ymd"]
+    readings = {each: np.fmin(known, _days(parts, _UNCLEAR[each])) for each in orders}
+    # 24/01/15 may also start with its year. That is credible if it packs the dates closer.
+    if any(np.ptp(readings[each]) <= np.ptp(readings["ymd"]) for each in orders[:-1]):
+        del readings["ymd"]
+    best = min(readings, key=lambda each: np.isnan(readings[each]).sum())
+    return {best: readings[best]} | {e: d for e, d in readings.items() if not np.isnan(d).any()}
+
+
+def _days(parts: pd.Series, formats: str) -> Floats:
+    tried = [pd.to_datetime(parts, format=each, errors="coerce") for each in formats.split("|")]
+    return np.fmin.reduce([(each - pd.Timestamp(0, unit="s")).dt.days for each in tried]) * 1.0

@@ -1,6 +1,7 @@
 """Prices and optional columns as numbers in whole tokens, whatever units the file has."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -35,7 +36,7 @@ def read_prices(
     column.refuse(unread, f"is not a finite number with {mark!r} as its decimal mark. {fix}")
     column.refuse(values < 0, f"is negative, which no price is. {fix}")
     if not column.native:
-        column.refuse(column.matches(".*%"), "is a percentage: a yield or a change, not a price.")
+        column.refuse(column.matches(".*%"), "is a percentage, as in a yield history: no price.")
     if kind == "pool" and not (options.decimal or column.native):
         numbers.refuse_grouped(column, numbers.GROUP_MARK[mark])  # 1,002 is hardly a thousand.
     if kind == "pool" and not options.scale:
@@ -60,7 +61,8 @@ def _find_scale(column: Column, values: Floats) -> float:
 
 def read_extras(columns: dict[str, Column], kind: Kind, how: HowRead) -> dict[str, Floats]:
     """The optional columns whose units are known. `how` is told of each change or omission."""
-    extras = {name: _read_extra(name, column, how.decimal) for name, column in columns.items()}
+    # Each copy frees its text once it is parsed.
+    extras = {name: _read_extra(name, replace(c), how.decimal) for name, c in columns.items()}
     balances = [name for name in extras if name.endswith(BALANCE_SUFFIX)]
     groups = [[name] for name in ("volume", "supply", "tvl") if name in extras] + [balances]
     for group in groups if kind == "pool" else []:
@@ -71,7 +73,7 @@ def read_extras(columns: dict[str, Column], kind: Kind, how: HowRead) -> dict[st
         places = {name: _decimals(name, extras[name]) for name in group}
         if all(places.values()):
             for name in group:
-                extras[name] = parse_numbers(columns[name], how.decimal, -places[name])
+                extras[name] = parse_numbers(replace(columns[name]), how.decimal, -places[name])
                 how.notes.append(f"{quote(columns[name].name)} was divided by 1e{places[name]}.")
         else:
             extras = {name: cells for name, cells in extras.items() if name not in group}

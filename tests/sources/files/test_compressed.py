@@ -117,5 +117,5 @@ def test_a_refusal_names_its_cause(make, message):
 def test_a_small_file_may_not_decode_to_a_huge_one(make):
     data = make()
     assert len(data) < 2**20
-    with pytest.raises(TooLarge, match="compressed"):
+    with pytest.raises(TooLarge, match=r"decompressed|of its size"):
         read(data)

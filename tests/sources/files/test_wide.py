@@ -114,3 +114,10 @@ def test_a_refusal_names_its_cause(data, message):
 def test_a_row_of_units_labels_no_series():
     reading = read(b"Date,Close,Volume\n,USD,BTC\n2024-01-13,1.5,7\n", "coin")
     assert reading.frames[""][["value", "volume"]].to_numpy().tolist() == [[1.5, 7]]
+
+
+def test_a_pool_may_be_called_y():
+    pools = POOLS.set_axis(["a", "y", "pool_b"], axis=1)
+    assert_holds(read(pools), pools)
+    frame = pd.DataFrame({"ds": DAYS, "y": 1.02, "gas": 30.5, "x1": 7.5, "x2": 9.5})
+    assert list(read(frame).frames) == [""]

@@ -8,9 +8,9 @@ import zlib
 from codecs import BOM_UTF8
 
 from app.errors import Invalid
-from app.sources.files.formats.binary import excel_table, parquet_table
 from app.sources.files.formats.delimited import csv_table
 from app.sources.files.formats.records import json_table
+from app.sources.files.formats.typed import excel_table, parquet_table
 from app.sources.files.limits import MAX_BODY_BYTES, at_most, share_of_limits
 from app.sources.files.options import ReadOptions
 from app.sources.files.table import Table, listing
@@ -23,7 +23,7 @@ _NOT_DATA = re.compile(r"(^|/)(__MACOSX/|\.[^./])|/$")
 
 def open_table(data: bytes, options: ReadOptions) -> Table:
     at_most(MAX_BODY_BYTES, len(data), "bytes")
-    sent, share = data, share_of_limits(data)
+    share = share_of_limits(data)
     if data.startswith((ZIP, GZIP)):
         data = _unpack(data, int(MAX_BODY_BYTES * share) + 1)
         at_most(MAX_BODY_BYTES, len(data), "bytes once decompressed", share)
@@ -31,7 +31,6 @@ def open_table(data: bytes, options: ReadOptions) -> Table:
         return (excel_table if data.startswith(ZIP) else parquet_table)(data, options, share)
     if data.startswith(GZIP) or data[257:262] == b"ustar":
         raise Invalid("The file is a tar archive, or is compressed twice. Unpack it.")
-    share = 1 if data is sent else share
     data = data.removeprefix(BOM_UTF8)
     if not data or data.isspace():
         raise Invalid("The file is empty. Send CSV, JSON, Parquet or Excel with times and prices.")
@@ -48,10 +47,8 @@ def _unpack(data: bytes, most: int) -> bytes:
             return data
         files = [name for name in archive.namelist() if not _NOT_DATA.search(name)]
         if len(files) != 1:
-            raise Invalid(
-                f"The zip archive holds {len(files)} files ({listing(files)}). "
-                "Send one at a time. Save a spreadsheet as .xlsx or CSV."
-            )
+            remedy = "Send one at a time. Save a spreadsheet as .xlsx or CSV."
+            raise Invalid(f"The zip archive holds {len(files)} files ({listing(files)}). {remedy}")
         # With other methods, `read` decompresses without limit.
         if archive.getinfo(files[0]).compress_type > zipfile.ZIP_DEFLATED:
             raise Invalid("The zip archive uses another compression than deflate. Unpack it.")

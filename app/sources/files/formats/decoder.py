@@ -1,4 +1,4 @@
-"""A program that decodes Parquet and Excel under a memory limit, for `binary.py`.
+"""A program that decodes Parquet and Excel under a memory limit, for `typed.py`.
 
 A few bytes of either format can stand for gigabytes, whatever sizes the file claims, and the
 libraries cannot be stopped midway. It imports nothing of ours, so that it starts quickly.
@@ -8,7 +8,9 @@ import io
 import pickle
 import re
 import resource
+import signal
 import sys
+from contextlib import suppress
 from typing import Any
 
 import psutil
@@ -16,7 +18,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-CPU_SECONDS = 120
+MAX_SECONDS = 120
 
 
 def is_flat(kind: pa.DataType) -> bool:
@@ -26,9 +28,8 @@ def is_flat(kind: pa.DataType) -> bool:
     return is_text or pa.types.is_primitive(kind) or pa.types.is_decimal(kind)
 
 
-def parquet_layout(data: bytes) -> tuple[int, list[str]]:
-    file = pq.ParquetFile(pa.py_buffer(data))
-    return file.metadata.num_rows, [each.name for each in file.schema_arrow if is_flat(each.type)]
+def parquet_names(data: bytes) -> list[str]:
+    return [field.name for field in pq.read_schema(pa.py_buffer(data)) if is_flat(field.type)]
 
 
 def parquet_columns(data: bytes, names: list[str]) -> dict[str, pa.ChunkedArray]:
@@ -39,9 +40,11 @@ def parquet_columns(data: bytes, names: list[str]) -> dict[str, pa.ChunkedArray]
     return {name: table[name].cast(types[name]) if types[name] else table[name] for name in names}
 
 
-def sheets_visible(data: bytes) -> dict[str, bool]:
+def sheet_names(data: bytes) -> tuple[list[str], list[str]]:
+    """All of them, and the visible ones."""
     sheets = CalamineWorkbook.from_filelike(io.BytesIO(data)).sheets_metadata
-    return {sheet.name: sheet.visible == SheetVisibleEnum.Visible for sheet in sheets}
+    visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    return [sheet.name for sheet in sheets], visible
 
 
 def sheet_rows(data: bytes, name: str) -> list[list[Any]]:
@@ -61,25 +64,22 @@ def _plain(cell: Any) -> Any:
 
 
 def _serve(memory: int, output: int) -> None:
-    """Answer calls with a result, or with the class of what went wrong."""
-    memory += psutil.Process().memory_info().vms
-    limits = {resource.RLIMIT_AS: memory, resource.RLIMIT_CPU: CPU_SECONDS, resource.RLIMIT_CORE: 0}
-    for kind, limit in limits.items():
-        inherited, _ = resource.getrlimit(kind)
-        if inherited == resource.RLIM_INFINITY or limit < inherited:
-            resource.setrlimit(kind, (limit, limit))
-    while True:
+    """Answer each call with its result, or with the class of what went wrong."""
+    signal.alarm(MAX_SECONDS)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with suppress(ValueError):  # A lower limit is in force already.
+        resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + memory,) * 2)
+    while sys.stdin.buffer.peek():  # type: ignore[union-attr]
         try:
             name, arguments = pickle.load(sys.stdin.buffer)
             reply = pickle.dumps(globals()[name](*arguments), pickle.HIGHEST_PROTOCOL)
-            if (output := output - len(reply)) < 0:
-                raise MemoryError
-        except EOFError:
-            return
         except BaseException as error:  # A panic in the Rust parser is not an Exception.
-            no_room = re.search("memory|alloc|pointer is null", repr(error), re.IGNORECASE)
+            no_room = re.search(
+                "memory|alloc|pointer is null|cell limit", repr(error), re.IGNORECASE
+            )
             reply = pickle.dumps(MemoryError if no_room else ValueError)
-        sys.stdout.buffer.write(reply)
+        output -= len(reply)
+        sys.stdout.buffer.write(reply if output >= 0 else pickle.dumps(MemoryError))
         sys.stdout.buffer.flush()
 
 

@@ -1,36 +1,72 @@
-"""Columns that already have types: those of pandas frames and of Parquet files."""
+"""Cells that have types: pandas frames, and Parquet and Excel as `decoder.py` decodes them."""
 
+import os
+import pickle
 import re
-from contextlib import suppress
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from subprocess import DEVNULL, PIPE, Popen
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
-from app.sources.files.formats.decoder import is_flat
-from app.sources.files.formats.header import split_levels
-from app.sources.files.limits import check_shape
-from app.sources.files.options import Format
-from app.sources.files.table import Column, Table, object_column
+from app.errors import Invalid, TooLarge
+from app.sources.files import limits, names
+from app.sources.files.formats import decoder
+from app.sources.files.formats.header import grid_header, grid_table, split_levels
+from app.sources.files.options import ReadOptions
+from app.sources.files.table import NO_ROWS, Column, Table, listing, object_column, pick
 
 _PAIR = re.compile(r"\('([^']*)', '([^']*)'\)")  # How pandas writes two levels of names.
+# Arrow's own allocator, and OpenBLAS's threads, reserve far more than they use.
+_LEAN = {"ARROW_DEFAULT_MEMORY_POOL": "system", "OPENBLAS_NUM_THREADS": "1", "RUST_BACKTRACE": "0"}
 
 
 def frame_table(frame: pd.DataFrame) -> Table:
-    check_shape(*frame.shape)
+    limits.check_shape(*frame.shape)
     named = [(str(name), cells) for name, cells in frame.items()]
     if not isinstance(frame.index, pd.RangeIndex):
         for level, name in enumerate(frame.index.names):
             named.append((str(name or "index"), frame.index.get_level_values(level).to_series()))
-    return typed_table("frame", named)
+    return Table("frame", _columns(named))
 
 
-def typed_table(format: Format, named: list[tuple[str, Any]]) -> Table:
+def parquet_table(data: bytes, options: ReadOptions, share: float) -> Table:
+    with _decoding(data, "Parquet file", limits.MAX_PARQUET_BYTES, share) as decode:
+        needed = every = decode(decoder.parquet_names)
+        limits.check_shape(0, len(every))
+        if names.known_roles(every, options) == 2:  # Then no other column is chosen by content.
+            given = (options.time_column, options.value_column, options.series_column)
+            chosen = [every[pick(name, every, "column")] for name in given if name]
+            needed = [name for name in every if name in chosen or names.has_role(name)]
+        cells = decode(decoder.parquet_columns, needed)
+    limits.check_shape(rows := max(map(len, cells.values()), default=0), len(needed), share=share)
+    blank = pa.chunked_array([pa.nulls(rows)])
+    return Table("parquet", _columns([(name, cells.get(name, blank)) for name in every]))
+
+
+def excel_table(data: bytes, options: ReadOptions, share: float) -> Table:
+    with _decoding(data, "workbook", limits.MAX_EXCEL_BYTES, share) as decode:
+        every, wanted = decode(decoder.sheet_names)
+        wanted = [every[pick(options.sheet, every, "sheet")]] if options.sheet else wanted
+        sheets = {name: decode(decoder.sheet_rows, name) for name in wanted}
+    headers = {name: grid_header(rows, options, share) for name, rows in sheets.items()}
+    if not headers:
+        raise Invalid(NO_ROWS)
+    best = max(header.score for header in headers.values())
+    name, *rivals = (name for name, header in headers.items() if header.score == best)
+    if rivals and best:
+        raise Invalid(f"Sheets {listing([name, *rivals])} all hold prices. Choose one with sheet.")
+    return replace(grid_table("excel", sheets[name], headers[name]), sheet=name)
+
+
+def _columns(named: list[tuple[str, Any]]) -> list[Column]:
     pairs = [pair.groups() if (pair := _PAIR.fullmatch(name)) else (name, "") for name, _ in named]
     headings = split_levels([upper for upper, _ in pairs], [lower for _, lower in pairs])
-    return Table(
-        format, [_column(*h, cells) for h, (_, cells) in zip(headings, named, strict=True)]
-    )
+    return [_column(*heading, cells) for heading, (_, cells) in zip(headings, named, strict=True)]
 
 
 def _column(name: str, label: str, cells: pa.ChunkedArray | pd.Series) -> Column:
@@ -38,7 +74,33 @@ def _column(name: str, label: str, cells: pa.ChunkedArray | pd.Series) -> Column
         series = cells.dt.start_time if isinstance(cells.dtype, pd.PeriodDtype) else cells
         with suppress(pa.ArrowException, OverflowError, TypeError):  # Mixed, or past 64 bits.
             cells = pa.table([pa.array(series)], ["cells"])[0]
-        if isinstance(cells, pd.Series) or not is_flat(cells.type):
+        if isinstance(cells, pd.Series) or not decoder.is_flat(cells.type):
             return object_column(name, label, [*series.astype(object).where(series.notna(), None)])
     numeric = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
     return Column(name, label, cells, native=any(is_type(cells.type) for is_type in numeric))
+
+
+@contextmanager
+def _decoding(data: bytes, what: str, output: int, share: float) -> Iterator[Callable[..., Any]]:
+    """Gives a way to call the decoder's functions on `data`, within the file's limits."""
+
+    def decode(function: Callable[..., Any], *arguments: object) -> Any:
+        assert process.stdin and process.stdout
+        try:
+            pickle.dump((function.__name__, (data, *arguments)), process.stdin)
+            process.stdin.flush()
+            reply = pickle.load(process.stdout)
+        except (EOFError, pickle.UnpicklingError):
+            if process.wait() >= 0:
+                raise
+            reply = MemoryError  # It ran out of time, or Rust aborted for lack of memory.
+        if reply is MemoryError:
+            raise TooLarge(f"The {what} is too large once decompressed. {limits.SPLIT_IT}")
+        if reply is ValueError:
+            raise Invalid(f"The {what} is damaged or cut short. Export it again.")
+        return reply
+
+    budget = [str(int(limit * share)) for limit in (limits.MAX_DECODER_BYTES, output)]
+    command = [sys.executable, "-P", decoder.__file__, *budget]
+    with Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=os.environ | _LEAN) as process:
+        yield decode
