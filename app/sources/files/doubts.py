@@ -1,6 +1,5 @@
 """Numbers that read well, but are probably not the prices that they are sent as."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -68,11 +67,12 @@ def refuse_cut(price: Column, values: Floats) -> None:
     cells = [cell.replace(",", ".") for cell in price.text.to_pylist()]
     decimals = any("." in cell for cell in cells)
     *usual, own = (len(cell.partition(".")[2] if decimals else cell) for cell in cells)
-    if not usual or own >= np.median(usual):
+    if not usual or own >= np.median(usual) or max(map(len, cells)) <= len("1.234"):
         return
     *moves, final = np.diff(np.log(values))
     # A round price is short too. A cut one falls as no other did, and more digits would undo that.
-    undone = np.log1p(1 / float(re.sub(r"\D", "", cells[-1]))) if "." in cells[-1] else np.inf
+    digits = "".join(filter(str.isdecimal, cells[-1]))
+    undone = np.log1p(1 / float(digits)) if "." in cells[-1] else np.inf
     falls = final < 2 * min([0, *moves]) <= final + undone
     first_ever = values[-1] == 1 and max(moves, default=1) <= 0  # In a file that runs backwards.
     if falls or (own <= np.quantile(usual, 0.02) - 4 and not first_ever):

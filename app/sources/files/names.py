@@ -51,8 +51,7 @@ SIMULATED = ("(is)?simulated",)
 DENOMINATION = ("denomination",)
 OPEN = ("open(ing)?(price)?|priceopen|o",)
 OF_A_COIN = ("(high|low)(price)?|price(high|low)|h|marketcaps?(usd)?",)
-_EXTRAS = tuple(pattern for patterns in EXTRA.values() for pattern in patterns)
-_ROLES = TIME + CLOCK + PRICE + _EXTRAS + SIMULATED + DENOMINATION + OPEN + OF_A_COIN
+_ROLES = sum(EXTRA.values(), TIME + CLOCK + PRICE + SIMULATED + DENOMINATION + OPEN + OF_A_COIN)
 # These two are matched against each word of a name.
 _RATE = re.compile(r".*ap[ry]s?|ap[ry](base|reward).*|yields?|rates?|interest|percent.*|pct|%")
 _MEASURE = re.compile(

@@ -67,7 +67,8 @@ def parse_numbers(column: Column, mark: DecimalMark, power: int = 0) -> Floats:
     """Each cell times 10**power, correctly rounded. NaN where a cell is not a number."""
     if column.cells.type == pa.float64() and not power:
         return np.array(column.cells.to_numpy())
-    mark = "." if column.native else mark
+    if column.native:
+        return _floats(column.cells.cast(pa.string()), power)
     if mark == ".":
         with suppress(pa.ArrowInvalid):  # Most files need no more than this.
             return _floats(pc.if_else(column.blank, None, column.text), power)

@@ -10,14 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from app.errors import Invalid
-from app.forecasting.series import Ints, Kind
-from app.sources.files import doubts, names, numbers, times, units, zones
+from app.forecasting.series import Ints, Kind, iso
+from app.sources.files import doubts, limits, names, numbers, units, zones
 from app.sources.files.formats import open_table
 from app.sources.files.formats.typed import frame_table
-from app.sources.files.observations import observe, split_series
 from app.sources.files.options import HowRead, ReadOptions
 from app.sources.files.roles import Roles, find_roles
-from app.sources.files.table import NO_ROWS, Column, Table, listing, quote
+from app.sources.files.table import NO_ROWS, Column, Mask, Table, listing, quote
+from app.sources.files.times import opening_times, parse_times
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +65,7 @@ class _Reader:
         self.table, self.kind, self.options = table, kind, options
         self.roles = roles = find_roles(table, kind, options)
         self.rows, self.time = _timed_rows(roles)
-        self.times, self.local, date_order = times.parse_times(self.time, options.date_order)
+        self.times, self.local, date_order = parse_times(self.time, options.date_order)
         self.zone = zones.find_zone(self.time, options.timezone)
         used = [c for price, extras in roles.prices.items() for c in (price, *extras.values())]
         taken = {roles.time, roles.clock, roles.series, *used}
@@ -84,7 +84,7 @@ class _Reader:
             separator=table.separator,
             sheet=table.sheet,
         )
-        if names.best(others, names.OPEN) and (opening := times.opening(self.times)) is not None:
+        if names.best(others, names.OPEN) and (opening := opening_times(self.times)) is not None:
             self.times = opening
             how.notes.append("Candles were moved from their closing time to their opening time.")
         if len(roles.prices) > 1 and how.ignored_columns:
@@ -96,13 +96,13 @@ class _Reader:
 
     def add(self, whole: Column, optional: dict[str, Column]) -> None:
         roles, how, rows, kind = self.roles, self.reading.how, self.rows, self.kind
-        price = replace(whole).take(rows)  # A copy, so that its text is freed before the next.
+        price = whole.take(rows)
         optional = {name: column.take(rows) for name, column in optional.items()}
         blanks = units.BLANKS if roles.wide else units.NO_READING
         values, how.scale = units.read_prices(price, kind, how.decimal, self.options, blanks)
         columns = {"value": values, **units.read_extras(optional, kind, how)}
         only = price.label or (price.name if len(roles.prices) > 1 else "")
-        groups = split_series(roles.series.take(rows)) if roles.series else None
+        groups = _split_series(roles.series.take(rows)) if roles.series else None
         for label, members in (groups or {only: np.arange(len(rows))}).items():
             if label in self.reading.frames:
                 raise Invalid(f"Two columns are called {quote(label)}. Rename or remove one.")
@@ -110,7 +110,7 @@ class _Reader:
             if self.zone:
                 stamps = zones.to_utc(stamps, local, self.zone, self.time.take(members))
             cells = {"time": stamps} | {name: each[members] for name, each in columns.items()}
-            frame = observe(cells, price.take(members), blanks, local & (not self.zone))
+            frame = _observe(cells, price.take(members), blanks, local & (not self.zone))
             priced = members[values[members] > 0]
             if not self.options.value_column:
                 if whole is self.table.open_end and rows[priced[-1]] == len(whole.cells) - 1:
@@ -137,3 +137,44 @@ def _timed_rows(roles: Roles) -> tuple[Ints, Column]:
         joined = pc.binary_join_element_wise(time.text, roles.clock.text, " ")
         time = replace(time, name=f"{time.name} + {roles.clock.name}", cells=joined)
     return rows, time.take(rows)
+
+
+def _split_series(labels: Column) -> dict[str, Ints]:
+    """The rows of each series. Labels ignore letter case, and keep their first spelling."""
+    codes = pc.utf8_lower(labels.text).combine_chunks().dictionary_encode().indices.to_numpy()
+    limits.at_most(limits.MAX_SERIES, codes.max() + 1, "series")
+    if codes.max() <= labels.blank.any():
+        return {labels.text[int(labels.blank.argmin())].as_py(): np.arange(len(codes))}
+    labels.refuse(labels.blank, "leaves the row without a series. Fill it in.")
+    groups = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+    return {labels.text[int(rows[0])].as_py(): rows for rows in groups}
+
+
+def _observe(cells: dict[str, np.ndarray], price: Column, blanks: str, local: Mask) -> pd.DataFrame:
+    """One series' frame, without the rows that have no reading, whose prices match `blanks`."""
+    times, values = cells["time"], cells["value"]
+    ordered = np.argsort(times, kind="stable")
+    kept = ordered[values[ordered] > 0]
+    if not len(kept):
+        raise Invalid(
+            f"Column {quote(price.name)} has no price above 0 for the series that starts at "
+            f"{price.place(ordered[0])}. Remove its rows, or set value_column."
+        )
+    why = "is not a price: only readings before a series' first price may be 0 or blank."
+    price.refuse(~(values > 0) & (times >= times[kept[0]]), f"{why} Correct the row.", blanks)
+    repeats = np.diff(times[kept]) == 0
+    for at in np.flatnonzero(repeats & (np.diff(values[kept]) != 0))[:1]:
+        first, second = kept[at], kept[at + 1]
+        fix = "Remove one or, if the file holds several series, set series_column."
+        if local[first] and zones.repeats_somewhere(times[first]):
+            fix = (
+                "A clock change repeats that hour, as clocks go back. If the times are local, "
+                f"set timezone, as in timezone=Europe/Berlin. If not, {fix.lower()}"
+            )
+        raise Invalid(
+            f"There are two values for {iso(times[first])}: {values[first]} at "
+            f"{price.place(first)} and {values[second]} at {price.place(second)}. {fix}"
+        )
+    frame = pd.DataFrame({name: each[kept] for name, each in cells.items()}, copy=False)
+    # The larger figure, so that row order does not matter and a blank never wins.
+    return frame.groupby("time", as_index=False).max() if repeats.any() else frame

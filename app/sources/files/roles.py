@@ -1,7 +1,7 @@
 """Which column holds what: by the caller's word, else by name, else by content."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -93,7 +93,7 @@ def _side_by_side(columns: Columns, kind: Kind, options: ReadOptions) -> list[Co
     found: dict[Kind, list[Column]] = {"pool": [], "coin": []}
     for column in (each for each in columns if not names.is_measure(each.name)):
         if column.mostly(f"{ANY_NUMBER}|{units.BLANKS}") and not column.mostly(".*%"):
-            values = rough_numbers(replace(column), options.decimal)  # A copy keeps no text.
+            values = rough_numbers(column, options.decimal)
             values /= options.scale or np.where(values >= units.RAW_PRICE, 1e18, 1)
             for each in found:
                 found[each] += [column] if doubts.could_be_prices(values, each) else []

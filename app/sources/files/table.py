@@ -63,9 +63,10 @@ class Column:
     def mostly(self, pattern: str) -> bool:
         return bool(self.sample.matches(pattern).sum() > len(self.sample.cells) / 2)
 
-    def refuse(self, bad: Mask, why: str) -> None:
-        """Raise for the first bad row, if there is one."""
-        for row in np.flatnonzero(bad)[:1].tolist():
+    def refuse(self, bad: Mask, why: str, unless: str | None = None) -> None:
+        """Raise for the first bad row, if there is one whose cell does not match `unless`."""
+        rows = np.flatnonzero(bad)
+        for row in (rows[~self.take(rows).matches(unless)] if unless else rows)[:1].tolist():
             shown = quote(cell) if (cell := self.text[row].as_py()) else "a blank"
             raise Invalid(f"At {self.place(row)}, {shown} in column {quote(self.name)} {why}")
 

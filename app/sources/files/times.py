@@ -46,10 +46,7 @@ WRITTEN = rf"(?P<date>{DATE})(?:(?:t|,? +){_CLOCK})?{_ZONE}"
 _COUNT = r"\d+(?:[.,]\d*)?(?:e\+?\d+)?"
 ANY_TIME = rf"{WRITTEN}|[12]\d{{9}}(?:\d{{3}}){{0,3}}(?:[.,]\d*)?"
 TIME_OF_DAY = r"\d{1,2}:\d\d.*"
-_NOT_A_TIME = (
-    "is not a time. Write it as 2024-01-31T12:00:00Z or in Unix seconds, "
-    "or choose another column with time_column."
-)
+_NOT_A_TIME = "is not a time. Write it as 2024-01-31T12:00:00Z or Unix seconds, or set time_column."
 
 
 def parse_times(column: Column, order: DateOrder | None) -> tuple[Ints, Mask, DateOrder | None]:
@@ -57,18 +54,14 @@ def parse_times(column: Column, order: DateOrder | None) -> tuple[Ints, Mask, Da
     refuse_shortened(column)
     times, local, found = _parse(column, order)
     column.refuse(np.isnan(times), _NOT_A_TIME)
-    column.refuse(
-        times < to_time(EARLIEST),
-        f"is before {EARLIEST.year}, too early to be right. Correct it, or set time_column.",
-    )
-    column.refuse(
-        times > to_time(datetime.now(UTC)) + DAY,  # A day's grace covers local times.
-        "is in the future. Correct or remove the row, or set date_order.",
-    )
+    early = f"is before {EARLIEST.year}, too early to be right. Correct it, or set time_column."
+    column.refuse(times < to_time(EARLIEST), early)
+    latest = to_time(datetime.now(UTC)) + DAY  # A day's grace covers local times.
+    column.refuse(times > latest, "is in the future. Correct or remove the row, or set date_order.")
     return times.astype(np.int64), local, found
 
 
-def opening(times: Ints) -> Ints | None:
+def opening_times(times: Ints) -> Ints | None:
     """Where candles are stamped at their last instant, such as 23:59:59.999, their first."""
     if (times % MINUTE < 59 * SECOND).any():
         return None

@@ -1,9 +1,7 @@
 """Prices and optional columns as numbers in whole tokens, whatever units the file has."""
 
-import math
-from dataclasses import replace
-
 import numpy as np
+import pyarrow.compute as pc
 
 from app.forecasting.series import BALANCE_SUFFIX, Floats, Kind
 from app.sources.files import names, numbers
@@ -31,12 +29,12 @@ def read_prices(
 ) -> tuple[Floats, float]:
     """The prices, with NaN for a blank, and the scale that they were divided by."""
     values, fix = parse_numbers(column, mark), "Correct or remove the row."
-    if (unread := ~np.isfinite(values)).any():
-        unread &= ~column.matches(f"|{blanks}")
-    column.refuse(unread, f"is not a finite number with {mark!r} as its decimal mark. {fix}")
+    why = f"is not a finite number with {mark!r} as its decimal mark. {fix}"
+    column.refuse(~np.isfinite(values), why, unless=f"|{blanks}")
     column.refuse(values < 0, f"is negative, which no price is. {fix}")
     if not column.native:
-        column.refuse(column.matches(".*%"), "is a percentage, as in a yield history: no price.")
+        percent = pc.ends_with(column.text, "%").to_numpy()
+        column.refuse(percent, "is a percentage, as in a yield history. Send prices.")
     if kind == "pool" and not (options.decimal or column.native):
         numbers.refuse_grouped(column, numbers.GROUP_MARK[mark])  # 1,002 is hardly a thousand.
     if kind == "pool" and not options.scale:
@@ -44,7 +42,7 @@ def read_prices(
     if (scale := options.scale or _find_scale(column, values)) == 1:
         return values, scale
     with np.errstate(over="ignore", under="ignore"):
-        exact = scale == float(f"1e{(power := round(math.log10(scale)))}")
+        exact = scale == float(f"1e{(power := round(np.log10(scale)))}")
         scaled = parse_numbers(column, mark, -power) if exact else values / scale
     lost = (values > 0) & ~(np.isfinite(scaled) & (scaled > 0))
     column.refuse(lost, f"is out of range once divided by {scale:g}. Check scale.")
@@ -61,8 +59,7 @@ def _find_scale(column: Column, values: Floats) -> float:
 
 def read_extras(columns: dict[str, Column], kind: Kind, how: HowRead) -> dict[str, Floats]:
     """The optional columns whose units are known. `how` is told of each change or omission."""
-    # Each copy frees its text once it is parsed.
-    extras = {name: _read_extra(name, replace(c), how.decimal) for name, c in columns.items()}
+    extras = {name: _read_extra(name, column, how.decimal) for name, column in columns.items()}
     balances = [name for name in extras if name.endswith(BALANCE_SUFFIX)]
     groups = [[name] for name in ("volume", "supply", "tvl") if name in extras] + [balances]
     for group in groups if kind == "pool" else []:
@@ -73,7 +70,7 @@ def read_extras(columns: dict[str, Column], kind: Kind, how: HowRead) -> dict[st
         places = {name: _decimals(name, extras[name]) for name in group}
         if all(places.values()):
             for name in group:
-                extras[name] = parse_numbers(replace(columns[name]), how.decimal, -places[name])
+                extras[name] = parse_numbers(columns[name], how.decimal, -places[name])
                 how.notes.append(f"{quote(columns[name].name)} was divided by 1e{places[name]}.")
         else:
             extras = {name: cells for name, cells in extras.items() if name not in group}
@@ -90,10 +87,8 @@ def _read_extra(name: str, column: Column, mark: DecimalMark) -> Floats:
     in_percent = name == "apy" and names.PERCENT.search(column.name) and not column.mostly(".*%")
     values = parse_numbers(column, mark, -2 if in_percent else 0)
     fix = "Correct the cell or leave it blank."
-    if (unread := ~np.isfinite(values) & ~column.blank).any():
-        column.refuse(unread & ~column.matches(BLANKS), f"is not a finite number. {fix}")
-    if name != "apy":
-        column.refuse(values < 0, f"is negative. {fix}")
+    column.refuse(~np.isfinite(values), f"is not a finite number. {fix}", unless=BLANKS)
+    column.refuse((values < 0) & (name != "apy"), f"is negative. {fix}")
     return values
 
 

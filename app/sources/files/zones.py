@@ -21,10 +21,8 @@ def find_zone(column: Column, given: str | None) -> tzinfo | None:
     if given or not found or not column.mostly(r"[^:]+:[\d:.,]+\W?([ap]m)?|.* \d+ ?[ap]m"):
         return ZoneInfo(given) if given else None
     if not found["sign"]:
-        raise Invalid(
-            f"Column {quote(column.name)} is in a named zone, whose offset may change. "
-            "Set timezone, as in timezone=America/New_York."
-        )
+        remedy = "Set timezone, as in timezone=America/New_York."
+        raise Invalid(f"Column {quote(column.name)} is in a named zone. {remedy}")
     offset = timedelta(hours=int(found["zone_hour"]), minutes=int(found["zone_minute"] or 0))
     return timezone(-offset if found["sign"] == "-" else offset)
 
@@ -39,10 +37,9 @@ def to_utc(times: Ints, local: Mask, zone: tzinfo, column: Column) -> Ints:
     for night in np.split(repeated, np.flatnonzero(np.diff(times[repeated]) > DAY) + 1):
         steps = np.diff(times[night])
         turns = night[1:][steps < 0 if (steps < 0).any() else steps == 0]
-        column.take(turns[1:2]).refuse(
-            np.ones(len(turns[1:2]), bool),
-            "is in the hour that repeats when clocks go back. Put the rows in the order taken.",
-        )
+        for row in turns[1:2]:
+            why = "is in the hour that repeats when clocks go back. Put the rows in time order."
+            column.refuse(np.arange(len(times)) == row, why)
         later = night[np.cumsum(np.isin(night, turns)) > 0]
         first[later] = second[later]
     return first

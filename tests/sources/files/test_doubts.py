@@ -116,5 +116,6 @@ def test_a_complete_file_needs_no_final_line_break(digits, order):
         assert len(read("\n".join([header, *lines[::order]])).frames[""]) == rows
 
 
-def test_a_round_loss_is_no_cut():
-    assert read(table([1.0211, 1.0212, 1.0213, 0.71])).frames[""]["value"].iloc[-1] == 0.71
+@pytest.mark.parametrize("values", [[1.0211, 1.0212, 1.0213, 0.71], [1.05, 1.04, 1.04, 1.0]])
+def test_a_round_loss_is_no_cut(values):
+    assert read(table(values)).frames[""]["value"].tolist() == values

@@ -121,3 +121,8 @@ def test_a_pool_may_be_called_y():
     assert_holds(read(pools), pools)
     frame = pd.DataFrame({"ds": DAYS, "y": 1.02, "gas": 30.5, "x1": 7.5, "x2": 9.5})
     assert list(read(frame).frames) == [""]
+
+
+def test_a_title_labels_no_series():
+    reading = read(b"My,own,report\npool,date,vp\na,2024-01-13,1.5\nb,2024-01-14,1.6\n")
+    assert list(reading.frames) == ["a", "b"]

@@ -28,9 +28,8 @@ class Header:
     """How much the grid looks like a table of prices; 0 for not at all."""
 
     def heading(self, position: int) -> tuple[str, str]:
-        if position < len(self.headings):
-            return self.headings[position]
-        return "" if self.headings else f"column {position + 1}", ""
+        unnamed = "" if self.headings else f"column {position + 1}"
+        return self.headings[position] if position < len(self.headings) else (unnamed, "")
 
 
 def find_header(head: Sequence[Row], options: ReadOptions) -> Header:
@@ -63,8 +62,8 @@ def _headings(rows: Sequence[Row], at: int) -> list[tuple[str, str]]:
         if len(upper) == len(lower) and all(lower[1:]) and any(upper[1:]):
             merged = [next(filter(None, upper[end:0:-1]), "") for end in range(1, len(upper))]
             headings = split_levels(merged, lower[1:])
-            prices = [name for name, _ in set(headings) if names.is_called(name, names.PRICE)]
-            headed = any(names.is_called(row[0], names.SERIES) for row in (upper, lower))
+            prices = [name for name, _ in sorted({*headings}) if names.is_called(name, names.PRICE)]
+            headed = names.is_called((lower if upper is rows[at] else upper)[0], names.SERIES)
             if prices and (headed or prices.count(prices[0]) > 1 or prices[0] not in rows[at]):
                 return [("".join(rows[-1][:1]) or rows[at][0], ""), *headings]
     return [(name, "") for name in rows[at]]

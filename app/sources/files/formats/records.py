@@ -13,7 +13,7 @@ from app.sources.files import names
 from app.sources.files.formats.header import grid_header, grid_table
 from app.sources.files.limits import MAX_JSON_BYTES, MAX_OBJECT_CELLS, at_most, check_shape
 from app.sources.files.options import ReadOptions
-from app.sources.files.table import NO_ROWS, Table, listing, object_column
+from app.sources.files.table import Table, listing, object_column
 
 WRAPPERS = ("items", "data", "observations", "prices", "results?|values|rows|records|candles")
 MAX_DEPTH = 5  # Wrappers, and the fields of a record, are followed no deeper.
@@ -90,9 +90,7 @@ def _as_rows(node: Record) -> list[Record] | None:
 
 
 def _table(rows: list[Any], options: ReadOptions) -> Table:
-    if not rows:
-        raise Invalid(NO_ROWS)
-    shape = list if isinstance(rows[0], list) else dict
+    shape = list if rows and isinstance(rows[0], list) else dict
     for row in (at + 1 for at, each in enumerate(rows) if not isinstance(each, shape)):
         example = '{"timestamp": "2024-01-31T00:00:00Z", "value": 1.02}'
         raise Invalid(f"At row {row}, the JSON has no record. Write each row like {example}.")
