@@ -45,15 +45,14 @@ def read_frame(frame: pd.DataFrame, kind: Kind, options: ReadOptions) -> Reading
 
 def _read(opened: Callable[[], Table], kind: Kind, options: ReadOptions) -> Reading:
     try:  # Cells are decoded only when they are needed, so damage can come to light at any step.
-        reader = _Reader(opened(), kind, options)
-        for price, optional in reader.roles.prices.items():
-            reader.add(price, optional)
+        return _Reader(opened(), kind, options).read()
     except UnicodeError as error:
         cause = "The file is not UTF-8 text, Parquet or an .xlsx workbook, plain, .zip or .gz."
         raise Invalid(f"{cause} Save it as CSV in UTF-8.") from error
     except pa.ArrowException as error:
         raise Invalid("The file is damaged or cut short. Export it again.") from error
-    return reader.reading
+    finally:
+        pa.default_memory_pool().release_unused()
 
 
 class _Reader:
@@ -94,7 +93,12 @@ class _Reader:
         simulated = any(each.matches(r"true|yes|1(\.0*)?").any() for each in marks)
         self.reading = Reading({}, {}, how, simulated, {})
 
-    def add(self, whole: Column, optional: dict[str, Column]) -> None:
+    def read(self) -> Reading:
+        for price, optional in self.roles.prices.items():
+            self._add(price, optional)
+        return self.reading
+
+    def _add(self, whole: Column, optional: dict[str, Column]) -> None:
         roles, how, rows, kind = self.roles, self.reading.how, self.rows, self.kind
         price = whole.take(rows)
         optional = {name: column.take(rows) for name, column in optional.items()}
@@ -156,10 +160,8 @@ def _observe(cells: dict[str, np.ndarray], price: Column, blanks: str, local: Ma
     ordered = np.argsort(times, kind="stable")
     kept = ordered[values[ordered] > 0]
     if not len(kept):
-        raise Invalid(
-            f"Column {quote(price.name)} has no price above 0 for the series that starts at "
-            f"{price.place(ordered[0])}. Remove its rows, or set value_column."
-        )
+        cause = f"has no price above 0 for the series that starts at {price.place(ordered[0])}"
+        raise Invalid(f"Column {quote(price.name)} {cause}. Remove its rows, or set value_column.")
     why = "is not a price: only readings before a series' first price may be 0 or blank."
     price.refuse(~(values > 0) & (times >= times[kept[0]]), f"{why} Correct the row.", blanks)
     repeats = np.diff(times[kept]) == 0

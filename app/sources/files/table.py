@@ -49,13 +49,14 @@ class Column:
         """Filled cells from all along the column."""
         spread = self.take(np.arange(0, len(self.cells), 1 + len(self.cells) // SAMPLE_ROWS))
         column = self if spread.blank.all() else spread
-        return column.take(np.flatnonzero(~column.blank)[:SAMPLE_ROWS])
+        return replace(column.take(np.flatnonzero(~column.blank)[:SAMPLE_ROWS]))
 
     def take(self, rows: Ints) -> Self:
         """The rows at these rising positions."""
         if len(rows) == len(self.cells):
             return self
-        return replace(self, cells=self.cells.take(rows), place=lambda at: self.place(rows[at]))
+        place = self.place  # Not `self`: a cycle would keep the cells in memory.
+        return replace(self, cells=self.cells.take(rows), place=lambda at: place(rows[at]))
 
     def matches(self, pattern: str) -> Mask:
         return pc.match_substring_regex(self.text, f"^(?:{pattern})$", ignore_case=True).to_numpy()

@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from collections.abc import Callable
-from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +18,7 @@ from app.sources.files.table import NO_ROWS, Column, Table
 
 # The comma is last: where another separator fits as well, commas are decimal marks.
 SEPARATORS = ("\t", ";", "|", ",")
+_LONGEST = csv.field_size_limit()
 _FILLER = re.compile(r'[\s,;|"]*|(#|```).*')
 
 
@@ -27,7 +27,7 @@ def csv_table(data: bytes, options: ReadOptions, share: float) -> Table:
     head = data[: 4 * MAX_LINE_BYTES].splitlines(keepends=True)[:HEAD_ROWS]
     at_most(MAX_LINE_BYTES, max(map(len, head)), "bytes in one line")
     data.decode()  # Refuses anything that is not UTF-8.
-    separator, header, rows = _layout([line.decode(errors="ignore") for line in head], options)
+    separator, header, rows = _layout([s[:_LONGEST].decode(errors="ignore") for s in head], options)
     filled = [row for row in rows[header.start :] if any(row)]
     if not filled and lines <= HEAD_ROWS:
         raise Invalid(NO_ROWS)
@@ -46,7 +46,8 @@ def _layout(head: list[str], options: ReadOptions) -> tuple[str, Header, list[li
     """The separator under which the first lines look most like a table of prices."""
     layouts = []
     for separator in SEPARATORS:
-        rows = [_split(line, separator) for line in head]
+        readers = (csv.reader([line], delimiter=separator, skipinitialspace=True) for line in head)
+        rows = [next(reader) for reader in readers]
         check_shape(0, widest := max(map(len, rows)))
         if widest > 1:
             layouts.append((separator, find_header(rows, options), rows))
@@ -54,12 +55,6 @@ def _layout(head: list[str], options: ReadOptions) -> tuple[str, Header, list[li
         remedy = "It needs times and prices, separated by commas, semicolons, tabs or bars."
         raise Invalid(f"The file has only one column. {remedy}")
     return max(layouts, key=lambda layout: layout[1].score)
-
-
-def _split(line: str, separator: str) -> list[str]:
-    with suppress(csv.Error):
-        return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    return [line]
 
 
 def _width(names: list[str], rows: list[list[str]]) -> int:

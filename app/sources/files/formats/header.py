@@ -59,7 +59,7 @@ def find_header(head: Sequence[Row], options: ReadOptions) -> Header:
 def _headings(rows: Sequence[Row], at: int) -> list[tuple[str, str]]:
     """A neighbouring row labels the series if it is headed `Ticker`, or if names need it."""
     for upper, lower in (rows[top : top + 2] for top in (at, at - 1) if 0 <= top < len(rows) - 1):
-        if len(upper) == len(lower) and all(lower[1:]) and any(upper[1:]):
+        if len(upper) == len(lower) and all(lower[1:-1]) and any(upper[1:]):
             merged = [next(filter(None, upper[end:0:-1]), "") for end in range(1, len(upper))]
             headings = split_levels(merged, lower[1:])
             prices = [name for name, _ in sorted({*headings}) if names.is_called(name, names.PRICE)]
