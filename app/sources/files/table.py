@@ -49,13 +49,14 @@ class Column:
         """Filled cells from all along the column."""
         spread = self.take(np.arange(0, len(self.cells), 1 + len(self.cells) // SAMPLE_ROWS))
         column = self if spread.blank.all() else spread
-        return column.take(np.flatnonzero(~column.blank)[:SAMPLE_ROWS])
+        return replace(column.take(np.flatnonzero(~column.blank)[:SAMPLE_ROWS]))
 
     def take(self, rows: Ints) -> Self:
         """The rows at these rising positions."""
         if len(rows) == len(self.cells):
             return self
-        return replace(self, cells=self.cells.take(rows), place=lambda at: self.place(rows[at]))
+        place = self.place  # Not `self`: a cycle would keep the cells in memory.
+        return replace(self, cells=self.cells.take(rows), place=lambda at: place(rows[at]))
 
     def matches(self, pattern: str) -> Mask:
         return pc.match_substring_regex(self.text, f"^(?:{pattern})$", ignore_case=True).to_numpy()
@@ -63,9 +64,10 @@ class Column:
     def mostly(self, pattern: str) -> bool:
         return bool(self.sample.matches(pattern).sum() > len(self.sample.cells) / 2)
 
-    def refuse(self, bad: Mask, why: str) -> None:
-        """Raise for the first bad row, if there is one."""
-        for row in np.flatnonzero(bad)[:1].tolist():
+    def refuse(self, bad: Mask, why: str, unless: str | None = None) -> None:
+        """Raise for the first bad row, if there is one whose cell does not match `unless`."""
+        rows = np.flatnonzero(bad)
+        for row in (rows[~self.take(rows).matches(unless)] if unless else rows)[:1].tolist():
             shown = quote(cell) if (cell := self.text[row].as_py()) else "a blank"
             raise Invalid(f"At {self.place(row)}, {shown} in column {quote(self.name)} {why}")
 
