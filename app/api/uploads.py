@@ -23,7 +23,7 @@ _BINARY = {"type": "string", "format": "binary"}
 _BODY: dict[str, Any] = {
     "requestBody": {
         "required": True,
-        "description": "CSV, JSON, Parquet or Excel. The format is told from the content.",
+        "description": "CSV, JSON, Parquet or Excel, also as .zip or .gz. The content tells which.",
         "content": {
             "text/csv": {
                 "schema": {"type": "string"},
@@ -84,5 +84,5 @@ def delete_observations(
 def upload_long_table(
     runtime: Service, kind: OfKind, data: File, options: Annotated[TableOptions, Query()]
 ) -> TableUpload:
-    """Add many series from one table, in which a column names each row's series."""
+    """Add many series from one table, with a column that names them or a column for each."""
     return ingest.upload_table(runtime, kind, data, options)

@@ -179,7 +179,8 @@ def _session(
         error = failure.errors()[0]
         raise Invalid(f"{error['loc'][0]}: {error['msg']}.") from None
     with scratch(local_settings()) as client:
-        client.upload(kind, table, simulated=simulated or marked, scale=1)
+        # It has been read already, so the service is left nothing to doubt or convert.
+        client.upload(kind, table, simulated=simulated or marked, scale=1, value_column="value")
         yield _Session(client, kind, level, labels)
 
 
@@ -195,7 +196,9 @@ def _long_table(
     given = data.reset_index(allow_duplicates=True).get(reading.how.series_column, pd.Series())
     originals = {str(each).strip(): each for each in pd.unique(given.to_numpy().ravel())}
     labels = {normalised(label): originals.get(label, label) for label in frames}
-    return table.to_parquet(index=False), labels, reading.simulated
+    # Not compressed, since a small file may not decode to a large table.
+    plain = table.to_parquet(index=False, compression=None, use_dictionary=False)
+    return plain, labels, reading.simulated
 
 
 def _ranks_first(board: pd.DataFrame) -> pd.DataFrame:

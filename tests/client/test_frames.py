@@ -1,7 +1,9 @@
+import os
 import pickle
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -40,6 +42,19 @@ def manual(tmp_path_factory):
     ran.left = [each.name for each in empty.rglob("*") if "dask" not in str(each)]
     ran.results = pickle.loads((folder / "results").read_bytes())
     return ran
+
+
+def test_a_wide_frame_keeps_its_simulated_mark_and_gets_flags(monkeypatch):
+    monkeypatch.setattr(os, "environ", environment())
+    prices = np.exp(1e-4 * np.arange(60))
+    wide = pd.DataFrame(
+        {"Sound": prices, "Lost": prices * np.where(np.arange(60) < 58, 1, 0.7), "simulated": True},
+        pd.date_range("2024-01-01", periods=60),
+    )
+    made = curvecast.forecast(wide, "smoothing").set_index("series")
+    assert made["flags"].to_dict() == {"Sound": ["stale"], "Lost": ["loss", "stale"]}
+    assert made["simulated"].all()
+    assert made["expected_apy_pct"].tolist() == pytest.approx([3.72, 3.72], rel=0.01)
 
 
 def test_no_data_is_left_behind_and_no_request_is_logged(manual):

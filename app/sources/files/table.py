@@ -9,13 +9,11 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from app.errors import Invalid
-from app.forecasting.series import Ints
+from app.forecasting.series import Ints, Mask
 from app.sources.files.options import Format
 
-Mask = NDArray[np.bool_]
 SAMPLE_ROWS = 300
 NO_ROWS = "The file has no rows of data. Send rows that hold a time and a price."
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from app.errors import Invalid
-from app.forecasting.series import DAY, Ints, to_datetime
-from app.sources.files.table import Column, Mask, quote
+from app.forecasting.series import DAY, Ints, Mask, to_datetime
+from app.sources.files.table import Column, quote
 from app.sources.files.times import OFFSET
 
 _HEADER_ZONE = re.compile(rf"(?i:utc|gmt) ?{OFFSET}|\((?!GMT|UT)[A-Z]{{1,3}}T\)")

@@ -7,7 +7,6 @@ libraries cannot be stopped midway. It imports nothing of ours, so that it start
 import io
 import pickle
 import re
-import resource
 import signal
 import sys
 from contextlib import suppress
@@ -65,10 +64,14 @@ def _plain(cell: Any) -> Any:
 
 def _serve(memory: int, output: int) -> None:
     """Answer each call with its result, or with the class of what went wrong."""
-    signal.alarm(MAX_SECONDS)
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    with suppress(ValueError):  # A lower limit is in force already.
-        resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + memory,) * 2)
+    if sys.platform != "win32":  # Windows has none of these limits.
+        import resource
+
+        signal.alarm(MAX_SECONDS)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        most = psutil.Process().memory_info().vms + memory
+        with suppress(ValueError):  # A lower limit is in force already.
+            resource.setrlimit(resource.RLIMIT_AS, (most, most))
     while sys.stdin.buffer.peek():  # type: ignore[union-attr]
         try:
             name, arguments = pickle.load(sys.stdin.buffer)

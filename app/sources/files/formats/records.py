@@ -8,7 +8,7 @@ from decimal import Decimal
 from itertools import chain
 from typing import Any
 
-from app.errors import Invalid
+from app.errors import Invalid, TooLarge
 from app.sources.files import names
 from app.sources.files.formats.header import grid_header, grid_table
 from app.sources.files.limits import MAX_JSON_BYTES, MAX_OBJECT_CELLS, at_most, check_shape
@@ -30,10 +30,8 @@ def json_table(data: bytes, options: ReadOptions, share: float) -> Table:
         return _table(document, options)
     marks = [key for key in ("simulated", "denomination") if key in document]
     stated = [object_column(key, "", [document[key]]) for key in marks]
-    return replace(
-        _table(_unwrap(document) or ([] if [] in document.values() else [document]), options),
-        stated=stated,
-    )
+    rows = _unwrap(document) or ([] if [] in document.values() else [document])
+    return replace(_table(rows, options), stated=stated)
 
 
 def _load(text: str) -> Any:
@@ -43,8 +41,10 @@ def _load(text: str) -> Any:
         while (space := _SPACE.match(text, end)) and space.end() < len(text):
             document, end = decoder.raw_decode(text, space.end())
             documents.append(document)
-    except (ValueError, ArithmeticError, RecursionError) as error:
-        why = error if isinstance(error, json.JSONDecodeError) else "nested or numbered without end"
+    except RecursionError:
+        raise TooLarge("The JSON has too many levels of nesting. Send plain records.") from None
+    except (ValueError, ArithmeticError) as error:
+        why = error if isinstance(error, json.JSONDecodeError) else "a number is too long"
         raise Invalid(f"The JSON is not valid ({why}). Correct it, or export it again.") from error
     return documents[0] if len(documents) == 1 else documents
 
