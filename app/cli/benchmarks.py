@@ -145,7 +145,8 @@ def forecast(
         for each in reply["unranked"]:
             terminal.warn(f"{each['name']}: {each['reason']}")
         if not reply["items"]:
-            raise NotFound("No pool can be ranked. Add one with `curvecast import` or `sync`.")
+            cause = "for the reasons above" if reply["unranked"] else "since none is stored"
+            raise NotFound(f"No pool can be ranked, {cause}.")
     if as_json:
         terminal.print_json(reply)
     else:

@@ -29,7 +29,9 @@ Overwrite = Annotated[bool, Option("--overwrite", help="Replace stored values th
 Replace = Annotated[
     bool, Option("--replace", help="Swap the whole stored history. The track record is kept.")
 ]
-Benchmark = Annotated[int | None, Option(min=1, help="Its id. By default, the newest finished.")]
+Benchmark = Annotated[
+    int | None, Option(min=1, help="Its id. By default, the newest real, standard one.")
+]
 Series = Annotated[str | None, Option(help="Only this pool or coin.")]
 Level = Annotated[float | None, Option(help="The interval's coverage: 0.9 by default.")]
 Models = Annotated[str | None, Option(help="Names, with commas. The baselines are always added.")]

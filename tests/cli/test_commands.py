@@ -59,7 +59,8 @@ def test_the_examples_show_and_write_what_the_api_gives(keyed, manual):
     assert written == keyed.get("/leaderboard", benchmark=2)
     predictions = pd.read_csv("predictions.csv")
     assert set(predictions["series"]) == {"steth", "3pool"} and set(predictions["model"]) == {"knn"}
-    assert pd.read_csv("steth.csv").equals(pd.read_csv("my-pools/steth.csv"))
+    uploaded = pd.read_csv("my-pools/steth.csv")
+    assert pd.read_csv("steth.csv").equals(uploaded.assign(denomination="ETH"))
     assert keyed.get("/coins/sol")["observations"] > 30
 
 
@@ -105,7 +106,7 @@ def test_a_short_series_is_reported_and_the_rest_are_ranked(curvecast):
     ran = curvecast("benchmark long-enough.csv too-short.csv --simulated --models smoothing --json")
     assert ran.code == 3 and ran.json["simulated"] and len(ran.json["rows"]) == 5
     assert ran.err.count("too-short has too little history") == 1
-    assert "Simulated data" in curvecast("leaderboard").out
+    assert "Simulated data" in curvecast("leaderboard --simulated").out
 
     alone = curvecast("benchmark --pools too-short --models smoothing --json")
     assert (alone.code, alone.out) == (1, "") and "too little history" in alone.err
@@ -117,7 +118,7 @@ def test_a_short_series_is_reported_and_the_rest_are_ranked(curvecast):
         ("forecast stet", "or add it with `curvecast import` or `curvecast sync`."),
         ("forecast ..", "'..' cannot be a name"),
         ("forecast steth --model lstm", "Train it with `curvecast benchmark`."),
-        ("forecast --model lstm", "No pool has a forecast"),
+        ("forecast --model lstm", "No pool can be ranked"),
         ("benchmark --pools steth --models xgbost", "There is no model 'xgbost'"),
         ("benchmark --pools steth --horizon-hours 0", "horizon_hours"),
         ("leaderboard --benchmark 999", "There is no benchmark 999"),
@@ -181,7 +182,8 @@ def test_the_papers_reports_set_our_results_beside_theirs(curvecast, monkeypatch
     assert steps.loc["the files", "steps_that_fall_pct"] == 0
 
     means = pd.read_csv("crypto-paper/table-2.csv", index_col="model")
-    board = {row["model"]: row["rmse"] for row in curvecast("leaderboard --json").json["rows"]}
+    rows = curvecast("leaderboard --protocol crypto-paper --json").json["rows"]
+    board = {row["model"]: row["rmse"] for row in rows}
     assert means["rmse"].to_dict() == pytest.approx(
         {m: board[m] for m in ("no_change", "knn", "svr")}
     )

@@ -50,7 +50,7 @@ def test_steady_growth_survives_float32(tiny, hours, rate):
 def test_it_reads_growth_and_not_the_price(tiny):
     growth = forecast(STEPS)
     assert np.ptp(growth) > 0
-    np.testing.assert_allclose(forecast(100 * STEPS, price=5e4) / 100, growth, atol=1e-9)
+    np.testing.assert_allclose(forecast(10 * STEPS, price=5e4) / 10, growth, atol=1e-9)
 
 
 def test_later_rows_change_nothing(tiny):

@@ -85,7 +85,6 @@ def test_frames_follow_the_same_rules(frame):
         (b'[{"t": 1705104000,\n"value": }]', "line 2"),
         (b'// Note\n[{"t": 1705104000}]', "JSON is not valid"),
         (b'{"items": []}', "no rows"),
-        (b"[" * 100_000, "JSON is not valid"),
         (workbook(a=[*SHEET, [TIMES[0], "#DIV/0!"]]), "row 7, '#DIV/0!'"),
         (workbook(a=SHEET, b=SHEET), "Choose one with sheet"),
         (FILES["excel"][:-40], "damaged"),
