@@ -5,6 +5,7 @@ import numpy as np
 from app.errors import Leak
 from app.forecasting.design import Design
 from app.forecasting.fitted import Fitted
+from app.forecasting.models.registry import specs
 from app.forecasting.rows import Rows
 from app.forecasting.series import Floats, Ints, iso
 
@@ -15,13 +16,15 @@ TOLERANCE = 1e-3  # Of the scaled target. Float32 sums differ with the size of t
 def check_causal(fitted: Fitted, design: Design, at: Ints, forecast: Floats) -> None:
     """Forecast a few of the rows again, each alone and with the series cut off at its origin.
 
-    They are the first, the middle one, and those on which the model gained most over its median.
+    They are those on which the model gained most over its median, the first and the middle one.
+    Our own rules, which run on every series, get only the first of these.
     """
     if not len(at):
         return
     actual = design.growth[at]
     gains = np.abs(actual - np.median(forecast)) - np.abs(actual - forecast)
-    for row in sorted({0, len(at) // 2, *np.argsort(gains)[-BEST_ROWS:].tolist()}):
+    sample = [*np.argsort(-gains)[:BEST_ROWS].tolist(), 0, len(at) // 2]
+    for row in sample[:1] if specs()[fitted.name].is_rule else sorted(set(sample)):
         alone = (design.until(at[row]), at[row : row + 1])
         as_target = Rows([alone], fitted.scaler).from_growth
         again, before = as_target(fitted.growth(alone)), as_target(forecast[row : row + 1])

@@ -84,9 +84,9 @@ class Series:
 
     @cached_property
     def balances(self) -> Floats:
-        """One column per token."""
+        """One row per token."""
         columns = [each for name, each in self.extras.items() if name.endswith(BALANCE_SUFFIX)]
-        return np.column_stack(columns) if columns else np.empty((len(self.times), 0))
+        return np.array(columns).reshape(len(columns), len(self.times))
 
     @cached_property
     def _clock(self) -> Floats:
@@ -138,6 +138,8 @@ class Series:
 
     def last_known(self, column: Floats, times: Ints) -> Floats:
         """The newest non-blank entry of `column` at or before each of `times`, else NaN."""
-        known = ~np.isnan(column)
-        position = np.searchsorted(self.times[known], times, side="right")
-        return np.concatenate([[np.nan], column[known]])[position]
+        rows = np.searchsorted(self.times, times, side="right") - 1
+        if np.isnan(column[rows]).any():  # Only then is the whole column read.
+            known = np.append(-1, np.flatnonzero(~np.isnan(column)))
+            rows = known[np.searchsorted(known, rows, side="right") - 1]
+        return np.where(rows >= 0, column[rows], np.nan)

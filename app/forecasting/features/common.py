@@ -33,9 +33,9 @@ def extra(series: Series, name: str) -> Floats:
 def balance_extremes(series: Series) -> tuple[Floats, Floats, Floats]:
     """The largest, smallest and total token balance in each row; blank if any token's is."""
     balances = series.balances
-    if balances.shape[1] < 2:
-        balances = np.full((len(series.times), 1), np.nan)
-    return balances.max(axis=1), balances.min(axis=1), balances.sum(axis=1)
+    if len(balances) < 2:
+        balances = np.full((1, len(series.times)), np.nan)
+    return balances.max(axis=0), balances.min(axis=0), balances.sum(axis=0)
 
 
 def imbalance(series: Series) -> Floats:
