@@ -17,7 +17,7 @@ BURST_LIMIT = 5  # In units of the largest ordinary day, as is the next.
 ONE_OFF = 25
 FORECAST_SHARE = 0.4
 SHORT_SHARE = 0.45
-STEPS_SEEN, STEP_FACTOR = 5, 15  # A span is idle if this many days earned that many times more.
+STEP_FACTOR = 15  # A span is idle if regular steps, such as harvests, earn this many times more.
 RARE = 12 * DAY  # Updates this far apart are too few for the windows.
 STEP_WISE = 0.4  # With this share of idle spans, only the long windows count.
 
@@ -53,11 +53,16 @@ def expected_growth(series: Series, origins: Ints, horizon: int, forecast: Float
 
     # Where yield comes in steps, the last few days show only the place in the cycle.
     sizes = np.abs(series.past_growth(origins, min(horizon, DAY), count))
-    weekly_step = np.sort(np.nan_to_num(days), axis=1)[:, -STEPS_SEEN] * min(share, 1)
-    little = np.maximum(known_mean(sizes) / 50, weekly_step / STEP_FACTOR)
+    little = np.maximum(known_mean(sizes) / 50, _regular_step(days) * min(share, 1) / STEP_FACTOR)
     idle = known_mean(np.where(np.isnan(sizes), np.nan, sizes <= little[:, None]))
     trust = np.nan_to_num(np.maximum(1 - idle / STEP_WISE, 0))
     return long + trust * (FORECAST_SHARE * (lifted - long) + SHORT_SHARE * (short - long))
+
+
+def _regular_step(days: Floats) -> Floats:
+    """The fifth-largest day if it is about as large as the others, as bursts are not; else 0."""
+    fifth, second = np.sort(np.nan_to_num(days), axis=1)[:, [-5, -2]].T
+    return np.where(fifth > 0.6 * second, fifth, 0)
 
 
 def _mean_rates(series: Series, origins: Ints, windows: Ints) -> Floats:
