@@ -9,7 +9,7 @@ from app.forecasting.features.averages import known_mean, known_median
 from app.forecasting.features.common import ratio
 from app.forecasting.features.days import DAYS, burst_ceiling
 from app.forecasting.models.registry import BASELINES
-from app.forecasting.series import DAY, Floats, Ints, Series
+from app.forecasting.series import DAY, Floats, Ints, Mask, Series
 
 SHORT_DAYS = (1, 3, 7, 14)
 LONG_DAYS = (21, 42)  # Whole cycles of yield that arrives every third or seventh day.
@@ -17,7 +17,7 @@ BURST_LIMIT = 5  # In units of the largest ordinary day, as is the next.
 ONE_OFF = 25
 FORECAST_SHARE = 0.4
 SHORT_SHARE = 0.45
-STEP_FACTOR = 15  # A span is idle if regular steps, such as harvests, earn this many times more.
+STEP_FACTOR = 10  # Harvests on top of fees are at least this many times an ordinary day.
 RARE = 12 * DAY  # Updates this far apart are too few for the windows.
 STEP_WISE = 0.4  # With this share of idle spans, only the long windows count.
 
@@ -53,16 +53,17 @@ def expected_growth(series: Series, origins: Ints, horizon: int, forecast: Float
 
     # Where yield comes in steps, the last few days show only the place in the cycle.
     sizes = np.abs(series.past_growth(origins, min(horizon, DAY), count))
-    little = np.maximum(known_mean(sizes) / 50, _regular_step(days) * min(share, 1) / STEP_FACTOR)
-    idle = known_mean(np.where(np.isnan(sizes), np.nan, sizes <= little[:, None]))
-    trust = np.nan_to_num(np.maximum(1 - idle / STEP_WISE, 0))
+    idle = known_mean(np.where(np.isnan(sizes), np.nan, sizes <= known_mean(sizes)[:, None] / 50))
+    trust = np.nan_to_num(np.maximum(1 - idle / STEP_WISE, 0)) * ~_pays_in_steps(days)
     return long + trust * (FORECAST_SHARE * (lifted - long) + SHORT_SHARE * (short - long))
 
 
-def _regular_step(days: Floats) -> Floats:
-    """The fifth-largest day if it is about as large as the others, as bursts are not; else 0."""
-    fifth, second = np.sort(np.nan_to_num(days), axis=1)[:, [-5, -2]].T
-    return np.where(fifth > 0.6 * second, fifth, 0)
+def _pays_in_steps(days: Floats) -> Mask:
+    """Whether the last three spans of eight days each had a like step, far above their median."""
+    spans = np.nan_to_num(days[:, -24:]).reshape(-1, 3, 8)
+    steps = spans.max(axis=2)
+    alike = steps.min(axis=1) > steps.max(axis=1) / 2
+    return alike & (steps > STEP_FACTOR * np.abs(np.median(spans, axis=2))).all(axis=1)
 
 
 def _mean_rates(series: Series, origins: Ints, windows: Ints) -> Floats:

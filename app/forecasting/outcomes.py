@@ -11,7 +11,10 @@ from app.forecasting.series import Table
 
 
 def complete(design: Design, runs: Sequence[tuple[str, Table]]) -> None:
-    """Fill in those columns, in place. Each run is a model, and its predictions for the series."""
+    """Fill in `expected`, `one_off`, `misread` and `unranked` on the test rows, in place.
+
+    Each run is a model's name and its predictions for the series.
+    """
     models, tables = zip(*runs, strict=True)
     first = tables[0]
     rows, history = first[first["tested"]], design.history

@@ -98,14 +98,20 @@ class _Scan:
         if (undone := self._undone_at(row)) is not None:
             self._mark_bad(undone, row)
             self._judge(undone, row)  # What is left may be a real move.
-        elif self.spikes.get(row, -1) >= self.judged_to:
-            return self._mark_bad(self.spikes[row], row)  # Too small to count as noise.
+            self._count(row)
+        elif self._is_lone_spike(row):
+            self._mark_bad(self.spikes[row], row)
         else:
             start = min(max(int(self.window_starts[row]), self.judged_to), row - 1)
-            if not (self._judge(row - 1, row) or (start < row - 1 and self._judge(start, row))):
-                return None
-        (self.rises if self.logs[row] > self.logs[row - 1] else self.falls).append(row)
-        return self._check_for_noise(row)
+            if self._judge(row - 1, row) or (start < row - 1 and self._judge(start, row)):
+                self._count(row)
+
+    def _is_lone_spike(self, row: int) -> bool:
+        """Frequent small spikes are just how the feed reads, and the models can smooth them."""
+        if self.spikes.get(row, -1) < self.judged_to:
+            return False
+        few = len(self.moves) < MOVES_IN_MONTH
+        return few or self.times[row] - self.times[self.moves[-MOVES_IN_MONTH].end] > MONTH
 
     def _undone_at(self, row: int) -> int | None:
         """The start of the earliest recent move of which `row` takes back more than half."""
@@ -172,15 +178,16 @@ class _Scan:
     def _harvests(self, row: int, size: float) -> list[int]:
         return harvests(self.times[: row + 1], self.real_steps[: row - 1], size)
 
-    def _check_for_noise(self, row: int) -> None:
+    def _count(self, row: int) -> None:
+        """Note a move's direction, and whether the price has become noise."""
+        (self.rises if self.logs[row] > self.logs[row - 1] else self.falls).append(row)
         month_ago = int(np.searchsorted(self.times, self.times[row] - MONTH))
         for count, since in ((MOVES_IN_ROWS, row - NOISY_ROWS), (MOVES_IN_MONTH, month_ago)):
             if all(
-                len(rows) >= count and rows[-count] > since for rows in (self.rises, self.falls)
+                len(each) >= count and each[-count] > since for each in (self.rises, self.falls)
             ):
-                first = next(each for each in self.moves if each.end > since)
-                return self._mark_noise(first.start, row)
-        return None
+                self._mark_noise(next(each.start for each in self.moves if each.end > since), row)
+                break
 
     def _mark_noise(self, start: int, row: int) -> None:
         """It lasts until the price has gone a month without a large fall."""

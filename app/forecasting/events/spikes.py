@@ -14,7 +14,7 @@ def find_spikes(steps: Floats, longest: int, cap: float) -> dict[int, int]:
 
     A spike lasts at most `longest` rows. An earlier step counts as `cap` at most.
     """
-    if not len(steps) or steps.min() > -SMALLEST_SPIKE:
+    if not len(steps) or steps.min() > -SMALLEST_SPIKE * (1 - LEFT_OVER):
         return {}
     totals = np.append(0, np.minimum(np.abs(steps), cap).cumsum())
     rows = np.arange(len(steps))
