@@ -59,11 +59,12 @@ def expected_growth(series: Series, origins: Ints, horizon: int, forecast: Float
 
 
 def _pays_in_steps(days: Floats) -> Mask:
-    """Whether the last three spans of eight days each had a like step, far above their median."""
+    """Whether the last three spans of eight days each had fees, and a like step far above them."""
     spans = np.nan_to_num(days[:, -24:]).reshape(-1, 3, 8)
     steps = spans.max(axis=2)
     alike = steps.min(axis=1) > steps.max(axis=1) / 2
-    return alike & (steps > STEP_FACTOR * np.abs(np.median(spans, axis=2))).all(axis=1)
+    fees = np.median(spans, axis=2)
+    return alike & ((fees > 0) & (steps > STEP_FACTOR * fees)).all(axis=1)
 
 
 def _mean_rates(series: Series, origins: Ints, windows: Ints) -> Floats:
