@@ -74,6 +74,11 @@ def load(connection: Connection, series_id: int) -> dict[str, Coverage]:
     return {source: Coverage.model_validate(each) for source, each in found.items()}
 
 
+def is_unchecked(sources: dict[str, Coverage]) -> bool:
+    """Whether no source has yet been read beside the stored rows, as after an upgrade."""
+    return all(each.until is None for each in sources.values())
+
+
 def store(connection: Connection, series_id: int, sources: dict[str, Coverage]) -> None:
     dumped = {source: each.model_dump(mode="json") for source, each in sources.items()}
     series.change_sync(connection, series_id, coverage=dumped)
@@ -97,8 +102,9 @@ def note_replacement(
     overlaps = stored["time"].between(first, last).any()
     if sources and overlaps and not disagreement(stored, new, record.kind):
         _cancel_sync(connection, record)
-        fresh = Coverage(newest=last, excluded=[(first, last)])
-        store(connection, record.id, dict.fromkeys(sources, fresh))
+        for source, each in sources.items():
+            sources[source] = Coverage(newest=last, excluded=[*each.excluded, (first, last)])
+        store(connection, record.id, sources)
     else:
         unbind(connection, record)
 

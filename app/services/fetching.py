@@ -35,7 +35,7 @@ class Fetch:
         listing = live.describe(Listing(**record.wanted), self._endpoints)
         after = sources.get(listing.source, Coverage()).resume_after
         batches = live.fetch(listing, self._endpoints, after)
-        if not sources:
+        if coverage.is_unchecked(sources):
             batches = self._held_back(batches, listing)
         for batch in batches:
             self._store(listing, batch.frame, progress=batch.progress)
@@ -99,7 +99,7 @@ def _add(
     """Store the rows and bind the series to their listing. Gives the sync's new state."""
     stored = series.observations(connection, record.id)
     sources = {} if record.replacing else coverage.load(connection, record.id)
-    if not (sources or record.replacing):
+    if coverage.is_unchecked(sources) and not record.replacing:
         _require_agreement(stored, [frame], listing)
     covered = sources.setdefault(listing.source, Coverage())
     if record.replacing:

@@ -126,8 +126,8 @@ def _merged(
     if options.replace:
         coverage.note_replacement(connection, record, stored, frame)
         return swap(stored, frame)
-    believed = options.overwrite or options.scale
-    if not believed and (found := disagreement(stored, frame, record.kind)):
+    found = None if options.overwrite else disagreement(stored, frame, record.kind)
+    if found and not (found.in_scale and options.scale):
         cause, remedy = (
             ("The scale disagrees with the stored series", "Give ?scale= to divide the values")
             if found.in_scale

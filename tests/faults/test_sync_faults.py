@@ -136,9 +136,8 @@ def test_a_permanent_sql_error_fails_the_sync_and_an_outage_does_not(
     assert "No such pool" in synced(client, "usdp")["error"]
 
 
-def test_what_the_release_skipped_is_filled_and_its_empty_series_go(tmp_path, curve, database):
-    served = curve.served("usdp")
-    recent = pd.DataFrame([*served.items()][-5:], columns=["time", "value"])
+def as_the_release_left_it(database, recent):
+    """`usdp` holds the `recent` rows and has been synced. `frax`'s first sync failed."""
     with database.write() as connection:
         command.upgrade(_alembic(connection), "0002")
         for number, name in enumerate(("usdp", "frax"), 1):
@@ -154,8 +153,22 @@ def test_what_the_release_skipped_is_filled_and_its_empty_series_go(tmp_path, cu
         connection.execute(text("INSERT INTO syncs VALUES (2, 'failed', 0, 0, 'Down', 1, NULL)"))
         series.rewrite(connection, 1, recent, 0)
         first, last = min(recent["time"]), max(recent["time"])
-        series.change(connection, 1, observations=5, first=first, last=last, spacing=1)
+        series.change(connection, 1, observations=len(recent), first=first, last=last, spacing=1)
 
+
+def test_an_upgrade_fills_no_other_pools_rows_with_the_sources(tmp_path, curve, database):
+    other = {at + 1: 1.02 * value for at, value in [*curve.served("usdp").items()][-60:]}
+    as_the_release_left_it(database, pd.DataFrame(other.items(), columns=["time", "value"]))
+    with local(settings(tmp_path, curve, database_url=database.url)) as client:
+        assert "another pool's history" in synced(client, "usdp")["error"]
+        assert rows(client, "usdp") == other
+
+
+def test_what_the_release_skipped_is_filled_and_its_empty_series_go(tmp_path, curve, database):
+    served = curve.served("usdp")
+    recent = pd.DataFrame([*served.items()][-5:], columns=["time", "value"])
+    as_the_release_left_it(database, recent)
+    last = max(served)
     with local(settings(tmp_path, curve, database_url=database.url)) as client:
         assert [each["name"] for each in client.get("/pools")["items"]] == ["usdp"]
         assert client.get("/pools/frax/sync")["error"] == "Down"

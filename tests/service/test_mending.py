@@ -24,15 +24,15 @@ def delete(server, name, **period):
     return server.http.delete(f"/pools/{name}/observations", params=period)
 
 
-@pytest.mark.parametrize("option", [{"overwrite": True}, {"scale": 1}], ids=["overwrite", "scale"])
-def test_another_pools_rows_are_refused_unless_the_caller_insists(server, option):
-    name = f"mend-{next(iter(option))}"
+def test_another_pools_rows_are_refused_unless_the_caller_insists(server):
+    name = "mend-another"
     server.upload(name, FRAME)
     for other in (OTHER, OTHER.assign(time=FRAME["time"])):
         cause = refusal(server.send(name, other), 409)
         assert "another pool" in cause and "replace=true" in cause
     assert values(server, name) == FRAME["value"].tolist()
-    assert server.upload(name, OTHER, **option)["added"] == len(OTHER)
+    refusal(server.send(name, OTHER, scale=1), 409)
+    assert server.upload(name, OTHER, overwrite=True)["added"] == len(OTHER)
 
 
 def test_replace_swaps_every_row_and_column(either):

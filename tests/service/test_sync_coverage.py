@@ -127,6 +127,13 @@ def test_a_mended_download_keeps_its_source_and_its_mending(client, curve, name)
     assert served.keys() - rows(client, name) == {dropped}
 
 
+def test_a_replacement_keeps_earlier_deletions(client, curve, name):
+    synced(client, name)
+    client.delete(f"/pools/{name}/observations", end=iso([*curve.served(name)][20]))
+    upload(client, name, rows(client, name), replace=True)
+    assert synced(client, name)["added"] == 0
+
+
 @pytest.mark.parametrize("part", [slice(100), slice(-100, None)], ids=["first batch", "last batch"])
 def test_a_first_sync_into_another_pools_rows_stores_nothing(client, curve, name, part):
     other = {at + HOUR: 1.004 * value for at, value in [*curve.served(name).items()][part]}

@@ -17,7 +17,9 @@ def check_names(columns: Sequence[Column], price: Column | None, kind: Kind, can
     """Refuse a yield history, and a coin's export that is sent as a pool."""
     rates, name = [c.name for c in columns if names.is_rate(c.name)], price.name if price else ""
     # Yield sites add a token's or a share's price: `price_0`, `pricePerShare`.
-    incidental = names.is_called(name, names.LOOSE_PRICE) and (rates[1:] or name[-1].isdigit())
+    incidental = names.is_called(name, names.LOOSE_PRICE) and names.is_called(
+        name, [r".*(share|\d)"]
+    )
     plain = names.is_called(name, names.VIRTUAL_PRICE + names.PLAIN_PRICE)
     if rates and (not price or name in rates or (incidental and not plain)):
         raise Invalid(
@@ -40,9 +42,10 @@ def moves_like_a_coin(values: Floats) -> bool:
     """A virtual price is near 1 and seldom falls. Noise makes it fall, but not wander."""
     moves = np.diff(logs := np.log(values))
     falls_often = (moves < -1e-4).sum() > len(moves) / 5
-    if not ((values >= LOWEST) & (values <= HIGHEST)).any():
+    wild = falls_often and (values.min() > 2 or np.median(np.abs(moves)) > 0.04)
+    if wild or not ((values >= LOWEST) & (values <= HIGHEST)).any():
         return bool(falls_often or (np.abs(moves) > 0.01).sum() > len(moves) / 2)
-    if not falls_often or (lag := min(len(logs) // 8, 50)) < 10:
+    if not falls_often or (lag := min(len(logs) // 8, 50)) < 10 or np.ptp(logs) < 0.05:
         return False
     # Over `lag` steps a random walk spreads by the root of `lag`, and noise not at all.
     far, near = (np.median(np.abs(d - np.median(d))) for d in (logs[lag:] - logs[:-lag], moves))
@@ -72,12 +75,12 @@ def refuse_cut(price: Column, values: Floats) -> None:
     *moves, final = np.diff(np.log(values))
     # A round price is short too. A cut one falls as no other did, and more digits would undo that.
     digits = "".join(filter(str.isdecimal, cells[-1]))
-    undone = np.log1p(1 / float(digits)) if "." in cells[-1] else np.inf
+    undone = np.log1p(1 / float(digits)) if decimals and values[-1] > values[-2] / 5 else np.inf
     falls = final < 2 * min([0, *moves]) <= final + undone
     first_ever = values[-1] == 1 and max(moves, default=1) <= 0  # In a file that runs backwards.
-    if falls or (own <= np.quantile(usual, 0.02) - 4 and not first_ever):
+    if falls or (own + 4 <= np.quantile(usual, 0.02) >= 8 and not first_ever):
         price.refuse(
             np.arange(len(cells)) == len(usual),
             "looks cut short: it has few digits, and the file ends there without a line break. "
-            "Export the file again or, if the price is complete, set value_column.",
+            "Export the file again or, if the price is complete, end the line or set value_column.",
         )

@@ -32,6 +32,5 @@ def stamps(times: "pd.Series[int]") -> NDArray[np.str_]:
 
 
 def _inert(cell: object) -> object:
-    if isinstance(cell, str) and cell.lstrip(" ").startswith(FORMULA_STARTS):
-        return "'" + cell
-    return cell
+    is_formula = isinstance(cell, str) and cell.lstrip(" ").startswith(FORMULA_STARTS)
+    return f"'{cell}" if is_formula else cell

@@ -121,7 +121,7 @@ class _Reader:
                     doubts.refuse_cut(price.take(priced[-300:]), values[priced[-300:]])
                 guessed = kind == "pool" and not names.is_called(price.name, names.VIRTUAL_PRICE)
                 if guessed and doubts.moves_like_a_coin(frame["value"].to_numpy()):
-                    raise doubts.coin_refusal(price, "it moves as a market does")
+                    raise doubts.coin_refusal(price, "it moves as a market or a rate does")
             self.reading.frames[label] = frame
             self.reading.skipped[label] = len(members) - len(priced)
             own = [c if c in self.table.stated else c.take(rows[members]) for c in self.units]

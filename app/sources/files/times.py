@@ -54,8 +54,7 @@ def parse_times(column: Column, order: DateOrder | None) -> tuple[Ints, Mask, Da
     refuse_shortened(column)
     times, local, found = _parse(column, order)
     column.refuse(np.isnan(times), _NOT_A_TIME)
-    early = f"is before {EARLIEST.year}, too early to be right. Correct it, or set time_column."
-    column.refuse(times < to_time(EARLIEST), early)
+    column.refuse(times < to_time(EARLIEST), "is before 2000. Correct it, or set time_column.")
     latest = to_time(datetime.now(UTC)) + DAY  # A day's grace covers local times.
     column.refuse(times > latest, "is in the future. Correct or remove the row, or set date_order.")
     return times.astype(np.int64), local, found

@@ -86,9 +86,8 @@ def read_extras(columns: dict[str, Column], kind: Kind, how: HowRead) -> dict[st
 def _read_extra(name: str, column: Column, mark: DecimalMark) -> Floats:
     in_percent = name == "apy" and names.PERCENT.search(column.name) and not column.mostly(".*%")
     values = parse_numbers(column, mark, -2 if in_percent else 0)
-    fix = "Correct the cell or leave it blank."
-    column.refuse(~np.isfinite(values), f"is not a finite number. {fix}", unless=BLANKS)
-    column.refuse((values < 0) & (name != "apy"), f"is negative. {fix}")
+    column.refuse(~np.isfinite(values), "is not a finite number. Correct or clear it.", BLANKS)
+    column.refuse((values < 0) & (name != "apy"), "is negative. Correct or clear it.")
     return values
 
 

@@ -119,3 +119,10 @@ def test_a_small_file_may_not_decode_to_a_huge_one(make):
     assert len(data) < 2**20
     with pytest.raises(TooLarge, match=r"decompressed|of its size"):
         read(data)
+
+
+def test_a_stray_cell_or_a_sparse_sheet_of_notes_refuses_no_workbook():
+    book = openpyxl.load_workbook(io.BytesIO(workbook(AZ20000=" ")))
+    book.create_sheet("Notes")["Z40000"] = "Ask the treasurer"
+    book.save(file := io.BytesIO())
+    assert len(read_file(file.getvalue(), "pool", ReadOptions()).frames[""]) == 2

@@ -119,3 +119,22 @@ def test_a_complete_file_needs_no_final_line_break(digits, order):
 @pytest.mark.parametrize("values", [[1.0211, 1.0212, 1.0213, 0.71], [1.05, 1.04, 1.04, 1.0]])
 def test_a_round_loss_is_no_cut(values):
     assert read(table(values)).frames[""]["value"].tolist() == values
+
+
+def test_a_rate_under_a_pools_name_is_no_price():
+    with pytest.raises(Invalid, match="a rate"):
+        read(table([3.1, 3.15, 3.08, 3.2, 3.02, 3.11], "steth") + "\n")
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind"),
+    [([2301.55, 2350.25, 2410.75, 2400], "coin"), ([1.012345, 1.012456, 1.012567, 1.02], "pool")],
+)
+def test_a_typed_file_may_end_on_a_round_price(cells, kind):
+    assert read(table(cells, "price"), kind).frames[""]["value"].tolist() == cells
+
+
+def test_a_price_beside_rates_and_a_gentle_random_walk_are_read():
+    text = "date,lp_price,apy,apr\n2024-01-01,1.01,0.03,0.03\n"
+    assert read(text).how.value_column == "lp_price"
+    assert as_pool(1 + np.random.default_rng(0).normal(1e-4, 3e-4, 200).cumsum()).frames

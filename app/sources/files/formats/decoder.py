@@ -52,7 +52,9 @@ def sheet_rows(data: bytes, name: str) -> list[list[Any]]:
     rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
         skip_empty_area=False, preserve_errors=True, empty_as_none=True
     )
-    return [[_plain(cell) for cell in row] for row in rows]
+    # A stray space far to the right would make every row as wide.
+    width = max({0} | {n for r in rows for n, c in enumerate(r, 1) if c not in (None, "", " ")})
+    return [[_plain(cell) for cell in row[:width]] for row in rows]
 
 
 def _plain(cell: Any) -> Any:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from app.sources.files import names
-from app.sources.files.limits import MAX_OBJECT_CELLS, check_shape
+from app.sources.files.limits import MAX_COLUMNS, MAX_OBJECT_CELLS, check_shape
 from app.sources.files.numbers import ANY_NUMBER
 from app.sources.files.options import Format, ReadOptions
 from app.sources.files.table import Table, object_column
@@ -16,6 +16,7 @@ HEAD_ROWS = 100
 _TIME = re.compile(ANY_TIME, re.IGNORECASE)
 _NUMBER = re.compile(ANY_NUMBER, re.IGNORECASE)
 Row = Sequence[str]
+Grid = Sequence[Sequence[object]]
 
 
 @dataclass(frozen=True)
@@ -96,13 +97,13 @@ def _is_subheading(row: Row) -> bool:
     )
 
 
-def grid_header(rows: Sequence[Sequence[object]], options: ReadOptions, share: float = 1) -> Header:
-    check_shape(len(rows), max(map(len, rows), default=0), MAX_OBJECT_CELLS, share)
-    head = [["" if cell is None else str(cell) for cell in row] for row in rows[:HEAD_ROWS]]
+def grid_header(rows: Grid, options: ReadOptions) -> Header:
+    head = [["" if c is None else str(c) for c in row[:MAX_COLUMNS]] for row in rows[:HEAD_ROWS]]
     return find_header(head, options)
 
 
-def grid_table(format: Format, rows: Sequence[Sequence[object]], header: Header) -> Table:
+def grid_table(format: Format, rows: Grid, header: Header, share: float = 1) -> Table:
+    check_shape(len(rows), max(map(len, rows), default=0), MAX_OBJECT_CELLS, share)
     cells = enumerate(zip_longest(*rows[header.start :]))
     columns = [object_column(*header.heading(at), each) for at, each in cells]
     placed = [replace(c, place=lambda row: f"row {header.start + row + 1}") for c in columns]
