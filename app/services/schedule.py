@@ -60,12 +60,10 @@ def run_due(runtime: Runtime) -> None:
 def _to_retrain(connection: Connection, kind: Kind) -> list[str]:
     """The synced series and, so that the leaderboard keeps them, the benchmarked uploads."""
     real = [each for each in series.listed(connection, kind) if not each.simulated]
-    if not any(each.succeeded for each in real):
+    if not (synced := {each.name for each in real if each.listing and each.succeeded}):
         return []
-    before = benchmarks.names_benchmarked(connection, kind)
-    return [
-        each.name for each in real if each.succeeded or (each.observations and each.name in before)
-    ]
+    wanted = synced | benchmarks.names_benchmarked(connection, kind)
+    return [each.name for each in real if each.observations and each.name in wanted]
 
 
 def _next_runs(state: Record) -> list[int | None]:

@@ -10,7 +10,7 @@ import pytest
 from app.forecasting.series import iso
 from tests.support.checks import refusal
 from tests.support.outside import DAY, BinanceStandIn, CurveStandIn
-from tests.support.server import Server, until
+from tests.support.server import Server, pool, until
 
 ADDRESS = "0x" + "ab" * 20
 
@@ -83,12 +83,16 @@ def test_a_failed_sync_says_so_and_the_next_one_carries_on(live):
     failed = synced(live, "/pools/mine", {"chain": "ethereum", "address": ADDRESS})
     assert (failed["status"], live.get("/pools/mine")["last_error"]) == ("failed", failed["error"])
     assert "500" in failed["error"]
+    events = {each["kind"]: each for each in live.get("/pools/mine/events")["items"]}
+    assert "500" in events["sync_failed"]["message"]
+    assert "sync_failed" in live.get("/pools/mine")["flags"]
 
     live.curve.outage = None
     finished = synced(live, "/pools/mine")
     assert failed["added"] + finished["added"] == len(live.curve.served(ADDRESS))
     assert holds_exactly(live, "/pools/mine", live.curve.served(ADDRESS))
     assert synced(live, "/pools/mine")["added"] == 0
+    assert live.get("/pools/mine/forecast")["flags"] == []
     assert "not the base APY" in live.get("/pools/mine")["meaning"]
     other = live.http.post("/pools/mine/sync", json={"address": "0x" + "cd" * 20})
     assert "another name" in refusal(other, 409)
@@ -137,6 +141,9 @@ def test_the_schedule_survives_a_restart_and_a_missed_run_happens_once(live, tra
     def scheduled():
         return [each for each in live.get("/benchmarks")["items"] if each["scheduled"]]
 
+    for name in ("uploaded", "never-benchmarked"):
+        live.upload(name, pool(days=30))
+    live.benchmark(pools=["uploaded"], models=["no_change"])
     live.http.put("/schedule", json={"retrain_every_hours": 2}).raise_for_status()
     live.stop()
     with closing(sqlite3.connect(live.folder / "curvecast.db")) as database, database:
@@ -145,6 +152,8 @@ def test_the_schedule_survives_a_restart_and_a_missed_run_happens_once(live, tra
     benchmark = live.ended(until(scheduled)[0]["id"])
     assert (benchmark["status"], len(scheduled())) == ("succeeded", 1)
     assert live.get("/pools/3pool/forecast")["benchmark"] == benchmark["id"]
+    assert live.get("/leaderboard")["benchmark"] == benchmark["id"]
+    assert {"uploaded", "never-benchmarked"} & {*benchmark["pools"]} == {"uploaded"}
     schedule = live.get("/schedule")
     assert schedule["retrain_every_hours"] == 2
     assert schedule["next_retrain"] > benchmark["finished"]
