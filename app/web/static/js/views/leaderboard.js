@@ -106,7 +106,7 @@ function standings(board) {
     { title: "95% interval", cell: interval },
     { title: "Verdict", key: "verdict", as: ui.verdictBadge },
     { title: "MAE", key: "mae", as: format.figure },
-    { title: "RMSE", key: "rmse", as: format.figure },
+    board.sort !== "skill" && { title: "RMSE", key: "rmse", as: format.figure },
     board.kind === "pool" && {
       title: "Bias",
       key: "bias",
