@@ -11,15 +11,13 @@ from app.sources.files.table import Column, listing, quote
 
 LOWEST, HIGHEST = 0.5, 5  # A virtual price starts at 1, and grows slowly.
 LARGEST_USUAL_MOVE = {"pool": 0.05, "coin": 0.25}
+OF_A_TOKEN = [r".*(share|\d)"]  # Yield sites add such prices: `price_0`, `pricePerShare`.
 
 
 def check_names(columns: Sequence[Column], price: Column | None, kind: Kind, candles: bool) -> None:
     """Refuse a yield history, and a coin's export that is sent as a pool."""
     rates, name = [c.name for c in columns if names.is_rate(c.name)], price.name if price else ""
-    # Yield sites add a token's or a share's price: `price_0`, `pricePerShare`.
-    incidental = names.is_called(name, names.LOOSE_PRICE) and names.is_called(
-        name, [r".*(share|\d)"]
-    )
+    incidental = names.is_called(name, names.LOOSE_PRICE) and names.is_called(name, OF_A_TOKEN)
     plain = names.is_called(name, names.VIRTUAL_PRICE + names.PLAIN_PRICE)
     if rates and (not price or name in rates or (incidental and not plain)):
         raise Invalid(

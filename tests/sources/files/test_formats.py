@@ -102,6 +102,16 @@ def test_a_sheet_can_be_chosen():
     assert read(workbook(a=SHEET, b=SHEET), sheet="B").how.sheet == "b"
 
 
+def test_a_hidden_sheet_is_read_only_when_it_is_named():
+    hidden = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(workbook(a=SHEET))) as old, zipfile.ZipFile(hidden, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(b'state="visible"', b'state="hidden"'))
+    with pytest.raises(Invalid, match="no rows"):
+        read(hidden.getvalue())
+    assert read(hidden.getvalue(), sheet="a").how.sheet == "a"
+
+
 @pytest.mark.parametrize(
     ("make", "what"),
     [

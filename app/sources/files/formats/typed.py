@@ -18,7 +18,7 @@ from app.sources.files import limits, names
 from app.sources.files.formats import decoder
 from app.sources.files.formats.header import grid_header, grid_table, split_levels
 from app.sources.files.options import ReadOptions
-from app.sources.files.table import Column, Table, listing, object_column, pick
+from app.sources.files.table import NO_ROWS, Column, Table, listing, object_column, pick
 
 _PAIR = re.compile(r"\('([^']*)', '([^']*)'\)")  # How pandas writes two levels of names.
 # Arrow's own allocator, and OpenBLAS's threads, reserve far more than they use.
@@ -52,7 +52,9 @@ def excel_table(data: bytes, options: ReadOptions, share: float) -> Table:
     with _decoding(data, "workbook", limits.MAX_EXCEL_BYTES, share) as decode:
         every, wanted = decode(decoder.sheet_names)
         wanted = [every[pick(options.sheet, every, "sheet")]] if options.sheet else wanted
-        sheets = {name: decode(decoder.sheet_rows, name) for name in wanted or every}
+        sheets = {name: decode(decoder.sheet_rows, name) for name in wanted}
+    if not sheets:
+        raise Invalid(NO_ROWS)
     headers = {name: grid_header(rows, options) for name, rows in sheets.items()}
     best = max(header.score for header in headers.values())
     name, *rivals = (name for name, header in headers.items() if header.score == best)
