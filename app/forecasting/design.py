@@ -11,7 +11,7 @@ from app.errors import Invalid
 from app.forecasting.events.history import History
 from app.forecasting.features.scale_free import trailing_scale
 from app.forecasting.protocols.base import Protocol
-from app.forecasting.series import DAY, HOUR, Floats, Ints, Kind, Mask, Series
+from app.forecasting.series import DAY, HOUR, Floats, Ints, Kind, Series
 
 MIN_ORIGINS = 30
 MIN_TRAINING_ROWS = 10
@@ -86,10 +86,6 @@ class Design:
         latest = origins[:, None] - np.maximum(back - step // 2, 0)
         return np.maximum(np.searchsorted(self.origins, latest, side="right") - 1, 0)
 
-    def misread(self, origins: Ints) -> Mask:
-        """Whether each origin's price, or its target's, turned out to be a bad reading."""
-        return self.history.misread(origins) | self.history.misread(origins + self.horizon)
-
     @cached_property
     def columns(self) -> dict[str, Floats]:
         parts = [self.protocol.features(*each, self.horizon) for each in self._views(self.origins)]
@@ -140,7 +136,7 @@ class Design:
         spacing = int(np.median(self.series.spacing_at(tested)))
         if problem := too_sparse(self.series.name, self.series.kind, spacing, self.horizon):
             raise problem
-        if self.misread(tested).all():
+        if self.history.misread(tested, self.horizon).all():
             raise self._too_short("one sound reading in its test period", 0)
         first, start = (int(origins[usable[starts[each]]]) for each in (0, number))
         if (known := len(self.known_by(first))) < MIN_TRAINING_ROWS:

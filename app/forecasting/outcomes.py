@@ -24,7 +24,7 @@ def complete(design: Design, runs: Sequence[tuple[str, Table]]) -> None:
     real = history.real.log_at(origins + design.horizon) - history.series.log_at(origins)
     shared = {
         "one_off": np.where(np.isclose(real, rows["actual"], 0, 1e-12), 0, real - rows["actual"]),
-        "misread": design.misread(origins),
+        "misread": history.misread(origins, design.horizon),
         "unranked": design.protocol.mends and flagged(history, origins, UNRANKED),
     }
     for table, own in zip(tables, expected, strict=True):

@@ -67,10 +67,7 @@ def newest(runtime: Runtime, limit: int, before: int | None) -> list[BenchmarkIn
 def cancel(runtime: Runtime, benchmark_id: int) -> BenchmarkInfo:
     with pruning(runtime) as connection:
         status = require(connection, benchmark_id).status
-        if benchmarks.change_active(connection, benchmark_id, status="cancelled", finished=now()):
-            ledger.close(connection, "cancelled", None, benchmark_id=benchmark_id)
-            ledger.drop_outputs(connection, benchmark_id)
-        elif status != "cancelled":
+        if not _stop(connection, benchmark_id, status="cancelled") and status != "cancelled":
             raise Conflict(f"Benchmark {benchmark_id} has ended as {status}: nothing to cancel.")
     runtime.wake()
     return read(runtime, benchmark_id)
@@ -94,10 +91,15 @@ def failing_alone(runtime: Runtime, benchmark_id: int, step: str) -> Iterator[No
         log.exception("benchmark failed", benchmark=benchmark_id, step=step)
         error = f"{step} failed with {type(failure).__name__}. The server's log says more."
         with runtime.database.write() as connection:
-            ending = {"status": "failed", "error": error, "finished": now()}
-            if benchmarks.change_active(connection, benchmark_id, **ending):
-                ledger.close(connection, "cancelled", None, benchmark_id=benchmark_id)
-                ledger.drop_outputs(connection, benchmark_id)
+            _stop(connection, benchmark_id, status="failed", error=error)
+
+
+def _stop(connection: Connection, benchmark_id: int, **ending: str) -> bool:
+    """End it with its open tasks. False if it had already ended."""
+    if stopped := benchmarks.change_active(connection, benchmark_id, finished=now(), **ending):
+        ledger.close(connection, "cancelled", None, benchmark_id=benchmark_id)
+        ledger.drop_outputs(connection, benchmark_id)
+    return stopped
 
 
 def flags_of(members: Iterable[Record]) -> dict[str, list[EventKind]]:

@@ -27,8 +27,8 @@ def refresh(connection: Connection, record: Record, frame: pd.DataFrame, revised
         facts = {"first": first, "last": last, "spacing": whole.spacing}
         facts["summary"] = summarise(history)
         record_outcomes(connection, record.id, history)
-        if record.kind == "pool" and not _is_current(record):
-            _infer_denomination(connection, record.id, whole)
+        if record.kind == "pool" and not record.denomination and not _is_current(record):
+            facts["denomination"] = denominations.infer(whole.name, whole.extras)
     if revised and _was_replaced(connection, record.id, whole):
         benchmarks.detach(connection, record.id)
     version = record.version + 1
@@ -51,12 +51,6 @@ def upgrade(runtime: Runtime) -> None:
 def _is_current(record: Record) -> bool:
     """False until its first rows are stored, and if an earlier release stored them."""
     return "in_force" in record.summary
-
-
-def _infer_denomination(connection: Connection, series_id: int, whole: Series) -> None:
-    if (record := series.by_id(connection, series_id)) and not record.denomination:
-        unit = denominations.infer(whole.name, whole.extras)
-        series.change(connection, series_id, denomination=unit)
 
 
 def _was_replaced(connection: Connection, series_id: int, whole: Series) -> bool:

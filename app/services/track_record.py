@@ -64,7 +64,7 @@ def _outcomes(history: History, horizon: int, served: Sequence[Record]) -> Itera
     targets = origins + horizon
     actual, _ = history.mended.outcomes(origins, horizon)
     observed = np.where(np.isnan(actual), np.nan, np.exp(history.real.log_at(targets)))
-    misread = history.misread(origins) | history.misread(targets)
+    misread = history.misread(origins, horizon)
     prices, previous = (
         np.exp(history.series.log_at(origins)),
         history.mended.growth(origins, horizon),

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from app.forecasting.events.moves import Move, find_moves
+from app.forecasting.events.moves import Move, MoveKind, find_moves
 from app.forecasting.series import Ints, Mask, Series
 
 
@@ -36,7 +36,10 @@ class History:
     @cached_property
     def real(self) -> Series:
         """The price that holders had: with losses and jumps, but no bad readings."""
-        return self._without(self._bad_readings)
+        return self._without(self.standing_of("bad_reading"))
+
+    def standing_of(self, kind: MoveKind) -> list[Move]:
+        return [each for each in self.standing if each.kind == kind]
 
     def until(self, time: int) -> Self:
         return replace(self, series=self.series.until(time))
@@ -51,11 +54,12 @@ class History:
         if start < len(times) or not start:
             yield self, slice(start, None)
 
-    def misread(self, times: Ints) -> Mask:
-        """Whether the price at each time rests on a bad reading."""
-        rows = [row for each in self._bad_readings for row in (each.start, each.end)]
-        bounds = self.series.times[rows]
-        return (np.searchsorted(bounds, times) % 2 == 1) & ~np.isin(times, bounds)
+    def misread(self, origins: Ints, horizon: int) -> Mask:
+        """Whether each origin's price, or its target's, rests on a bad reading."""
+        rows = [row for each in self.standing_of("bad_reading") for row in (each.start, each.end)]
+        bounds, times = self.series.times[rows], np.stack([origins, origins + horizon])
+        within = (np.searchsorted(bounds, times) % 2 == 1) & ~np.isin(times, bounds)
+        return within[0] | within[1]
 
     def noisy(self, times: Ints) -> Mask:
         """Whether the price was known to be noise at each time."""
@@ -67,10 +71,6 @@ class History:
     @property
     def _newest(self) -> int:
         return len(self.series.times) - 1
-
-    @property
-    def _bad_readings(self) -> list[Move]:
-        return [each for each in self.standing if each.kind == "bad_reading"]
 
     @cached_property
     def _revisions(self) -> list[int]:

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from app.forecasting.events.history import History
-from app.forecasting.events.moves import MONTH, SUDDEN, Move
+from app.forecasting.events.moves import MONTH, SUDDEN
 from app.forecasting.series import DAY, Ints, Mask, Series, iso
 
 EventKind = Literal["loss", "jump", "bad_reading", "erratic", "no_fees", "stale", "sync_failed"]
 UNRANKED: tuple[EventKind, ...] = ("erratic", "loss")
 """These keep a pool out of the ranking and the backtest."""
 
-FLAGGED_FOR: dict[EventKind, int] = {"loss": MONTH, "jump": 7 * DAY}
+FLAGGED_FOR: dict[Literal["loss", "jump"], int] = {"loss": MONTH, "jump": 7 * DAY}
 ERRATIC_DAYS = 4  # Days with a loss or a jump, within a month.
 SLOW_LOSS = 0.005  # Below the month's highest price, with no single move to show for it.
 IDLE = 10 * DAY
@@ -67,7 +67,7 @@ def flagged(history: History, times: Ints, kinds: Iterable[EventKind]) -> Mask:
 def _sudden_moves(history: History) -> Iterator[Event]:
     times = history.series.times
     for kind, duration in FLAGGED_FOR.items():
-        moves = [each for each in history.standing if each.kind == kind]
+        moves = history.standing_of(kind)
         ends = times[[each.end for each in moves]]
         for first, last in _runs(ends, SUDDEN):
             change = _change(history.series, moves[first].start, moves[last].end)
@@ -81,7 +81,7 @@ def _slow_losses(history: History) -> Iterator[Event]:
         return
     highest = pd.Series(logs, times.astype("datetime64[us]")).rolling("30D").max().to_numpy()
     falling = (highest - logs > SLOW_LOSS) & (np.diff(logs, prepend=logs[0]) < 0)
-    for each in _noise(history):
+    for each in history.standing_of("noise"):
         falling[each.start : each.calm] = False
     rows = np.flatnonzero(falling)
     for first, last in _runs(times[rows], MONTH):
@@ -93,19 +93,18 @@ def _slow_losses(history: History) -> Iterator[Event]:
 
 def _bad_readings(history: History) -> Iterator[Event]:
     series = history.series
-    for each in history.standing:
-        if each.kind == "bad_reading":
-            first, known = each.start + 1, int(series.times[each.found])
-            message = (
-                f"The reading of {series.values[first]:.7g} at {iso(series.times[first])} was "
-                f"undone by {iso(known)}. Nothing between the two is used."
-            )
-            yield Event("bad_reading", known, known, message)
+    for each in history.standing_of("bad_reading"):
+        first, known = each.start + 1, int(series.times[each.found])
+        message = (
+            f"The reading of {series.values[first]:.7g} at {iso(series.times[first])} was "
+            f"undone by {iso(known)}. Nothing between the two is used."
+        )
+        yield Event("bad_reading", known, known, message)
 
 
 def _erratic_spells(history: History) -> Iterator[Event]:
     times = history.series.times
-    for each in _noise(history):
+    for each in history.standing_of("noise"):
         end = int(times[each.calm]) if each.calm < len(times) else None
         message = (
             f"The virtual price is erratic: from {_day(times[each.start])} it swings up and down, "
@@ -142,10 +141,6 @@ DETECTORS: tuple[Callable[[History], Iterator[Event]], ...] = (
     _erratic_spells,
     _no_fees,
 )
-
-
-def _noise(history: History) -> list[Move]:
-    return [each for each in history.standing if each.kind == "noise"]
 
 
 def _runs(times: Ints, gap: int) -> Iterator[tuple[int, int]]:
