@@ -8,11 +8,12 @@ from typing import Any
 from fastapi import FastAPI
 
 from app import __version__, web
-from app.api import problems, routes
+from app.api import error_replies as problems
+from app.api import routes
 from app.api.cache import ReplyCache
-from app.api.gateway import Gateway
-from app.services import background
-from app.services import demo as demonstration
+from app.api.middleware import Gateway
+from app.services.operations import background
+from app.services.operations import demo as demonstration
 from app.settings import Settings
 
 UPLOADS_AT_ONCE = 4

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import Playwright, sync_playwright
 
-from app.forecasting.series import DAY
+from app.times import DAY
 from tests.support.server import Server, pool
 from tests.web.browser import OPTIONS
 

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from app.forecasting.series import HOUR, Kind
+from app.forecasting.data.series import Kind
 from app.sources.files import observations_csv
+from app.times import HOUR
 from benchmarks import samples
 from benchmarks.harness import Line, Run, Usage, measured
 from benchmarks.programs import OUR_PYTHON, run_command, run_program

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from app.forecasting.series import DAY, HOUR
+from app.times import DAY, HOUR
 from tests.support.server import NEW_YEAR_2025, pool
 
 FIRST_SEED = 7_000  # Apart from the seeds that the tests and the demo use.

@@ -6,8 +6,8 @@ from functools import partial
 
 import pandas as pd
 
-from app.forecasting.series import HOUR
 from app.sources.files import observations_csv
+from app.times import HOUR
 from benchmarks import samples
 from benchmarks.harness import Line, Run, Usage, duration, measured, seconds_of, times, typical
 from benchmarks.serving import leaderboard_of, pid, serving, upload_all

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from app.forecasting.series import DAY, SECOND
 from app.sources.files import observations_csv
+from app.times import DAY, SECOND
 from benchmarks import samples
 from benchmarks.harness import GB, Line, Run, measured, megabytes, seconds_of, typical
 from benchmarks.serving import pid, serving, upload_all

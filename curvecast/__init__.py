@@ -11,10 +11,10 @@ from app.errors import Problem
 
 if TYPE_CHECKING:
     from app.client.frames import Results, benchmark, forecast
-    from app.forecasting.contract import check_model
+    from app.forecasting.data.rows import Rows
     from app.forecasting.models.base import Files, Model
+    from app.forecasting.models.checks import check_model
     from app.forecasting.models.estimator import Estimator
-    from app.forecasting.rows import Rows
 else:  # Hidden from type checkers, which would otherwise accept any misspelt name.
 
     def __getattr__(name: str) -> object:
@@ -41,9 +41,9 @@ _HOMES = {
     "Files": "app.forecasting.models.base",
     "Model": "app.forecasting.models.base",
     "Results": "app.client.frames",
-    "Rows": "app.forecasting.rows",
+    "Rows": "app.forecasting.data.rows",
     "benchmark": "app.client.frames",
-    "check_model": "app.forecasting.contract",
+    "check_model": "app.forecasting.models.checks",
     "forecast": "app.client.frames",
 }
 

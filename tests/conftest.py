@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from app.collector import collect_less_often
+from app.gc_threshold import collect_less_often
 
 collect_less_often()
 os.environ["OMP_NUM_THREADS"] = "1"  # As on the workers, so that numbers match theirs.

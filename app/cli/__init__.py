@@ -5,8 +5,8 @@ import sys
 import typer
 
 from app.cli import backup, benchmarks, data, processes, reproduce, terminal
-from app.collector import collect_less_often
 from app.errors import Problem
+from app.gc_threshold import collect_less_often
 
 cli = typer.Typer(
     help="Leak-free benchmarks and forecasts for Curve Finance pools.",

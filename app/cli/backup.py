@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from app.services.backup import Copied
+    from app.services.operations.backup import Copied
 
 commands = typer.Typer()
 
@@ -14,7 +14,7 @@ commands = typer.Typer()
 @commands.command()
 def backup(folder: Annotated[Path, typer.Argument(help="A folder to create.")]) -> None:
     """Copy the database and the trained models to a new folder. Servers may keep running."""
-    from app.services.backup import create
+    from app.services.operations.backup import create
     from app.settings import from_environment
 
     _report(create(from_environment(), folder), f"to {folder}")
@@ -23,7 +23,7 @@ def backup(folder: Annotated[Path, typer.Argument(help="A folder to create.")]) 
 @commands.command()
 def restore(folder: Annotated[Path, typer.Argument(help="A folder that `backup` made.")]) -> None:
     """Load a backup into an empty database, whether SQLite or Postgres."""
-    from app.services.backup import restore
+    from app.services.operations.backup import restore
     from app.settings import from_environment
 
     _report(restore(from_environment(), folder), f"from {folder}")

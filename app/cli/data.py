@@ -182,7 +182,7 @@ def _synced(client: "Client", kind: "Kind") -> list[str]:
 @commands.command("check-sources")
 def check_sources(as_json: AsJson = False) -> None:
     """Call Curve, Binance and any archive node, and check that they answer as assumed."""
-    from app.services.sync import endpoints
+    from app.services.syncs.submit import endpoints
     from app.sources import live
 
     with terminal.err.status("Calling the services"):

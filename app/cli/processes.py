@@ -35,9 +35,9 @@ def serve(
     """Migrate the database, and serve the API and the dashboard."""
     import uvicorn
 
-    from app.api.access import is_loopback
+    from app.api.auth import is_loopback
     from app.main import create_app
-    from app.services import background
+    from app.services.operations import background
 
     settings = _settings()
     if not (is_loopback(host) or settings.api_key):

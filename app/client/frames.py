@@ -18,7 +18,7 @@ from app.forecasting.intervals import DEFAULT_LEVEL
 from app.forecasting.models.registry import AUTO, DEFAULT_MODELS, checked_names
 from app.schemas.benchmarks import Failure, ProtocolName
 from app.schemas.forecasts import Forecast, ModelQuery
-from app.services.names import normalised
+from app.services.series.lookup import normalised
 from app.sources.files import ReadOptions, read_frame
 
 UNNAMED = "series"

@@ -13,11 +13,11 @@ from uuid import uuid4
 import structlog
 
 from app import __version__
-from app.clock import Loop
 from app.compute import certificates
 from app.compute.local import LocalCluster
 from app.compute.roles import ROLES, ROSTER, Worker
 from app.errors import Unavailable
+from app.loop import Loop
 from app.settings import Settings
 
 T = TypeVar("T")

@@ -22,10 +22,10 @@ from distributed.comm.addressing import get_address_host
 from distributed.utils import get_ip
 
 from app import __version__, logs
-from app.collector import collect_less_often
 from app.compute.certificates import Credentials
 from app.compute.roles import ROSTER, Worker
 from app.errors import Conflict, Unavailable
+from app.gc_threshold import collect_less_often
 from app.settings import Settings
 
 log = structlog.get_logger()

@@ -5,8 +5,9 @@ from math import log
 
 import numpy as np
 
-from app.forecasting.metrics import ROUNDING
-from app.forecasting.series import Floats, Ints, Table
+from app.forecasting.arrays import Floats, Ints
+from app.forecasting.data.series import Table
+from app.forecasting.evaluation.metrics import ROUNDING
 
 DEFAULT_LEVEL = 0.9
 RECENT_ERRORS = 1_000

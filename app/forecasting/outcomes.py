@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from app.forecasting.design import Design
-from app.forecasting.events.timeline import UNRANKED, flagged
-from app.forecasting.expected import means
-from app.forecasting.series import Table
+from app.forecasting.data.design import Design
+from app.forecasting.data.series import Table
+from app.forecasting.events.detectors import UNRANKED, flagged
+from app.forecasting.mean import means
 
 
 def complete(design: Design, runs: Sequence[tuple[str, Table]]) -> None:

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from app.forecasting import blend
-from app.forecasting.design import Design
-from app.forecasting.fitted import Fitted
+from app.forecasting.data.design import Design
+from app.forecasting.data.predictions import average, tabulate
+from app.forecasting.data.series import Kind, Table
 from app.forecasting.intervals import RECENT_ERRORS, USUALLY
+from app.forecasting.models import auto as blend
 from app.forecasting.models.registry import specs
-from app.forecasting.predictions import average, tabulate
-from app.forecasting.series import Kind, Table
+from app.forecasting.training.fitted import Fitted
 
 
 def auto_weights(kind: Kind) -> Mapping[str, float]:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from app.forecasting.series import to_datetime
+from app.times import to_datetime
 
 Time = Annotated[datetime, BeforeValidator(lambda t: to_datetime(t) if type(t) is int else t)]
 """Also takes our own microseconds."""

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field
 
-from app.forecasting.events.timeline import EventKind
+from app.forecasting.events.detectors import EventKind
 from app.schemas.base import HorizonHours, Name, Request, Schema, Time
 
 ProtocolName = Literal["standard", "curve-paper", "crypto-paper"]

@@ -4,11 +4,11 @@ from typing import Literal
 
 from pydantic import Field
 
-from app.forecasting.events.timeline import EventKind
+from app.forecasting.data.series import Kind
+from app.forecasting.evaluation.significance import Verdict
+from app.forecasting.events.detectors import EventKind
 from app.forecasting.intervals import DEFAULT_LEVEL
 from app.forecasting.models.registry import AUTO
-from app.forecasting.series import Kind
-from app.forecasting.significance import Verdict
 from app.schemas.base import Denomination, HorizonHours, Id, Level, Name, Schema, Time
 
 

@@ -4,9 +4,9 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from app.forecasting.events.timeline import EventKind
-from app.forecasting.series import Kind
-from app.forecasting.significance import Verdict
+from app.forecasting.data.series import Kind
+from app.forecasting.evaluation.significance import Verdict
+from app.forecasting.events.detectors import EventKind
 from app.schemas.base import Denomination, Format, HorizonHours, Id, Name, Names, Schema, Time
 from app.schemas.benchmarks import Failure, ProtocolName, Stationarity
 

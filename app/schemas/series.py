@@ -2,8 +2,8 @@
 
 from pydantic import ConfigDict, Field
 
-from app.forecasting.events.timeline import EventKind
-from app.forecasting.series import Kind
+from app.forecasting.data.series import Kind
+from app.forecasting.events.detectors import EventKind
 from app.schemas.base import Denomination, Request, Schema, Time
 from app.schemas.syncs import Sync
 from app.sources.catalogue import Listing

@@ -5,13 +5,14 @@ from sqlalchemy import Connection
 
 from app.errors import NotFound
 from app.forecasting import intervals, untested
-from app.forecasting.design import Design
-from app.forecasting.predictions import COLUMNS, averaged
+from app.forecasting.data.design import Design
+from app.forecasting.data.predictions import COLUMNS, averaged
+from app.forecasting.data.series import Series, Table
 from app.forecasting.protocols import PROTOCOLS
-from app.forecasting.series import HOUR, Series, Table
-from app.services.recipes import Recipe
+from app.services.forecasts.choose_models import Recipe
 from app.store import benchmarks, series
 from app.store.database import Record
+from app.times import HOUR
 
 
 def newest_design(connection: Connection, record: Record, recipe: Recipe) -> Design:

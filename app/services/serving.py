@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from app.compute import inference
-from app.compute.inference import Answer, Question
-from app.compute.plan import role_of
+from app.compute.scheduling.plan import role_of
+from app.compute.worker import inference
+from app.compute.worker.inference import Answer, Question
 from app.errors import Unavailable
+from app.forecasting.data.series import Series
 from app.forecasting.models.registry import specs
-from app.forecasting.series import Series
 from app.services.runtime import Runtime
 from app.store import benchmarks, ledger
 from app.store.artifacts import Artifact, Unusable

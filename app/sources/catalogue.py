@@ -19,7 +19,7 @@ from pydantic import (
 )
 
 from app.errors import Invalid, NotFound
-from app.forecasting.series import MAX_BALANCES, Kind
+from app.forecasting.data.series import MAX_BALANCES, Kind
 
 Source = Literal["curve", "rpc", "binance"]
 IndexType = Literal["uint256", "int128"]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from app.forecasting.series import BALANCE_SUFFIX
+from app.forecasting.data.series import BALANCE_SUFFIX
 
 # Whole symbols, so that a pair such as ETHUSDT or a word such as "tether" is none of them.
 COINS = {

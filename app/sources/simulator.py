@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from app.forecasting.series import DAY, HOUR, YEAR, Floats
+from app.forecasting.arrays import Floats
+from app.times import DAY, HOUR, YEAR
 
 FEE = 0.0001
 

@@ -5,11 +5,12 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, exists, func, insert, select, update
 
+from app.forecasting.data.predictions import from_bytes
+from app.forecasting.data.series import Table
 from app.forecasting.models.registry import reference_for
-from app.forecasting.predictions import from_bytes
-from app.forecasting.series import HOUR, Table
 from app.store.database import Record
 from app.store.tables import benchmarks, members, results, series, snapshots, syncs, tasks
+from app.times import HOUR
 
 ACTIVE = ("queued", "running")
 FINISHED = ("succeeded", "partial")

@@ -8,9 +8,8 @@ from uuid import uuid4
 import structlog
 from psutil import pid_exists
 
-from app.clock import now
-from app.forecasting.series import SECOND
 from app.store.database import Database, Record, change_service, service_state
+from app.times import SECOND, now
 
 LEASE_SECONDS = 10
 log = structlog.get_logger()

@@ -6,10 +6,10 @@ benchmarks of the same protocol and horizon, and no forecast has named it for a 
 
 from sqlalchemy import Connection, Select, delete, exists, func, select, update
 
-from app.forecasting.series import DAY
 from app.store.benchmarks import ACTIVE, FINISHED
 from app.store.forecasts import SCORED
 from app.store.tables import artifacts, benchmarks, members, results, snapshots
+from app.times import DAY
 
 GENERATIONS = 2  # The older one may be in use by a request that began before the newer finished.
 NAMED_FOR = 7 * DAY

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 from sqlalchemy import Connection, delete, func, insert, select, update
 
-from app.forecasting.series import Kind
+from app.forecasting.data.series import Kind
 from app.store import parquet
 from app.store.database import Record
 from app.store.tables import chunks, series, snapshots, syncs

@@ -5,11 +5,11 @@ from typing import cast
 
 import numpy as np
 
+from app.forecasting.arrays import Floats
+from app.forecasting.data.rows import Rows
 from app.forecasting.models.quantum.circuit import encoded_states
 from app.forecasting.models.quantum.matrices import fidelities
 from app.forecasting.models.quantum.qnn import QNN
-from app.forecasting.rows import Rows
-from app.forecasting.series import Floats
 from benchmarks.harness import seconds_of
 from benchmarks.peers import Json, answer
 

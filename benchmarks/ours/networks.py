@@ -4,11 +4,12 @@ from functools import partial
 
 import numpy as np
 
-from app.forecasting.design import Design
+from app.forecasting.data.design import Design
+from app.forecasting.data.series import Series
 from app.forecasting.models.nets.base import Net
-from app.forecasting.pipeline import refit
 from app.forecasting.protocols.crypto_paper import CRYPTO_PAPER
-from app.forecasting.series import DAY, Series
+from app.forecasting.training.local_models import refit
+from app.times import DAY
 from benchmarks.peers import Json, answer
 from benchmarks.peers.training import time_fits
 

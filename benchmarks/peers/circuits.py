@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pennylane as qml
 
+from app.forecasting.arrays import Floats
 from app.forecasting.models.quantum.circuit import DEVICE, WEIGHTS, WIRES, encode, read_out
-from app.forecasting.series import Floats
 from benchmarks.harness import seconds_of
 from benchmarks.peers import Json, answer
 

@@ -2,8 +2,8 @@
 
 import gzip
 
-from app.forecasting.series import HOUR, iso
 from app.sources.files import observations_csv
+from app.times import HOUR, iso
 from tests.support.server import pool
 from tests.support.syncing import rows
 

@@ -7,7 +7,7 @@ import pytest
 
 from app.compute import certificates
 from app.errors import Problem
-from app.services import background
+from app.services.operations import background
 from app.settings import from_environment
 from tests.support.server import CURVECAST, environment, free_port
 

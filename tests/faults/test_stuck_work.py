@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 import numpy as np
 import pytest
 
-from app.forecasting.series import DAY
+from app.times import DAY
 from tests.support.checks import growth, predictions, refusal, rows_by_model
 from tests.support.server import Server, pool
 

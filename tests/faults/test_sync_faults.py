@@ -14,10 +14,10 @@ from sqlalchemy import text
 
 from app.client.local import local
 from app.errors import Conflict
-from app.forecasting.series import HOUR
 from app.sources.catalogue import find
 from app.store import series
 from app.store.database import Database, _alembic
+from app.times import HOUR
 from tests.sources.live import evm, world
 from tests.support.outside import BinanceStandIn, CurveStandIn
 from tests.support.server import CURVECAST, environment, until

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from app.forecasting.backtest import hold_top, market, overlapping
-from app.forecasting.predictions import COLUMNS
-from app.forecasting.series import DAY, HOUR
+from app.forecasting.allocation.backtest import hold_top, market, overlapping
+from app.forecasting.data.predictions import COLUMNS
+from app.times import DAY, HOUR
 
 
 def table(daily_growth, forecasts, start=0):

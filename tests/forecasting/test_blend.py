@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.forecasting.blend import COMPONENTS, blend_fold, fit_weights, prior
-from app.forecasting.predictions import COLUMNS
-from app.forecasting.series import DAY, HOUR
+from app.forecasting.data.predictions import COLUMNS
+from app.forecasting.models.auto import COMPONENTS, blend_fold, fit_weights, prior
+from app.times import DAY, HOUR
 
 
 def components(count, best, step=DAY, gap=1.3):

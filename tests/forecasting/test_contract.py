@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
 
-from app.forecasting import contract
+from app.forecasting.models import checks as contract
 from app.forecasting.models.estimator import Estimator
 from app.forecasting.models.registry import Spec, specs
 from app.forecasting.protocols import PROTOCOLS

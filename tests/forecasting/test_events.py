@@ -5,15 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from app.forecasting import pipeline
-from app.forecasting.design import Design
+from app.forecasting.data.design import Design
+from app.forecasting.data.series import Series, apy_pct
+from app.forecasting.events.detectors import events, flags
 from app.forecasting.events.history import History
-from app.forecasting.events.timeline import events, flags
-from app.forecasting.expected import means
-from app.forecasting.fitted import Fitted
+from app.forecasting.mean import means
 from app.forecasting.protocols import PROTOCOLS
-from app.forecasting.series import DAY, HOUR, YEAR, Series, apy_pct
+from app.forecasting.training import local_models as pipeline
+from app.forecasting.training.fitted import Fitted
 from app.sources.files import ReadOptions, read_file
+from app.times import DAY, HOUR, YEAR
 from tests.support.server import NEW_YEAR_2025, pool
 
 STANDARD = PROTOCOLS["standard"]

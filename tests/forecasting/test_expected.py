@@ -3,9 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.forecasting.expected import expected_growth
-from app.forecasting.features.smoother import smoothed
-from app.forecasting.series import DAY, HOUR, Series
+from app.forecasting.data.series import Series
+from app.forecasting.mean import expected_growth
+from app.forecasting.smoother.weighting import smoothed
+from app.times import DAY, HOUR
 
 
 def pool(steps, spacing=DAY):

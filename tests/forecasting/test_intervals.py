@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from app.forecasting.data.predictions import COLUMNS
 from app.forecasting.intervals import RECENT_ERRORS, USUALLY, bounds
-from app.forecasting.predictions import COLUMNS
-from app.forecasting.series import DAY
+from app.times import DAY
 
 
 def table(errors, scale=1e-5):

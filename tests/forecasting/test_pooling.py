@@ -5,15 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from app.forecasting import pipeline, predictions
-from app.forecasting.blend import COMPONENTS, blend_fold
-from app.forecasting.design import Design
-from app.forecasting.features.scale_free import scale_free_features
+from app.forecasting.data import predictions
+from app.forecasting.data.design import Design
+from app.forecasting.data.series import EXTRAS, Series
+from app.forecasting.features.standard import scale_free_features
 from app.forecasting.intervals import bounds
+from app.forecasting.models.auto import COMPONENTS, blend_fold
 from app.forecasting.models.registry import specs
-from app.forecasting.pooling import MAX_CUTOFFS, evaluate_pooled, refit_pooled
 from app.forecasting.protocols.standard import STANDARD
-from app.forecasting.series import DAY, EXTRAS, HOUR, Series
+from app.forecasting.training import local_models as pipeline
+from app.forecasting.training.global_models import MAX_CUTOFFS, evaluate_pooled, refit_pooled
+from app.times import DAY, HOUR
 
 START = 19_000 * DAY
 

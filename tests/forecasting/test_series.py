@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.forecasting.design import Design
+from app.forecasting.data.design import Design
+from app.forecasting.data.series import Series
 from app.forecasting.protocols import PROTOCOLS
-from app.forecasting.series import DAY, HOUR, Series
+from app.times import DAY, HOUR
 from tests.support.server import pool
 
 MINUTE = HOUR // 60

@@ -3,14 +3,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.forecasting import pipeline
-from app.forecasting.design import Design
+from app.forecasting.data.design import Design
+from app.forecasting.data.series import Series
+from app.forecasting.evaluation.scores import Run, score_series, standings
+from app.forecasting.evaluation.significance import Losses, compare
 from app.forecasting.models.registry import BASELINES
 from app.forecasting.outcomes import complete
 from app.forecasting.protocols import PROTOCOLS
-from app.forecasting.series import DAY, HOUR, Series
-from app.forecasting.significance import Losses, compare
-from app.forecasting.standings import Run, score_series, standings
+from app.forecasting.training import local_models as pipeline
+from app.times import DAY, HOUR
 
 STANDARD = PROTOCOLS["standard"]
 

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.forecasting.features.smoother import smoothed
-from app.forecasting.series import DAY, HOUR, Series
+from app.forecasting.data.series import Series
+from app.forecasting.smoother.weighting import smoothed
+from app.times import DAY, HOUR
 
 START = 19_000 * DAY
 

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from app.forecasting.series import DAY, HOUR
-from app.services.agreement import disagreement
-from app.services.merging import merge
+from app.services.series.agreement import disagreement
+from app.services.series.merge import merge
 from app.sources.files import ReadOptions, read_file
+from app.times import DAY, HOUR
 from tests.support.server import pool
 
 FRAME = pool(days=60)[["time", "value"]]

@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 
-from app.clock import now
-from app.forecasting.series import DAY, HOUR, iso
+from app.times import DAY, HOUR, iso, now
 from tests.support.checks import predictions, refusal, rows_by_model
 from tests.support.server import NEW_YEAR_2025, Server, pool
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from app.forecasting.series import DAY, HOUR
+from app.times import DAY, HOUR
 from tests.support.checks import growth, predictions, refusal, rows_by_model
 from tests.support.server import NEW_YEAR_2025, Server, pool
 

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from app.forecasting.series import DAY
-from app.services.demo import POOLS
+from app.services.operations.demo import POOLS
+from app.times import DAY
 from tests.support.checks import refusal
 from tests.support.server import NEW_YEAR_2025, Server, pool, until
 

@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from app.forecasting.series import iso
+from app.times import iso
 from tests.support.checks import refusal
 from tests.support.outside import DAY, BinanceStandIn, CurveStandIn
 from tests.support.server import Server, pool, until

@@ -2,9 +2,9 @@
 
 import pytest
 
-from app.forecasting.series import DAY, HOUR, iso
 from app.sources.files import observations_csv
 from app.store.series import CHUNK_ROWS
+from app.times import DAY, HOUR, iso
 from tests.support.checks import refusal
 from tests.support.server import pool
 

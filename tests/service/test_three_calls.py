@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from app.forecasting.models.registry import BASELINES
-from app.forecasting.series import DAY, iso
+from app.times import DAY, iso
 from tests.support.checks import predictions, refusal, rows_by_model
 from tests.support.server import NEW_YEAR_2025, pool
 

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pandas as pd
 import pytest
 
-from app.forecasting.series import DAY, HOUR, iso
 from app.sources.files import observations_csv
+from app.times import DAY, HOUR, iso
 from tests.support.checks import refusal
 from tests.support.server import pool
 

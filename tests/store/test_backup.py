@@ -7,7 +7,7 @@ from sqlalchemy import func, select
 
 from app import __version__
 from app.errors import Conflict, Invalid, NotFound, Unavailable
-from app.services import backup
+from app.services.operations import backup
 from app.settings import Settings
 from app.store import series, tables
 from app.store.artifacts import Artifacts

@@ -16,9 +16,9 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pandas as pd
 
-from app.forecasting.series import SECOND
 from app.sources.catalogue import CATALOGUE, find
 from app.sources.live import Endpoints, fetch
+from app.times import SECOND
 from tests.support.pool_history import DAY, HOUR, PoolHistory
 
 FAULTS = {

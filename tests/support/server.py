@@ -8,9 +8,9 @@ import time
 
 import httpx
 
-from app.forecasting.series import DAY, HOUR
 from app.sources.files import observations_csv
 from app.sources.simulator import simulate_pool
+from app.times import DAY, HOUR
 
 CURVECAST = [sys.executable, "-m", "app"]
 NEW_YEAR_2025 = 20_089 * DAY

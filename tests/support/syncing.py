@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from app.forecasting.series import to_time
 from app.settings import Settings
 from app.sources.files import observations_csv
+from app.times import to_time
 
 
 def settings(folder, curve, binance=None, database_url=None, **more):

@@ -5,8 +5,8 @@ import gzip
 import pytest
 from playwright.sync_api import expect
 
-from app.forecasting.series import HOUR, iso
 from app.sources.files import observations_csv
+from app.times import HOUR, iso
 from tests.support.outside import CurveStandIn
 from tests.support.server import Server, pool, until
 from tests.support.syncing import rows

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from app.forecasting.series import DAY, YEAR, Floats, Ints
+from app.forecasting.arrays import Floats, Ints
+from app.times import DAY, YEAR
 
 LOOK_BACK = 100 * DAY
 SIZE_FACTOR = 2.5  # How far one harvest's size may be from another's.

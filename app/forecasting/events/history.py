@@ -7,8 +7,9 @@ from typing import Self
 
 import numpy as np
 
+from app.forecasting.arrays import Ints, Mask
+from app.forecasting.data.series import Series
 from app.forecasting.events.moves import Move, MoveKind, find_moves
-from app.forecasting.series import Ints, Mask, Series
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,9 +9,11 @@ from typing import Literal
 
 import numpy as np
 
+from app.forecasting.arrays import Floats
+from app.forecasting.data.series import Series
 from app.forecasting.events.harvests import harvests
 from app.forecasting.events.spikes import find_spikes
-from app.forecasting.series import DAY, HOUR, YEAR, Floats, Series
+from app.times import DAY, HOUR, YEAR
 
 MoveKind = Literal["loss", "jump", "bad_reading", "noise", "gap"]
 """A `gap` is no event: it is growth across a gap, too far above the pool's rate to be projected."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from app.forecasting.series import Floats
+from app.forecasting.arrays import Floats
 
 SMALLEST_SPIKE = 0.0002
 CALM_STEPS, STANDS_OUT = 24, 5  # It is this many times the mean of the steps before it.

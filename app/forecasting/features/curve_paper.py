@@ -3,14 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from app.forecasting.features.common import (
-    balance_extremes,
-    calendar,
-    extra,
-    ratio,
-    relative_strength,
-)
-from app.forecasting.series import HOUR, Floats, Ints, Series
+from app.forecasting.arrays import Floats, Ints, ratio
+from app.forecasting.data.series import Series
+from app.forecasting.features.indicators import balance_extremes, calendar, extra, relative_strength
+from app.times import HOUR
 
 LAG_HOURS = (1, 6, 24, 48, 72, 96, 120, 144, 168)
 CHANGE_HOURS = (1, 6, 24, 168)

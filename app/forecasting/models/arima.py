@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import solve_discrete_lyapunov, solve_toeplitz
 
+from app.forecasting.arrays import Floats
+from app.forecasting.data.rows import Rows
 from app.forecasting.models.base import Files, Model, ModelSettings
-from app.forecasting.rows import Rows
-from app.forecasting.series import Floats
 
 WEIGHTS_FILE = "coefficients.json"
 MEMORY = 90

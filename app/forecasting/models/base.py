@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from app.forecasting.rows import Rows
-from app.forecasting.series import Floats
+from app.forecasting.arrays import Floats
+from app.forecasting.data.rows import Rows
 
 ModelSettings = Mapping[str, Any]
 Files = Mapping[str, bytes]

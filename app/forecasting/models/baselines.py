@@ -4,9 +4,11 @@ from abc import abstractmethod
 
 import numpy as np
 
+from app.forecasting.arrays import Floats, Ints
+from app.forecasting.data.rows import Rows
+from app.forecasting.data.series import Series
 from app.forecasting.models.base import Rule
-from app.forecasting.rows import Rows
-from app.forecasting.series import DAY, Floats, Ints, Series
+from app.times import DAY
 
 
 class DailyRate(Rule):

@@ -6,9 +6,9 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 import xgboost
 
+from app.forecasting.arrays import Floats
+from app.forecasting.data.rows import Part, Rows
 from app.forecasting.models.base import Files, Model, ModelSettings
-from app.forecasting.rows import Part, Rows
-from app.forecasting.series import Floats
 
 WEIGHTS_FILE = "booster.ubj"
 PARAMETERS = {

@@ -10,9 +10,11 @@ from chronos import Chronos2Pipeline
 from huggingface_hub import snapshot_download
 
 from app.errors import SourceFailed
+from app.forecasting.arrays import Floats, Ints
+from app.forecasting.data.rows import Rows
+from app.forecasting.data.series import Series
 from app.forecasting.models.base import Rule
-from app.forecasting.rows import Rows
-from app.forecasting.series import HOUR, Floats, Ints, Series
+from app.times import HOUR
 
 REPOSITORY = "amazon/chronos-2"
 REVISION = "29ec3766d36d6f73f0696f85560a422f50e8498c"

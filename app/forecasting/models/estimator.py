@@ -15,9 +15,9 @@ from dataclasses import dataclass
 import joblib
 from sklearn.base import BaseEstimator
 
+from app.forecasting.arrays import Floats
+from app.forecasting.data.rows import Rows
 from app.forecasting.models.base import Files, Model
-from app.forecasting.rows import Rows
-from app.forecasting.series import Floats
 
 WEIGHTS_FILE = "estimator.joblib"
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.ensemble import RandomForestRegressor
 
+from app.forecasting.arrays import Floats
+from app.forecasting.data.rows import Rows
 from app.forecasting.models.estimator import Estimator
-from app.forecasting.rows import Rows
-from app.forecasting.series import Floats
 
 
 @dataclass(kw_only=True)

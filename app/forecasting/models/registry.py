@@ -9,7 +9,8 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from app.errors import Invalid
-from app.forecasting.series import DAY, Kind
+from app.forecasting.data.series import Kind
+from app.times import DAY
 
 if TYPE_CHECKING:
     from app.forecasting.models.base import Model
@@ -58,8 +59,8 @@ _BUILT_IN = {
     "xgboost": Spec(".boosting:XGBoost", "Boosted trees, one set per series", 3, stochastic=True),
     "pooled_xgboost": Spec(".boosting:PooledXGBoost", "Boosted trees trained across series", 9, stochastic=True, pooled=True),  # noqa: E501
     "arima": Spec(".arima:Arima", "Autoregressive moving average", 2),
-    "knn": Spec(".classical:NearestNeighbours", "Nearest neighbours"),
-    "svr": Spec(".classical:SupportVectors", "Support vector regression"),
+    "knn": Spec(".knn_svr:NearestNeighbours", "Nearest neighbours"),
+    "svr": Spec(".knn_svr:SupportVectors", "Support vector regression"),
     "lstm": Spec(".nets.recurrent:LSTM", "Long short-term memory network", 6, stochastic=True),
     "gru": Spec(".nets.recurrent:GRU", "Gated recurrent network", 6, stochastic=True),
     "lstm_gru": Spec(".nets.recurrent:Hybrid", "LSTM and GRU side by side", 8, stochastic=True),

@@ -1,9 +1,9 @@
 """Robust smoothing: simple rules, weighted by their recent record on the series."""
 
-from app.forecasting.features.smoother import smoothed
+from app.forecasting.arrays import Floats
+from app.forecasting.data.rows import Rows
 from app.forecasting.models.base import Rule
-from app.forecasting.rows import Rows
-from app.forecasting.series import Floats
+from app.forecasting.smoother.weighting import smoothed
 
 
 class Smoothing(Rule):

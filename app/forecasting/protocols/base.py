@@ -6,7 +6,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from app.forecasting.series import DAY, Floats, Ints, Series, Table
+from app.forecasting.arrays import Floats, Ints
+from app.forecasting.data.series import Series, Table
+from app.times import DAY
 
 Columns = dict[str, Floats]
 WARM_UP = 7 * DAY  # Every baseline needs a week behind its origin.

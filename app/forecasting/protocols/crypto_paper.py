@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from app.forecasting.arrays import Floats, Ints
+from app.forecasting.data.series import Series, Table
 from app.forecasting.protocols import net_presets
 from app.forecasting.protocols.base import Columns, Protocol
-from app.forecasting.series import DAY, Floats, Ints, Series, Table
+from app.times import DAY
 
 WINDOW = 30
 

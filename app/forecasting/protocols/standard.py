@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from app.forecasting.features.scale_free import scale_free_features
+from app.forecasting.arrays import Floats
+from app.forecasting.features.standard import scale_free_features
 from app.forecasting.protocols.base import Protocol, last_fifth
-from app.forecasting.series import Floats
 
 
 def _encode(growth: Floats, start: Floats, scale: Floats) -> Floats:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from app.errors import Invalid
-from app.forecasting.series import Floats, Kind
+from app.forecasting.arrays import Floats
+from app.forecasting.data.series import Kind
 from app.sources.files import names
 from app.sources.files.table import Column, listing, quote
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from app.forecasting.series import BALANCE_SUFFIX
+from app.forecasting.data.series import BALANCE_SUFFIX
 from app.sources.files.options import ReadOptions
 from app.sources.files.table import Column
 

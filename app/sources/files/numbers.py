@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from app.forecasting.series import Floats
+from app.forecasting.arrays import Floats
 from app.sources.files.options import DecimalMark
 from app.sources.files.table import Column
 

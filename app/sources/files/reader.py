@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from app.errors import Invalid
-from app.forecasting.series import Ints, Kind, Mask, iso
+from app.forecasting.arrays import Ints, Mask
+from app.forecasting.data.series import Kind
 from app.sources.files import doubts, limits, names, numbers, units, zones
 from app.sources.files.formats import open_table
 from app.sources.files.formats.typed import frame_table
@@ -18,6 +19,7 @@ from app.sources.files.options import HowRead, ReadOptions
 from app.sources.files.roles import Roles, find_roles
 from app.sources.files.table import NO_ROWS, Column, Table, listing, quote
 from app.sources.files.times import opening_times, parse_times
+from app.times import iso
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from app.errors import Invalid
-from app.forecasting.series import Ints, Mask
+from app.forecasting.arrays import Ints, Mask
 from app.sources.files.options import Format
 
 SAMPLE_ROWS = 300

@@ -8,11 +8,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from app.forecasting.series import DAY, HOUR, SECOND, Floats, Ints, Mask, to_time
+from app.forecasting.arrays import Floats, Ints, Mask
 from app.sources.files.limits import at_most
 from app.sources.files.numbers import refuse_shortened, rough_numbers
 from app.sources.files.options import DateOrder
 from app.sources.files.table import Column
+from app.times import DAY, HOUR, SECOND, to_time
 
 MINUTE = 60 * SECOND
 EARLIEST = datetime(2000, 1, 1, tzinfo=UTC)

@@ -3,7 +3,8 @@
 import numpy as np
 import pyarrow.compute as pc
 
-from app.forecasting.series import BALANCE_SUFFIX, Floats, Kind
+from app.forecasting.arrays import Floats
+from app.forecasting.data.series import BALANCE_SUFFIX, Kind
 from app.sources.files import names, numbers
 from app.sources.files.numbers import parse_numbers
 from app.sources.files.options import DecimalMark, HowRead, ReadOptions

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from app.errors import Invalid
-from app.forecasting.series import DAY, Ints, Mask, to_datetime
+from app.forecasting.arrays import Ints, Mask
 from app.sources.files.table import Column, quote
 from app.sources.files.times import OFFSET
+from app.times import DAY, to_datetime
 
 _HEADER_ZONE = re.compile(rf"(?i:utc|gmt) ?{OFFSET}|\((?!GMT|UT)[A-Z]{{1,3}}T\)")
 

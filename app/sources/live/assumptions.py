@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from app.errors import SourceFailed
-from app.forecasting.series import DAY, SECOND, YEAR, iso
 from app.sources.catalogue import listing_for
 from app.sources.live import binance, curve, ethereum, registry
 from app.sources.live.curve import ONE_DAY, Holdings, Snapshot, Volume
 from app.sources.live.node import Call, Node
 from app.sources.live.rpc import BATCH_SIZES
 from app.sources.live.types import Endpoints, Finding
+from app.times import DAY, SECOND, YEAR, iso
 
 Verdict = tuple[str, bool, str]
 Verdicts = Iterator[Verdict]

@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from app.forecasting.series import SECOND
 from app.sources.catalogue import Listing
 from app.sources.live.rows import observations
 from app.sources.live.service import Service
 from app.sources.live.types import Batch, Endpoints
+from app.times import SECOND
 
 NAME = "Binance"
 MILLISECOND = SECOND // 1_000

@@ -10,12 +10,13 @@ import pandas as pd
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
 
 from app.errors import SourceFailed
-from app.forecasting.series import DAY, MAX_BALANCES, SECOND, to_time
+from app.forecasting.data.series import MAX_BALANCES
 from app.sources.catalogue import Address, Listing, Token
 from app.sources.live import registry
 from app.sources.live.rows import Row, balance_columns, observations
 from app.sources.live.service import Missing, Service
 from app.sources.live.types import Batch, Endpoints
+from app.times import DAY, SECOND, to_time
 
 NAME = "The Curve Prices API"
 LAUNCH = datetime(2020, 1, 1, tzinfo=UTC)  # No Curve pool is older.

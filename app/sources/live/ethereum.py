@@ -6,13 +6,14 @@ from itertools import takewhile
 from typing import Any, get_args
 
 from app.errors import SourceFailed
-from app.forecasting.series import HOUR, MAX_BALANCES, SECOND, to_datetime, to_time
+from app.forecasting.data.series import MAX_BALANCES
 from app.sources.catalogue import IndexType, Listing, Token
 from app.sources.live import registry
 from app.sources.live.node import Block, Call, Node
 from app.sources.live.rows import balance_columns, observations
 from app.sources.live.rpc import NAME
 from app.sources.live.types import Batch, Endpoints
+from app.times import HOUR, SECOND, to_datetime, to_time
 
 STEP = 6 * HOUR // SECOND
 ROWS_PER_BATCH = 120

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 
-from app.forecasting.series import BALANCE_SUFFIX
+from app.forecasting.data.series import BALANCE_SUFFIX
 from app.sources.catalogue import Token
 
 Row = Mapping[str, float | None]

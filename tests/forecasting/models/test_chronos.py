@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from app.errors import SourceFailed
-from app.forecasting.design import Design
-from app.forecasting.fitted import Fitted
+from app.forecasting.data.design import Design
+from app.forecasting.data.series import Series
 from app.forecasting.protocols.standard import STANDARD
-from app.forecasting.series import DAY, HOUR, Series
+from app.forecasting.training.fitted import Fitted
+from app.times import DAY, HOUR
 
 pytest.importorskip("chronos")
 

@@ -8,15 +8,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from statsmodels.tsa.arima.model import ARIMA
 
-from app.forecasting.contract import planted_series
-from app.forecasting.design import MIN_TRAINING_ROWS, Design
-from app.forecasting.fitted import Fitted
+from app.forecasting.data.design import MIN_TRAINING_ROWS, Design
+from app.forecasting.data.rows import Rows, Scaler
 from app.forecasting.models.arima import MEMORY, WEIGHTS_FILE, Arima
-from app.forecasting.models.classical import NearestNeighbours, SupportVectors
+from app.forecasting.models.checks import planted_series
 from app.forecasting.models.forest import RandomForest
+from app.forecasting.models.knn_svr import NearestNeighbours, SupportVectors
 from app.forecasting.protocols import PROTOCOLS
-from app.forecasting.rows import Rows, Scaler
-from app.forecasting.series import DAY, HOUR
+from app.forecasting.training.fitted import Fitted
+from app.times import DAY, HOUR
 
 MODELS = ["random_forest", "knn", "svr", "arima", "qnn", "qsvm_qnn"]
 

@@ -11,13 +11,13 @@ from hypothesis import strategies as st
 from torch import nn
 from torch.nn import functional
 
-from app.forecasting.contract import planted_series
-from app.forecasting.design import Design
+from app.forecasting.data.design import Design
+from app.forecasting.data.rows import Rows, Scaler
+from app.forecasting.models.checks import planted_series
 from app.forecasting.models.nets import base, cells, layers, recurrent, tcn, tft, transformer
 from app.forecasting.models.registry import specs
 from app.forecasting.protocols import PROTOCOLS, net_presets
-from app.forecasting.rows import Rows, Scaler
-from app.forecasting.series import DAY
+from app.times import DAY
 
 NETS = ["lstm", "gru", "lstm_gru", "transformer", "tcn", "tft"]
 quick = settings(max_examples=20, derandomize=True, deadline=None)

@@ -8,15 +8,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.svm import SVR
 
-from app.forecasting.contract import planted_series
-from app.forecasting.design import Design
+from app.forecasting.data.design import Design
+from app.forecasting.data.rows import Rows, Scaler
+from app.forecasting.models.checks import planted_series
 from app.forecasting.models.quantum import circuit
 from app.forecasting.models.quantum.matrices import Layers, fidelities
 from app.forecasting.models.quantum.qnn import QNN
 from app.forecasting.models.quantum.qsvm import QSVMQNN
 from app.forecasting.protocols import PROTOCOLS
-from app.forecasting.rows import Rows, Scaler
-from app.forecasting.series import DAY
+from app.times import DAY
 
 SEEDS = st.integers(0, 2**32 - 1)
 EXACT = {"atol": 1e-8, "rtol": 0}

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from app.forecasting.series import DAY, iso
 from app.sources.files import ReadOptions, observations_csv, read_file
+from app.times import DAY, iso
 
 
 def read(path, kind):

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from app.errors import Invalid
-from app.forecasting.series import iso
 from app.sources.files import ReadOptions, read_file
+from app.times import iso
 
 PLAIN = "date,close\n2024-01-13,1234.5\n2024-01-14,1250.25\n"
 ROWS = [("2024-01-13T00:00:00Z", 1234.5), ("2024-01-14T00:00:00Z", 1250.25)]

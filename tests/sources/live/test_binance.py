@@ -3,9 +3,9 @@ import csv
 import pytest
 
 from app.errors import SourceFailed
-from app.forecasting.series import iso
 from app.sources.catalogue import find, listing_for
 from app.sources.live import fetch
+from app.times import iso
 from tests.support.outside import DAY, endpoints, fetch_all
 
 BTC = find("coin", "btc")

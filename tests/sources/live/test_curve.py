@@ -7,9 +7,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from app.errors import SourceFailed
-from app.forecasting.series import SECOND
 from app.sources.catalogue import CATALOGUE, Listing, find, listing_for
 from app.sources.live import describe, fetch, registry
+from app.times import SECOND
 from tests.support.outside import DAY, endpoints, fetch_all
 
 THREE = find("pool", "3pool")

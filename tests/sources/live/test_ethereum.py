@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from app.errors import SourceFailed
-from app.forecasting.series import SECOND, to_time
 from app.sources.catalogue import listing_for
 from app.sources.live import check, describe, ethereum, fetch
 from app.sources.live.node import Node
+from app.times import SECOND, to_time
 from tests.sources.live import evm
 from tests.sources.live.world import GENESIS, KEY, OWN_SUPPLY, assert_same, by_address, expected
 from tests.support.outside import DAY, HOUR, StandIn, endpoints, fetch_all

@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import pandas as pd
 
-from app.forecasting.series import SECOND
 from app.sources.catalogue import find, listing_for
+from app.times import SECOND
 from tests.sources.live import evm
 from tests.support.outside import DAY, HOUR
 

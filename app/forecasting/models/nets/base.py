@@ -14,10 +14,10 @@ from threadpoolctl import ThreadpoolController
 from torch import Tensor, nn
 from torch.nn import functional
 
+from app.forecasting.arrays import Floats
+from app.forecasting.data.rows import Rows
 from app.forecasting.models.base import Files, Model, ModelSettings
 from app.forecasting.models.nets.device import device
-from app.forecasting.rows import Rows
-from app.forecasting.series import Floats
 
 WEIGHTS_FILE = "weights.safetensors"
 PREDICTION_BATCH = 256

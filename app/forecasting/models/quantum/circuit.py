@@ -4,7 +4,7 @@ import numpy as np
 import pennylane as qml
 from numpy.typing import NDArray
 
-from app.forecasting.series import Floats
+from app.forecasting.arrays import Floats
 
 Complexes = NDArray[np.complex128]
 

@@ -9,6 +9,7 @@ from functools import cache
 import numpy as np
 import pennylane as qml
 
+from app.forecasting.arrays import Floats
 from app.forecasting.models.quantum.circuit import (
     QUBITS,
     READ_OUT,
@@ -17,7 +18,6 @@ from app.forecasting.models.quantum.circuit import (
     Complexes,
     entangle,
 )
-from app.forecasting.series import Floats
 
 IDENTITY = np.eye(2**QUBITS, dtype=np.complex128)
 SHIFTS = (np.pi / 2, -np.pi / 2)

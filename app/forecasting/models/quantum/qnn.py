@@ -10,6 +10,8 @@ import pennylane as qml
 from numpy.typing import NDArray
 from sklearn.cross_decomposition import PLSRegression
 
+from app.forecasting.arrays import Floats
+from app.forecasting.data.rows import Rows
 from app.forecasting.models.base import Files, Model, ModelSettings
 from app.forecasting.models.quantum.circuit import (
     QUBITS,
@@ -19,8 +21,6 @@ from app.forecasting.models.quantum.circuit import (
     read_out,
 )
 from app.forecasting.models.quantum.matrices import Layers
-from app.forecasting.rows import Rows
-from app.forecasting.series import Floats
 
 WEIGHTS_FILE = "circuit.npz"
 Examples = tuple[Complexes, Floats]

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.svm import SVR
 
+from app.forecasting.arrays import Floats
 from app.forecasting.models.quantum.circuit import observe
 from app.forecasting.models.quantum.matrices import expectations, fidelities, mixture
 from app.forecasting.models.quantum.qnn import QNN, Examples
-from app.forecasting.series import Floats
 
 
 @dataclass(kw_only=True)

@@ -1,0 +1,49 @@
+"""Routes about the service itself."""
+
+from fastapi import APIRouter, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_LATEST
+
+from app import __version__
+from app.api.dependencies import Service
+from app.schemas.operations import Health, Readiness, Schedule, ScheduleChange
+from app.schemas.series import Catalogue
+from app.services.operations import monitoring, schedule
+from app.sources.catalogue import CATALOGUE
+
+router = APIRouter(tags=["service"])
+
+
+@router.get("/health")
+async def read_health() -> Health:
+    """Liveness: requests can be served."""
+    return Health(version=__version__)
+
+
+@router.get("/ready")
+def read_readiness(runtime: Service) -> Readiness:
+    """Readiness: the database answers and a classical worker has joined. Otherwise a 503."""
+    return monitoring.readiness(runtime)
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+def read_metrics(runtime: Service) -> Response:
+    """For Prometheus."""
+    return Response(monitoring.metrics(runtime), media_type=CONTENT_TYPE_LATEST)
+
+
+@router.get("/catalogue")
+def read_catalogue() -> Catalogue:
+    """The pools and coins that can be synced by name alone."""
+    return Catalogue(items=CATALOGUE)
+
+
+@router.get("/schedule")
+def read_schedule(runtime: Service) -> Schedule:
+    return schedule.read(runtime)
+
+
+@router.put("/schedule")
+def change_schedule(runtime: Service, asked: ScheduleChange) -> Schedule:
+    """How often synced series are synced again, and retrained."""
+    return schedule.change(runtime, asked)

@@ -1,0 +1,1 @@
+"""Planning a benchmark's tasks, and handing them to workers."""

@@ -1,0 +1,1 @@
+"""Where to put money, and what that would have earned."""

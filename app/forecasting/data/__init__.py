@@ -1,0 +1,1 @@
+"""Series, and the tables that are made from them."""

@@ -1,0 +1,126 @@
+"""A series of irregular observations, and the look-backs that treat time as time, not rows.
+
+Observations travel between layers as a DataFrame: `time` (int64 microseconds since 1970, UTC,
+strictly rising), `value` (float64, positive), then any of `EXTRAS` and up to `MAX_BALANCES`
+columns named `<token>_balance`, all float64 with NaN for a blank.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from app.forecasting.arrays import Floats, Ints
+from app.times import DAY, YEAR
+
+Table = NDArray[Any]
+"""A structured array: named columns at a fraction of a DataFrame's overhead."""
+Kind = Literal["pool", "coin"]
+
+EXTRAS = ("volume", "apy", "supply", "tvl")
+BALANCE_SUFFIX = "_balance"
+MAX_BALANCES = 8
+SPACING_STEPS = 15
+HIGHEST_APY_PCT = 10_000  # No pool keeps such a rate up, so it is no estimate of a year.
+
+
+def grown(price: Floats | float, growth: Floats | float) -> Floats:
+    """The price after this log growth; NaN if it is too large for a number."""
+    with np.errstate(over="ignore"):
+        after = price * np.exp(growth)
+    return np.where(np.isinf(after), np.nan, after)
+
+
+def apy_pct(growth: Floats | float, span: int) -> Floats:
+    """The yearly yield if this log growth repeated every `span`; NaN if that is not credible."""
+    yearly = growth * (YEAR / span)
+    return 100 * np.expm1(np.where(yearly <= np.log1p(HIGHEST_APY_PCT / 100), yearly, np.nan))
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    name: str
+    kind: Kind
+    times: Ints
+    values: Floats
+    extras: Mapping[str, Floats] = field(default_factory=dict)
+
+    @classmethod
+    def from_frame(cls, name: str, kind: Kind, frame: pd.DataFrame) -> Self:
+        columns = {str(column): frame[column].to_numpy() for column in frame}
+        return cls(name, kind, columns.pop("time"), columns.pop("value"), columns)
+
+    @cached_property
+    def logs(self) -> Floats:
+        return np.log(self.values)
+
+    @property
+    def spacing(self) -> int:
+        """The usual time between observations, as it is now."""
+        return int(self.spacing_at(self.times[-1:])[0])
+
+    @cached_property
+    def balances(self) -> Floats:
+        """One row per token."""
+        columns = [each for name, each in self.extras.items() if name.endswith(BALANCE_SUFFIX)]
+        return np.array(columns).reshape(len(columns), len(self.times))
+
+    @cached_property
+    def _clock(self) -> Floats:
+        return self.times.astype(np.float64)  # Exact: microseconds fit in 53 bits until 2255.
+
+    def until(self, time: int) -> Self:
+        """The series as it was at `time`."""
+        end = np.searchsorted(self.times, time, side="right")
+        extras = {name: column[:end] for name, column in self.extras.items()}
+        return replace(self, times=self.times[:end], values=self.values[:end], extras=extras)
+
+    def spacing_at(self, times: Ints) -> Ints:
+        """The median of the last few steps at or before each time; a day if there is none."""
+        newest = np.searchsorted(self.times, times, side="right") - 1
+        rows = np.maximum(newest[:, None] - np.arange(SPACING_STEPS, -1, -1), 0)
+        steps = np.sort(np.diff(self.times[rows], axis=1), axis=1)  # A missing step is 0.
+        middle = SPACING_STEPS - 1 - np.clip(newest, 0, SPACING_STEPS) // 2
+        return np.where(newest > 0, steps[np.arange(len(times)), middle], DAY)
+
+    def log_at(self, times: Ints) -> Floats:
+        """The interpolated log price; NaN before the first observation.
+
+        An origin is an observation, so any earlier instant interpolates between known rows.
+        """
+        return np.interp(times, self._clock, self.logs, left=np.nan)
+
+    def growth(self, ends: Ints, span: int) -> Floats:
+        """Log growth over the `span` before each of `ends`."""
+        return self.log_at(ends) - self.log_at(ends - span)
+
+    def past_growth(self, origins: Ints, span: int | Ints, count: int) -> Floats:
+        """Growth over each of the `count` spans before each origin, oldest first."""
+        edges = origins[:, None] - span * np.arange(count, -1, -1)
+        return np.diff(self.log_at(edges), axis=1)
+
+    def outcomes(self, origins: Ints, horizon: int) -> tuple[Floats, Ints]:
+        """Log growth over the horizon after each origin, and when it became known.
+
+        It is NaN past the last observation, and inside a gap too long to interpolate across.
+        """
+        targets = origins + horizon
+        after = np.minimum(np.searchsorted(self.times, targets), len(self.times) - 1)
+        known_at = self.times[after]
+        bridged = known_at - self.times[after - 1] <= np.maximum(
+            horizon, 2 * self.spacing_at(known_at)
+        )
+        known = (known_at == targets) | ((known_at > targets) & bridged)
+        return np.where(known, self.growth(targets, horizon), np.nan), known_at
+
+    def last_known(self, column: Floats, times: Ints) -> Floats:
+        """The newest non-blank entry of `column` at or before each of `times`, else NaN."""
+        rows = np.searchsorted(self.times, times, side="right") - 1
+        if np.isnan(column[rows]).any():  # Only then is the whole column read.
+            known = np.append(-1, np.flatnonzero(~np.isnan(column)))
+            rows = known[np.searchsorted(known, rows, side="right") - 1]
+        return np.where(rows >= 0, column[rows], np.nan)

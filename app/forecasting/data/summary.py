@@ -1,0 +1,91 @@
+"""What a glance at a series should tell: its gaps, its jumps, and its recent yield."""
+
+from typing import Any
+
+import numpy as np
+
+from app.forecasting.arrays import Floats, Ints, finite
+from app.forecasting.data.series import Series, apy_pct
+from app.forecasting.events.detectors import events, flags
+from app.forecasting.events.history import History
+from app.forecasting.features.indicators import extra, imbalance
+from app.times import DAY, HOUR, iso
+
+LISTED = 10
+SPARKLINE_DAYS = 30
+SMALLEST_COIN_JUMP = 0.2
+JUMP_FACTOR = 20
+
+
+def summarise(history: History) -> dict[str, Any]:
+    series, in_force = history.series, flags(events(history))
+    newest = series.times[-1:]
+    summary = {
+        "last_value": float(series.values[-1]),
+        "tvl": finite(series.last_known(extra(series, "tvl"), newest)[0]),
+        "imbalance": finite(series.last_known(imbalance(series), newest)[0]),
+        "columns": list(series.extras),
+        "in_force": in_force,
+        **_gaps(series),
+        **_jumps(history),
+    }
+    if series.kind == "coin":
+        days = np.exp(series.log_at(newest - DAY * np.arange(SPARKLINE_DAYS)[::-1]))
+    elif "erratic" in in_force:
+        days = np.empty(0)
+    else:
+        days = apy_pct(history.mended.past_growth(newest, DAY, SPARKLINE_DAYS)[0], DAY)
+        summary["trailing_apy_pct"] = finite(days[-1])
+        week = apy_pct(history.mended.growth(newest, 7 * DAY)[0], 7 * DAY)
+        summary["trailing_7d_apy_pct"] = finite(week)
+    return summary | {"sparkline": [float(f"{day:.4g}") for day in days[np.isfinite(days)]]}
+
+
+def stale_from(last: int, spacing: int) -> int:
+    """A daily candle carries its opening time, so a fresh one can be over two days old."""
+    return last + max(DAY, int(2.25 * spacing))
+
+
+def thinned(values: Floats, points: int) -> Ints:
+    """About `points` positions that keep both ends, and each stretch's lowest and highest value."""
+    if len(values) <= points:
+        return np.arange(len(values))
+    width = -(-len(values) // (points // 2))
+    stretches = np.pad(values, (0, -len(values) % width), mode="edge").reshape(-1, width)
+    starts = width * np.arange(len(stretches))
+    extremes = [starts + stretches.argmin(axis=1), starts + stretches.argmax(axis=1)]
+    return np.unique(np.concatenate([[0, len(values) - 1], *extremes]))
+
+
+def _gaps(series: Series) -> dict[str, Any]:
+    steps, times = np.diff(series.times), series.times
+    longer = np.flatnonzero(steps > 2 * steps.min(initial=DAY))  # Quick, and usually few.
+    found = longer[steps[longer] > 2 * series.spacing_at(times[longer + 1])]
+    listed = [
+        {"start": iso(times[at]), "end": iso(times[at + 1]), "hours": float(steps[at] / HOUR)}
+        for at in _largest(found, steps)
+    ]
+    return {"gap_count": len(found), "gaps": listed}
+
+
+def _jumps(history: History) -> dict[str, Any]:
+    series = history.series
+    changes = np.diff(series.logs)
+    if series.kind == "pool":
+        sizes = np.abs(changes)
+        starts = {each.start for each in history.standing if each.kind != "gap"}
+        found = np.array(sorted(starts), dtype=np.int64)
+    else:
+        # A gap gathers many steps into one change, and that is no jump.
+        sizes = np.abs(changes) / np.maximum(np.diff(series.times) / series.spacing, 1)
+        usual = np.median(sizes) if len(sizes) else 0
+        found = np.flatnonzero(sizes > max(SMALLEST_COIN_JUMP, JUMP_FACTOR * usual))
+    listed = [
+        {"time": iso(series.times[at + 1]), "change_pct": finite(100 * np.expm1(changes[at]))}
+        for at in _largest(found, sizes)
+    ]
+    return {"jump_count": len(found), "jumps": listed}
+
+
+def _largest(positions: Ints, sizes: Floats | Ints) -> Ints:
+    return np.sort(positions[np.argsort(-sizes[positions], kind="stable")[:LISTED]])

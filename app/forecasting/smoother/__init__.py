@@ -1,0 +1,1 @@
+"""Simple forecasting rules and their weighted mean: a model, and also a set of features."""

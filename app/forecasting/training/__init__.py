@@ -1,0 +1,1 @@
+"""Fitting models, and predicting their test rows."""

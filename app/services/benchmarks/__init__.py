@@ -1,0 +1,1 @@
+"""A benchmark, from its request to its results."""

@@ -1,0 +1,1 @@
+"""Serving forecasts, ranking pools by them, and scoring them afterwards."""

@@ -1,0 +1,91 @@
+"""Starting and stopping everything that runs without a caller."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from sqlalchemy.exc import SQLAlchemyError
+
+from app.compute.scheduling.coordinator import Coordinator
+from app.loop import Loop
+from app.services.benchmarks import finish as scoring
+from app.services.benchmarks.submit import freeze_waiting
+from app.services.operations import schedule
+from app.services.operations.preload import Warmer
+from app.services.runtime import Runtime
+from app.services.series import save as derived
+from app.services.syncs.threads import SyncThreads
+from app.settings import Settings
+from app.store import ledger
+
+
+def prepare(settings: Settings) -> None:
+    """Whatever would stop a server from starting, as a `Problem`. It migrates the database."""
+    _opened(settings).database.close()
+
+
+def _opened(settings: Settings) -> Runtime:
+    runtime = Runtime(settings)
+    runtime.database.migrate()
+    runtime.artifacts.prepare()
+    derived.upgrade(runtime)
+    return runtime
+
+
+@contextmanager
+def running(settings: Settings, *, on_demand: bool = False) -> Iterator[Runtime]:
+    """`on_demand` suits a single command: nothing starts until a request needs it.
+
+    Work that it queues goes to a server on the same database, if one holds the lease.
+    """
+    runtime = _opened(settings)
+
+    def as_leader(*steps: Callable[[Runtime], None]) -> Callable[[], None]:
+        def run() -> None:
+            for step in steps if runtime.lease.held else ():
+                step(runtime)
+
+        return run
+
+    def renew_lease() -> None:
+        held = runtime.lease.held
+        runtime.lease.renew()
+        if runtime.lease.held and not held:
+            runtime.wake()
+
+    # Each loop is woken when it has work; the seconds bound the wait for another replica's.
+    steps = (_start_workers, freeze_waiting, scoring.finish_drained)
+    upkeep = Loop("benchmarks", as_leader(*steps), seconds=1)
+    parts = (runtime.database, runtime.artifacts, runtime.cluster, runtime.lease)
+    coordinator = Coordinator(settings, *parts, on_idle=upkeep.wake).loop
+    runtime.cluster.on_change = coordinator.wake
+    syncs = SyncThreads()
+    runtime.loops += [
+        upkeep,
+        coordinator,
+        Loop("syncs", as_leader(syncs.tend), seconds=1),
+        Loop("lease", renew_lease, seconds=1),
+    ]
+    if not on_demand:
+        runtime.loops.append(Loop("warming", Warmer(runtime).warm, seconds=1))
+        runtime.loops.append(Loop("schedule", as_leader(schedule.run_due), seconds=1))
+        runtime.cluster.loop.start()
+        runtime.wake()
+    try:
+        yield runtime
+    finally:
+        for loop in runtime.loops:
+            loop.stop()
+        syncs.stop()
+        runtime.cluster.close()  # Which releases any loop that waits on a worker.
+        for loop in runtime.loops:
+            loop.join()
+        with suppress(SQLAlchemyError):  # Then the lease simply runs out.
+            runtime.lease.release()
+        runtime.database.close()
+
+
+def _start_workers(runtime: Runtime) -> None:
+    if not runtime.cluster.connected:
+        with runtime.database.read() as connection:
+            if ledger.open_stages(connection):
+                runtime.cluster.loop.start()

@@ -1,0 +1,1 @@
+"""Keeping a series up to date from a live source."""

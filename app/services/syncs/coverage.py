@@ -1,0 +1,122 @@
+"""What each source has given a series, so that a sync skips nothing and undoes no one's mending."""
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel
+from sqlalchemy import Connection
+
+from app.forecasting.arrays import Ints
+from app.services.series.agreement import disagreement
+from app.services.series.merge import SAME
+from app.store import series
+from app.store.database import Record
+from app.times import DAY, HOUR
+
+READ_AGAIN = 7 * DAY
+SHORTEST_GAP = 36 * HOUR  # Longer than any source's usual spacing.
+
+
+class Coverage(BaseModel):
+    """Of one source."""
+
+    until: int | None = None
+    """Its history has been read from the start up to this row."""
+    newest: int | None = None
+    """Stored rows up to here may be its own. Usually the same as `until`."""
+    recent: dict[int, dict[str, float]] = {}
+    """By time, its last rows as it gave them. A stored figure that differs is a user's."""
+    excluded: list[tuple[int, int]] = []
+    """Ranges that a user deleted or replaced."""
+    last_gap: int = 0
+    """Where the gap starts that was asked for last."""
+
+    @property
+    def resume_after(self) -> int | None:
+        return None if self.until is None else self.until - READ_AGAIN
+
+    def changes(self, stored: pd.DataFrame, fetched: pd.DataFrame) -> pd.DataFrame:
+        """The fetched rows, with every figure that a user has supplied left as it is."""
+        given = fetched[~self._excludes(fetched["time"].to_numpy())].set_index("time")
+        held = stored[stored["time"].isin(given.index)].set_index("time").reindex_like(given)
+        earlier = pd.DataFrame.from_dict(self.recent, orient="index").reindex_like(given)
+        revisable = held.isna() | np.isclose(held, earlier.astype(float), rtol=SAME, atol=0)
+        return given.where(revisable, held).reset_index()
+
+    def advance(self, fetched: pd.DataFrame) -> None:
+        if fetched.empty:
+            return
+        self.until = max(int(fetched["time"].iloc[-1]), self.until or 0)
+        self.newest = max(self.until, self.newest or 0)
+        since = self.until - READ_AGAIN
+        self.recent = {time: row for time, row in self.recent.items() if time > since}
+        for row in fetched[fetched["time"] > since].to_dict("records"):
+            known = self.recent.setdefault(row.pop("time"), {})
+            known |= {str(name): figure for name, figure in row.items() if pd.notna(figure)}
+
+    def next_gap(self, times: Ints, before: int) -> tuple[int, int] | None:
+        """The gaps in the stored times take turns, since a service may fill one months later."""
+        rows = np.flatnonzero((np.diff(times) > SHORTEST_GAP) & (times[:-1] < before))
+        rows = rows[~self._excludes((times[rows] + times[rows + 1]) // 2)]
+        if not len(rows):
+            return None
+        row = rows[(times[rows] > self.last_gap).argmax()]
+        return int(times[row]), int(times[row + 1])
+
+    def _excludes(self, times: Ints) -> np.ndarray:
+        excluded = np.zeros(len(times), dtype=bool)
+        for start, end in self.excluded:
+            excluded |= (start <= times) & (times <= end)
+        return excluded
+
+
+def load(connection: Connection, series_id: int) -> dict[str, Coverage]:
+    """By source. It is empty until a source's rows are among the stored ones."""
+    found = series.coverage(connection, series_id)
+    return {source: Coverage.model_validate(each) for source, each in found.items()}
+
+
+def is_unchecked(sources: dict[str, Coverage]) -> bool:
+    """Whether no source has yet been read beside the stored rows, as after an upgrade."""
+    return all(each.until is None for each in sources.values())
+
+
+def store(connection: Connection, series_id: int, sources: dict[str, Coverage]) -> None:
+    dumped = {source: each.model_dump(mode="json") for source, each in sources.items()}
+    series.change_sync(connection, series_id, coverage=dumped)
+
+
+def note_removal(connection: Connection, record: Record, start: int, end: int) -> None:
+    """What a source gave in that range stays out. What it has yet to give is still wanted."""
+    sources = load(connection, record.id)
+    for each in sources.values():
+        if each.newest is not None and start <= each.newest:
+            each.excluded.append((start, min(end, each.newest)))
+    store(connection, record.id, sources)
+
+
+def note_replacement(
+    connection: Connection, record: Record, stored: pd.DataFrame, new: pd.DataFrame
+) -> None:
+    """If `new` mends the same history, its sources carry on outside the period that it covers."""
+    first, last = new["time"].iloc[[0, -1]].tolist()
+    sources = load(connection, record.id)
+    overlaps = stored["time"].between(first, last).any()
+    if sources and overlaps and not disagreement(stored, new, record.kind):
+        _cancel_sync(connection, record)
+        for source, each in sources.items():
+            sources[source] = Coverage(newest=last, excluded=[*each.excluded, (first, last)])
+        store(connection, record.id, sources)
+    else:
+        unbind(connection, record)
+
+
+def unbind(connection: Connection, record: Record) -> None:
+    """No stored row is a source's any more, so the next sync is a first one."""
+    _cancel_sync(connection, record)
+    series.change(connection, record.id, listing=None)
+    series.change_sync(connection, record.id, coverage=None)
+
+
+def _cancel_sync(connection: Connection, record: Record) -> None:
+    if record.status in series.SYNCING:
+        series.change_sync(connection, record.id, status="cancelled")
