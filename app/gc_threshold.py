@@ -3,6 +3,6 @@
 import gc
 
 
-def collect_less_often() -> None:
+def raise_gc_threshold() -> None:
     """At Python's default rate, collecting takes a fifth of the time that torch takes to import."""
     gc.set_threshold(20_000)

@@ -8,12 +8,11 @@ from typing import Any
 from fastapi import FastAPI
 
 from app import __version__, web
-from app.api import error_replies as problems
-from app.api import routes
+from app.api import error_replies, routes
 from app.api.cache import ReplyCache
-from app.api.middleware import Gateway
+from app.api.middleware import RequestMiddleware
 from app.services.operations import background
-from app.services.operations import demo as demonstration
+from app.services.operations.demo import seed_demo
 from app.settings import Settings
 
 UPLOADS_AT_ONCE = 4
@@ -28,8 +27,8 @@ def create_app(
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Any]]:
         with background.running(chosen, on_demand=on_demand) as runtime:
             if demo:
-                demonstration.seed(runtime)
-            yield {"runtime": runtime, "upload_turns": asyncio.Semaphore(UPLOADS_AT_ONCE)}
+                seed_demo(runtime)
+            yield {"runtime": runtime, "upload_slots": asyncio.Semaphore(UPLOADS_AT_ONCE)}
 
     app = FastAPI(
         title="Curvecast",
@@ -39,9 +38,9 @@ def create_app(
         docs_url=None,  # The usual pages load scripts from another host; `web` serves its own.
         redoc_url=None,
     )
-    problems.install(app)
+    error_replies.install(app)
     routes.install(app)
     web.install(app)
     app.add_middleware(ReplyCache)
-    app.add_middleware(Gateway, settings=chosen)
+    app.add_middleware(RequestMiddleware, settings=chosen)
     return app

@@ -2,7 +2,10 @@
 
 import time as system
 from datetime import UTC, datetime, timedelta
+from typing import Annotated
 
+Micros = Annotated[int, 64]
+"""A time that is stored, and so needs a column of 64 bits."""
 SECOND = 1_000_000
 HOUR = 3_600 * SECOND
 DAY = 24 * HOUR

@@ -58,8 +58,8 @@ class Trial:
             self.api.upload(name, pool(seed))
         self.undisturbed = self._numbers(self.api.post("/benchmarks", self.request)["id"])
         with closing(Database(self.layout.database_url)) as database, database.write() as sql:
-            sql.exec_driver_sql("CREATE TABLE recorded (task INTEGER)")
-            sql.exec_driver_sql(AUDIT[database.engine.name])
+            sql.connection().exec_driver_sql("CREATE TABLE recorded (task INTEGER)")
+            sql.connection().exec_driver_sql(AUDIT[database.engine.name])
         for victim in victims:
             progress = self._await_moment()
             self._kill(victim)
@@ -140,8 +140,15 @@ class Trial:
 
     def _check_ledger(self) -> None:
         with closing(Database(self.layout.database_url)) as database, database.read() as sql:
-            recorded = Counter(sql.exec_driver_sql("SELECT task FROM recorded").scalars())
-            again = sql.exec_driver_sql("SELECT id FROM tasks WHERE attempts > 1").scalars().all()
+            recorded = Counter(
+                sql.connection().exec_driver_sql("SELECT task FROM recorded").scalars()
+            )
+            again = (
+                sql.connection()
+                .exec_driver_sql("SELECT id FROM tasks WHERE attempts > 1")
+                .scalars()
+                .all()
+            )
         assert set(recorded.values()) == {1}, recorded.most_common(3)
         self.counts["tasks recorded once"] = len(recorded)
         self.counts["tasks that lost a worker"] = len(recorded.keys() & again)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from app.forecasting.data.series import Kind
+from app.forecasting.targets import Kind
 from app.sources.files import observations_csv
 from app.times import HOUR
 from benchmarks import samples

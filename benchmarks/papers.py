@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from app.forecasting.data.series import Kind
 from app.forecasting.protocols.curve_paper import CURVE_PAPER
+from app.forecasting.targets import Kind
 from app.sources.files import observations_csv
 from benchmarks import samples
 from benchmarks.harness import GB, Line, Run, duration, measured, times

@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from app.gc_threshold import collect_less_often
+from app.gc_threshold import raise_gc_threshold
 
-collect_less_often()
+raise_gc_threshold()
 os.environ["OMP_NUM_THREADS"] = "1"  # As on the workers, so that numbers match theirs.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

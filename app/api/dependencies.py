@@ -1,15 +1,17 @@
-"""What several routes need from a request, and their CSV replies."""
+"""What routes take from a request: the runtime, the series in its path, and a checked query."""
 
-from typing import Annotated, Any, NamedTuple
-from urllib.parse import quote
+from difflib import get_close_matches
+from typing import Annotated, NamedTuple
 
-import pandas as pd
-from fastapi import Depends, Request, Response
+from fastapi import Depends, Path, Request
+from fastapi.dependencies.utils import get_flat_params
 
-from app.forecasting.data.series import Kind
+from app.errors import Invalid
+from app.forecasting.targets import Kind
 from app.services.runtime import Runtime
 
-CSV_TOO: dict[int | str, dict[str, Any]] = {200: {"content": {"text/csv": {}}}}
+OTHER_WORDS = {"pool": "series", "coin": "series", "id": "benchmark", "days": "horizon_hours"}
+_accepted: dict[object, list[str]] = {}
 
 
 class SeriesName(NamedTuple):
@@ -30,17 +32,31 @@ async def _series(request: Request) -> SeriesName:
     return SeriesName("coin" if kind == "coin" else "pool", name)
 
 
-Service = Annotated[Runtime, Depends(_runtime)]
-OfKind = Annotated[Kind, Depends(_kind)]
-Named = Annotated[SeriesName, Depends(_series)]
+async def _pool(pool: Annotated[str, Path(examples=["steth"])]) -> None:
+    """Documents the path's parameter."""
 
 
-def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
-    """Rows as plain Python values, a blank as None."""
-    columns = {str(name): [None if v != v else v for v in frame[name].tolist()] for name in frame}
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+async def _coin(coin: Annotated[str, Path(examples=["btc"])]) -> None:
+    """Documents the path's parameter."""
 
 
-def download(data: bytes, name: str) -> Response:
-    disposition = f"attachment; filename*=UTF-8''{quote(name, safe='')}.csv"
-    return Response(data, media_type="text/csv", headers={"Content-Disposition": disposition})
+PATH_PARAMETERS = {"pool": _pool, "coin": _coin}
+RuntimeDep = Annotated[Runtime, Depends(_runtime)]
+KindDep = Annotated[Kind, Depends(_kind)]
+SeriesDep = Annotated[SeriesName, Depends(_series)]
+
+
+async def check_query(request: Request) -> None:
+    """Refuse an unknown or repeated parameter: ignoring it would answer another question."""
+    route = request.scope["route"]
+    if route.endpoint not in _accepted:
+        named = {each.alias for each in get_flat_params(route.dependant)}
+        _accepted[route.endpoint] = sorted(named - request.path_params.keys())
+    accepted, given = _accepted[route.endpoint], request.query_params
+    for name in given:
+        if name not in accepted:
+            alike = get_close_matches(OTHER_WORDS.get(name, name.lower()), accepted, n=1)
+            remedy = f"Did you mean {alike[0]}?" if alike else "The parameters are listed at /docs."
+            raise Invalid(f"There is no query parameter {name[:50]!r} here. {remedy}")
+        if len(set(given.getlist(name))) > 1:
+            raise Invalid(f"The query gives {name} twice. Give it once; a list takes commas.")

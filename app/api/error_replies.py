@@ -47,13 +47,13 @@ def from_error(error: Exception) -> Response:
         case _ if outages.is_outage(error):
             log.error("storage failed", reason=str(getattr(error, "orig", error)))
             state = outages.describe(error)
-            return problem(503, f"{state}. Nothing was changed. Try again once that is mended.")
+            return problem(503, f"{state}. Nothing was changed. Try again once that is fixed.")
     log.error("request failed", exc_info=error)
     return problem(500, "Curvecast failed. Its log has the cause, under this reply's X-Request-Id.")
 
 
 def install(app: FastAPI) -> None:
-    """The gateway answers for whatever these do not catch."""
+    """The middleware answers for whatever these do not catch."""
 
     async def handle(_: Request, error: Exception) -> Response:
         return from_error(error)

@@ -10,8 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.api import auth as access
-from app.api import error_replies as problems
+from app.api import auth, error_replies
 from app.settings import Settings
 from app.sources.files import MAX_BODY_BYTES
 
@@ -21,7 +20,7 @@ REQUESTS = Counter("curvecast_requests", "Replies sent", ["status"])
 log = structlog.get_logger()
 
 
-class Gateway:
+class RequestMiddleware:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self.app, self.settings = app, settings
 
@@ -43,9 +42,9 @@ class Gateway:
             await send(message)
 
         try:
-            access.check(self.settings, scope, headers)
+            auth.check(self.settings, scope, headers)
             is_upload = scope["path"].endswith("/observations")
-            if not (is_upload or scope["method"] in access.READING):  # Whatever `curl -d` says.
+            if not (is_upload or scope["method"] in auth.READING):  # Whatever `curl -d` says.
                 scope["headers"] = [*(headers | {b"content-type": b"application/json"}).items()]
             limit = MAX_BODY_BYTES if is_upload else MAX_REQUEST_BYTES
             await self.app(scope, _limited(limit, headers, receive), send_marked)
@@ -54,7 +53,7 @@ class Gateway:
         except Exception as error:
             if status:
                 raise
-            await problems.from_error(error)(scope, receive, send_marked)
+            await error_replies.from_error(error)(scope, receive, send_marked)
         REQUESTS.labels(status).inc()
         milliseconds = round(1000 * (perf_counter() - started), 1)
         # Never the query or the headers: a caller may put a key in either.
@@ -64,7 +63,7 @@ class Gateway:
         return None
 
 
-def _limited(limit: int, headers: access.Headers, receive: Receive) -> Receive:
+def _limited(limit: int, headers: auth.Headers, receive: Receive) -> Receive:
     received = 0
 
     def check(size: int) -> None:

@@ -6,7 +6,7 @@ import typer
 
 from app.cli import backup, benchmarks, data, processes, reproduce, terminal
 from app.errors import Problem
-from app.gc_threshold import collect_less_often
+from app.gc_threshold import raise_gc_threshold
 
 cli = typer.Typer(
     help="Leak-free benchmarks and forecasts for Curve Finance pools.",
@@ -23,7 +23,7 @@ cli.add_typer(backup.commands)
 
 
 def main() -> None:
-    collect_less_often()
+    raise_gc_threshold()
     try:
         cli()
     except (Problem, OSError) as problem:

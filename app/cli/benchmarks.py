@@ -1,7 +1,7 @@
 """The commands that train models and show what they found."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
@@ -33,10 +33,12 @@ from app.cli.options import (
     upload_options,
 )
 from app.errors import NotFound
+from app.forecasting.models.registry import DEFAULT_MODEL
+from app.forecasting.protocols import ProtocolName
+from app.forecasting.targets import Kind
 
 commands = typer.Typer()
 Names = Annotated[str | None, Option(help="Stored or catalogue names, with commas.")]
-Protocol = Literal["standard", "curve-paper", "crypto-paper"]
 PARTIAL = 3
 """The exit code when there are results, but some of the work failed."""
 
@@ -51,7 +53,7 @@ def benchmark(
     pools: Names = None,
     coins: Names = None,
     models: Models = None,
-    protocol: Protocol = "standard",
+    protocol: ProtocolName = "standard",
     horizon_hours: Annotated[int, Option(help="How far ahead to forecast.")] = 24,
     folds: Annotated[int | None, Option(help="Expanding refits over the test period.")] = None,
     seed: Seed = 0,
@@ -77,14 +79,11 @@ def benchmark(
         if files:
             uploads = upload_all(client, kind, data_files(files), **upload_options(command))
             chosen[f"{kind}s"] = [*names_in(uploads), *(chosen[f"{kind}s"] or ())]
-        elif kind == "coin" and not any(chosen.values()):
-            stored = client.get("/coins")["items"]
-            real = [each for each in stored if not each["simulated"]]
-            chosen["coins"] = [each["name"] for each in real or stored]
         with terminal.benchmark_bar() as watch:
             ended = client.benchmark(
                 watch,
                 **chosen,
+                kind=kind if kind == "coin" else None,
                 models=listed(models),
                 protocol=protocol,
                 horizon_hours=horizon_hours,
@@ -106,8 +105,8 @@ def leaderboard(
     benchmark: Benchmark = None,
     series: Series = None,
     sort: Annotated[str | None, Option(help="A measure, such as skill, mae or rmse.")] = None,
-    kind: Annotated[Literal["pool", "coin"] | None, Option(help="Which board to show.")] = None,
-    protocol: Annotated[Protocol | None, Option(help="The newest of this protocol.")] = None,
+    kind: Annotated[Kind | None, Option(help="Which board to show.")] = None,
+    protocol: Annotated[ProtocolName | None, Option(help="The newest of this protocol.")] = None,
     horizon_hours: Annotated[int | None, Option(help="The newest of this horizon.")] = None,
     simulated: Annotated[bool | None, Option("--simulated/--real")] = None,
     url: Url = None,
@@ -126,7 +125,7 @@ def leaderboard(
 def forecast(
     name: Annotated[str | None, Argument(help="By default, every pool by expected APY.")] = None,
     kind: OfKind = "pool",
-    model: Annotated[str, Option(help="A trained model, or several to average.")] = "auto",
+    model: Annotated[str, Option(help="A trained model, or several to average.")] = DEFAULT_MODEL,
     horizon_hours: Annotated[int | None, Option(help="24, or the named benchmark's.")] = None,
     benchmark: Benchmark = None,
     level: Level = None,

@@ -32,7 +32,8 @@ from app.cli.options import (
 from app.errors import Invalid, Problem, SourceFailed
 
 if TYPE_CHECKING:
-    from app.client.api import Client, Json, Kind
+    from app.client.api import Client, Json
+    from app.forecasting.targets import Kind
 
 commands = typer.Typer()
 export = typer.Typer(help="Write observations, a leaderboard or predictions as CSV.")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Context, Option
 
 from app.errors import Invalid
+from app.forecasting.targets import Kind
 
 if TYPE_CHECKING:
     from app.client.api import Client
@@ -23,7 +24,7 @@ Url = Annotated[
     ),
 ]
 AsJson = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on standard output.")]
-OfKind = Annotated[Literal["pool", "coin"], Option("--kind", help="What the series are.")]
+OfKind = Annotated[Kind, Option("--kind", help="What the series are.")]
 Simulated = Annotated[bool, Option("--simulated", help="Mark the files' data as made up.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace stored values that differ.")]
 Replace = Annotated[

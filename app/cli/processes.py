@@ -3,11 +3,12 @@
 import os
 import socket
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from app.errors import Conflict, Invalid, Unavailable
+from app.forecasting.models.registry import Role
 
 if TYPE_CHECKING:
     from app.settings import Settings
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535)]
-Role = Literal["classical", "quantum"]
 
 DEMO = """\
 The demo's pools are simulated. Their benchmark takes a few seconds; then try:

@@ -15,7 +15,8 @@ from app.cli.options import AsJson, Repeats, Seed, Simulated, Tune, data_files, 
 
 if TYPE_CHECKING:
     from app.cli.papers.report import Report
-    from app.client.api import Client, Kind
+    from app.client.api import Client
+    from app.forecasting.targets import Kind
 
 commands = typer.Typer(
     help="Regenerate a paper's tables and figures, beside its results and the naive baseline.",

@@ -4,16 +4,16 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 from urllib.parse import quote
 
 import httpx
 
 from app.errors import Invalid, Problem, Unavailable
+from app.forecasting.targets import Kind
 
 Json = dict[str, Any]
 Watcher = Callable[[Json], object]
-Kind = Literal["pool", "coin"]
 
 UNDER_WAY = ("queued", "running")
 POLL_SECONDS = 0.2

@@ -11,20 +11,22 @@ from typing import Any
 import pandas as pd
 from pydantic import ValidationError
 
-from app.client.api import Client, Json, Kind, series_path
+from app.client.api import Client, Json, series_path
 from app.client.local import local_settings, scratch
 from app.errors import Invalid, Problem
 from app.forecasting.intervals import DEFAULT_LEVEL
-from app.forecasting.models.registry import AUTO, DEFAULT_MODELS, checked_names
-from app.schemas.benchmarks import Failure, ProtocolName
-from app.schemas.forecasts import Forecast, ModelQuery
+from app.forecasting.models.registry import DEFAULT_MODEL, DEFAULT_MODELS, checked_names
+from app.forecasting.protocols import ProtocolName
+from app.forecasting.targets import Kind
+from app.schemas.benchmarks import Failure
+from app.schemas.forecasts import ForecastQuery, ForecastReply
 from app.services.series.lookup import normalised
 from app.sources.files import ReadOptions, read_frame
 
 UNNAMED = "series"
 FORECAST_COLUMNS = [
     "series",
-    *(name for name in Forecast.model_fields if name not in ("name", "kind", "benchmark")),
+    *(name for name in ForecastReply.model_fields if name not in ("name", "kind", "benchmark")),
 ]
 
 
@@ -85,7 +87,7 @@ def benchmark(
 
 def forecast(
     data: pd.DataFrame,
-    model: str = AUTO,
+    model: str = DEFAULT_MODEL,
     *,
     kind: Kind = "pool",
     horizon_hours: int = 24,
@@ -173,13 +175,13 @@ def _session(
     if kind not in ("pool", "coin"):
         raise Invalid(f"kind must be 'pool' or 'coin', not {kind!r}.")
     try:
-        ModelQuery(level=level)  # Before the training, which a bad level would waste.
+        ForecastQuery(level=level)  # Before the training, which a bad level would waste.
         table, labels, marked = _long_table(data, kind, ReadOptions(**reading))
     except ValidationError as failure:
         error = failure.errors()[0]
         raise Invalid(f"{error['loc'][0]}: {error['msg']}.") from None
     with scratch(local_settings()) as client:
-        # It has been read already, so the service is left nothing to doubt or convert.
+        # It has been read already, so the service is left nothing to check or convert.
         client.upload(kind, table, simulated=simulated or marked, scale=1, value_column="value")
         yield _Session(client, kind, level, labels)
 

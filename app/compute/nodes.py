@@ -25,7 +25,7 @@ from app import __version__, logs
 from app.compute.certificates import Credentials
 from app.compute.roles import ROSTER, Worker
 from app.errors import Conflict, Unavailable
-from app.gc_threshold import collect_less_often
+from app.gc_threshold import raise_gc_threshold
 from app.settings import Settings
 
 log = structlog.get_logger()
@@ -66,7 +66,7 @@ class Preparation(WorkerPlugin):
         self.trains, self.log_level = trains, log_level
 
     def setup(self, worker: Any) -> None:
-        collect_less_often()
+        raise_gc_threshold()
         logs.configure(self.log_level)
         if sys.platform == "linux":
             # Dask's own watch on the parent is a thread, which a task stuck in C never lets run.

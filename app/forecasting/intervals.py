@@ -1,4 +1,8 @@
-"""Conformal intervals from recent out-of-sample errors, scaled to the current regime."""
+"""Prediction intervals: rolling quantiles of past out-of-sample errors, scaled by volatility.
+
+This is normalised conformal prediction on a moving window. Time series are not exchangeable, so
+coverage holds on average and is not guaranteed.
+"""
 
 from bisect import bisect_left, insort
 from math import log
@@ -6,59 +10,65 @@ from math import log
 import numpy as np
 
 from app.forecasting.arrays import Floats, Ints
-from app.forecasting.data.series import Table
+from app.forecasting.data.predictions import Predictions
 from app.forecasting.evaluation.metrics import ROUNDING
 
 DEFAULT_LEVEL = 0.9
-RECENT_ERRORS = 1_000
+MAX_ERRORS = 1_000
 MIN_ERRORS = 4
-LATELY = (2, 5, 14)  # Windows in horizons. All count, so the newest errors count three times.
-USUALLY = 120
+INDEPENDENT_ERRORS_PER_HORIZON = 3  # At most, however many targets overlap.
+# The expected size of growth, as weights on three columns of a prediction.
+SIZE_WEIGHTS = {"scale": 0.5, "forecast": 0.4, "previous": 0.1}
+# Volatility is the recent mean error over the long-run one. Windows are in horizons.
+RECENT_WINDOWS = (2, 5, 14)  # They overlap, so the newest errors count three times.
+LONG_WINDOW = 120
+MAX_RELATIVE_ERROR = 2  # So that one burst does not set the volatility.
+VOLATILITY_EXPONENT = 0.6
 
 
-def bounds(history: Table, rows: Table, level: float = DEFAULT_LEVEL) -> tuple[Floats, Floats]:
-    """Lower and upper log growth for `rows`, from the errors in `history` known at each origin.
+def bounds(
+    past: Predictions, rows: Predictions, level: float = DEFAULT_LEVEL
+) -> tuple[Floats, Floats]:
+    """Lower and upper log growth for `rows`, from the errors in `past` known at each origin.
 
-    `history` is in order of `known_at`. Of `rows`, only origin, scale, previous and forecast count.
+    `past` is in order of `known_at`. Of `rows`, only origin, scale, previous and forecast count.
     """
     horizon, overlap = 0, 1
-    if len(history):
-        horizon = int(history["known_at"][0] - history["origin"][0])
-        overlap = int(np.count_nonzero(history["origin"] < history["known_at"][0]))
+    if len(past):
+        horizon = int(past["known_at"][0] - past["origin"][0])
+        overlap = int(np.count_nonzero(past["origin"] < past["known_at"][0]))
     # Errors from inside a flat spell are all zero, and would promise too much once it ends.
-    moved = np.abs(history["previous"]) + np.abs(history["actual"]) > ROUNDING
-    history = history[moved & (history["scale"] > 0)]
-    errors = history["actual"] - history["forecast"]
-    misses = np.minimum(np.abs(errors) / _growth_size(history), 2)  # A burst is one bad day.
+    moved = np.abs(past["previous"]) + np.abs(past["actual"]) > ROUNDING
+    past = past[moved & (past["scale"] > 0)]
+    errors = past["actual"] - past["forecast"]
+    relative = np.minimum(np.abs(errors) / _growth_size(past), MAX_RELATIVE_ERROR)
 
-    def size_at(each: Table) -> Floats:
-        """How large an error to expect, up to a factor."""
-        unrest = _unrest(misses, history["known_at"], each["origin"], horizon, overlap)
-        return _growth_size(each) * unrest**0.6
+    def error_size(each: Predictions) -> Floats:
+        volatility = _volatility(relative, past["known_at"], each["origin"], horizon, overlap)
+        return _growth_size(each) * volatility**VOLATILITY_EXPONENT
 
-    known = np.searchsorted(history["known_at"], rows["origin"], side="right")
-    # Targets that overlap share their errors: a horizon holds three independent ones at most.
-    below, above = _quantiles(
-        errors / size_at(history), known, (1 - level) / 2, max(overlap / 3, 1)
-    )
-    forecast, size = rows["forecast"], size_at(rows)
+    known = np.searchsorted(past["known_at"], rows["origin"], side="right")
+    block = max(overlap / INDEPENDENT_ERRORS_PER_HORIZON, 1)
+    below, above = _quantiles(errors / error_size(past), known, (1 - level) / 2, block)
+    forecast, size = rows["forecast"], error_size(rows)
     return forecast + np.minimum(below, 0) * size, forecast + np.maximum(above, 0) * size
 
 
-def _growth_size(rows: Table) -> Floats:
-    """Busy days follow busy days."""
-    return 0.5 * rows["scale"] + 0.4 * np.abs(rows["forecast"]) + 0.1 * np.abs(rows["previous"])
+def _growth_size(rows: Predictions) -> Floats:
+    return np.sum([weight * np.abs(rows[name]) for name, weight in SIZE_WEIGHTS.items()], axis=0)
 
 
-def _unrest(misses: Floats, known_at: Ints, origins: Ints, horizon: int, overlap: int) -> Floats:
-    """The mean of the latest misses over the usual one. It is near 1 if there are few, or none."""
-    totals = np.insert(misses.cumsum(), 0, 0)
-    ages = horizon * np.array([0, USUALLY, *LATELY])[:, None]
+def _volatility(
+    errors: Floats, known_at: Ints, origins: Ints, horizon: int, overlap: int
+) -> Floats:
+    """Shrunk towards 1, as if each recent window held one more horizon of usual errors."""
+    totals = np.insert(errors.cumsum(), 0, 0)
+    ages = horizon * np.array([0, LONG_WINDOW, *RECENT_WINDOWS])[:, None]
     ends = np.searchsorted(known_at, origins - ages, side="right")
     sums, counts = totals[ends[0]] - totals[ends[1:]], ends[0] - ends[1:]
     usual = sums[0] / np.maximum(counts[0], 1) + 1e-6
-    doubt = len(LATELY) * overlap  # As if each window held one more horizon of usual misses.
-    return (sums[1:].sum(axis=0) / usual + doubt) / (counts[1:].sum(axis=0) + doubt)
+    prior_count = len(RECENT_WINDOWS) * overlap
+    return (sums[1:].sum(axis=0) / usual + prior_count) / (counts[1:].sum(axis=0) + prior_count)
 
 
 def _quantiles(scores: Floats, known: Ints, tail: float, block: float) -> Floats:
@@ -66,13 +76,13 @@ def _quantiles(scores: Floats, known: Ints, tail: float, block: float) -> Floats
     counts, places = np.unique(known, return_inverse=True)
     values: list[float] = scores.tolist()
     seen = int(counts[0]) if len(counts) else 0
-    ordered = sorted(values[max(seen - RECENT_ERRORS, 0) : seen])
+    ordered = sorted(values[max(seen - MAX_ERRORS, 0) : seen])
     found = []
     for count in counts.tolist():
         for newest in range(seen, count):
             insort(ordered, values[newest])
-            if newest >= RECENT_ERRORS:
-                del ordered[bisect_left(ordered, values[newest - RECENT_ERRORS])]
+            if newest >= MAX_ERRORS:
+                del ordered[bisect_left(ordered, values[newest - MAX_ERRORS])]
         seen = count
         found.append(_tails(ordered, tail, block))
     return np.reshape(found, (-1, 2))[places].T
@@ -82,8 +92,8 @@ def _tails(ordered: list[float], tail: float, block: float) -> tuple[float, floa
     """Every `block` scores count as one independent score."""
     count = len(ordered) / block
     if count < MIN_ERRORS:  # A wide guess: errors as large as growth itself, or as those seen.
-        reach = max(map(abs, [1.0, *ordered[:1], *ordered[-1:]])) * -log(2 * tail)
-        return -reach, reach
+        margin = max(map(abs, [1.0, *ordered[:1], *ordered[-1:]])) * -log(2 * tail)
+        return -margin, margin
     # A new score falls below the k-th of n with probability k / (n + 1).
     rank = tail * (count + 1)
     if rank >= 1:
@@ -93,6 +103,6 @@ def _tails(ordered: list[float], tail: float, block: float) -> tuple[float, floa
             ordered[inner - 1] + part * (ordered[inner] - ordered[inner - 1]),
             ordered[-inner] + part * (ordered[-inner - 1] - ordered[-inner]),
         )
-    # Too few scores to reach this level: go beyond the extremes, along a heavy tail.
-    reach = (ordered[-1] - ordered[0]) / log(count + 1) * (rank**-0.5 - 1)
-    return ordered[0] - reach, ordered[-1] + reach
+    # Too few scores to margin this level: go beyond the extremes, along a heavy tail.
+    margin = (ordered[-1] - ordered[0]) / log(count + 1) * (rank**-0.5 - 1)
+    return ordered[0] - margin, ordered[-1] + margin

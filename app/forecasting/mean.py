@@ -1,14 +1,10 @@
-"""The mean of future growth. A forecast is a median, which understates yield that is bursty."""
-
-from collections.abc import Iterable, Sequence
+"""The mean of future yield. Models predict the median, which understates bursty yield."""
 
 import numpy as np
 
 from app.forecasting.arrays import Floats, Ints, Mask, known_mean, known_median, ratio
-from app.forecasting.data.design import Design
 from app.forecasting.data.series import Series
 from app.forecasting.features.scale import DAYS, burst_ceiling
-from app.forecasting.models.registry import BASELINES
 from app.times import DAY
 
 SHORT_DAYS = (1, 3, 7, 14)
@@ -22,23 +18,6 @@ RARE = 12 * DAY  # Updates this far apart are too few for the windows.
 STEP_WISE = 0.4  # With this share of idle spans, only the long windows count.
 
 
-def means(
-    design: Design, origins: Ints, medians: Floats, models: Sequence[Iterable[str]]
-) -> Floats:
-    """The mean for each row of `medians`, which is the forecast of that entry's `models`.
-
-    A baseline expects just what it forecasts, and so does any model for a coin.
-    """
-    if design.series.kind == "coin":
-        return medians
-    lifted = [
-        expected_growth(known.mended, origins[rows], design.horizon, medians[:, rows])
-        for known, rows in design.history.as_known(origins)
-    ]
-    naive = np.array([[set(names) <= set(BASELINES)] for names in models])
-    return np.where(naive, medians, np.hstack(lifted))
-
-
 def expected_growth(series: Series, origins: Ints, horizon: int, forecast: Floats) -> Floats:
     """The expected log growth over the horizon after each origin, given the median `forecast`."""
     share, count = horizon / DAY, LONG_DAYS[0]
@@ -47,15 +26,17 @@ def expected_growth(series: Series, origins: Ints, horizon: int, forecast: Float
 
     # The mean exceeds the median by as much as it has lately.
     days, ceiling = _days_and_ceiling(series, origins)
-    recent = _tamed(days[:, -count:], ceiling)
+    recent = _capped(days[:, -count:], ceiling)
     skew = np.nan_to_num(known_mean(recent) - known_median(recent)) * share
-    lifted = _tamed(forecast, ceiling[:, 0] * share) + skew
+    adjusted = _capped(forecast, ceiling[:, 0] * share) + skew
 
     # Where yield comes in steps, the last few days show only the place in the cycle.
     sizes = np.abs(series.past_growth(origins, min(horizon, DAY), count))
     idle = known_mean(np.where(np.isnan(sizes), np.nan, sizes <= known_mean(sizes)[:, None] / 50))
-    trust = np.nan_to_num(np.maximum(1 - idle / STEP_WISE, 0)) * ~_pays_in_steps(days)
-    return long + trust * (FORECAST_SHARE * (lifted - long) + SHORT_SHARE * (short - long))
+    recent_weight = np.nan_to_num(np.maximum(1 - idle / STEP_WISE, 0)) * ~_pays_in_steps(days)
+    return long + recent_weight * (
+        FORECAST_SHARE * (adjusted - long) + SHORT_SHARE * (short - long)
+    )
 
 
 def _pays_in_steps(days: Floats) -> Mask:
@@ -83,17 +64,17 @@ def _mean_rates(series: Series, origins: Ints, windows: Ints) -> Floats:
     spans = ends[:, None] - starts
 
     days, ceiling = _days_and_ceiling(series, ends)
-    totals = np.insert(_tamed(days, ceiling)[:, ::-1].cumsum(axis=1), 0, 0, axis=1)
+    totals = np.insert(_capped(days, ceiling)[:, ::-1].cumsum(axis=1), 0, 0, axis=1)
     whole = spans // DAY
     rest = series.log_at(ends[:, None] - whole * DAY) - series.log_at(starts)
-    growth = np.take_along_axis(totals, whole, axis=1) + _tamed(rest, ceiling)
+    growth = np.take_along_axis(totals, whole, axis=1) + _capped(rest, ceiling)
     # But a lone update that ends a long gap did accrue over time.
     previous = series.times[np.searchsorted(series.times, ends) - 1]
     after_gap = (first == last) & (ends <= origins) & (ends - previous > DAYS * DAY / 2)
     rates = np.where(after_gap[:, None], days[:, -1:], ratio(growth, spans / DAY))
 
     # The rate fades once an update is long overdue.
-    patience = 2 * np.maximum((ends - updates[first]) / np.maximum(last - first, 1), DAY)
+    overdue_after = 2 * np.maximum((ends - updates[first]) / np.maximum(last - first, 1), DAY)
 
     # Rare updates, such as monthly harvests, give the lower of their last two rates.
     newest = updates[np.maximum(last[:, None] - [2, 1, 0], 0)]
@@ -101,8 +82,10 @@ def _mean_rates(series: Series, origins: Ints, windows: Ints) -> Floats:
     rare = (waits.min(axis=1) > RARE) & ~after_gap
     lower = ratio(np.diff(series.log_at(newest), axis=1), waits / DAY).min(axis=1, keepdims=True)
     rates = np.where(rare[:, None], lower, rates)
-    patience = np.where(rare, 2 * waits[:, -1], patience)
-    return np.nan_to_num(rates * (patience / np.maximum(origins - ends, patience))[:, None])
+    overdue_after = np.where(rare, 2 * waits[:, -1], overdue_after)
+    return np.nan_to_num(
+        rates * (overdue_after / np.maximum(origins - ends, overdue_after))[:, None]
+    )
 
 
 def _days_and_ceiling(series: Series, ends: Ints) -> tuple[Floats, Floats]:
@@ -110,7 +93,7 @@ def _days_and_ceiling(series: Series, ends: Ints) -> tuple[Floats, Floats]:
     return days, burst_ceiling(series, ends, days)
 
 
-def _tamed(growth: Floats, ceiling: Floats) -> Floats:
+def _capped(growth: Floats, ceiling: Floats) -> Floats:
     """A burst counts up to a limit. A jump far beyond any burst counts as an ordinary day."""
     limit = np.where(np.abs(growth) > ONE_OFF * ceiling, 1, BURST_LIMIT) * ceiling
     return np.clip(growth, -limit, limit)

@@ -1,7 +1,7 @@
 """What all the schemas share."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -22,6 +22,13 @@ Format = Literal["json", "csv"]
 
 class Schema(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True)
+
+    @classmethod
+    def of(cls, row: object, **fields: object) -> Self:
+        """Any field that is not given is the row's attribute of that name."""
+        return cls(
+            **fields, **{name: getattr(row, name) for name in cls.model_fields.keys() - fields}
+        )
 
 
 class Request(Schema):

@@ -1,14 +1,15 @@
 """Starting a benchmark and following it."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import ConfigDict, Field
 
 from app.forecasting.events.detectors import EventKind
+from app.forecasting.protocols import ProtocolName
+from app.forecasting.targets import Kind
 from app.schemas.base import HorizonHours, Name, Request, Schema, Time
+from app.store.tables import BenchmarkStatus
 
-ProtocolName = Literal["standard", "curve-paper", "crypto-paper"]
-Status = Literal["queued", "running", "succeeded", "partial", "failed", "cancelled"]
 MAX_BENCHMARK_SERIES = 2_000
 
 
@@ -18,8 +19,12 @@ class BenchmarkRequest(Request):
     )
 
     pools: Annotated[list[Name], Field(max_length=MAX_BENCHMARK_SERIES)] | None = None
-    """With neither pools nor coins: every real pool, or else the simulated ones, or else coins."""
     coins: Annotated[list[Name], Field(max_length=MAX_BENCHMARK_SERIES)] | None = None
+    kind: Kind | None = None
+    """With neither pools nor coins: every real series of this kind, or else the simulated ones.
+
+    By default pools, or coins under `crypto-paper`, and then the other kind if there are none.
+    """
     models: Annotated[list[Name], Field(min_length=1, max_length=100)] | None = None
     """By default `xgboost` and `auto`. The baselines, and what `auto` is made of, are added."""
     protocol: ProtocolName = "standard"
@@ -57,7 +62,7 @@ class Stationarity(Schema):
 
 class BenchmarkInfo(Schema):
     id: int
-    status: Status
+    status: BenchmarkStatus
     progress: Progress
     protocol: ProtocolName
     horizon_hours: int
@@ -108,7 +113,7 @@ class Prediction(Schema):
     """False if the price at the origin or the target was a bad reading."""
 
 
-class Predictions(Schema):
+class PredictionList(Schema):
     benchmark: int
     simulated: bool
     level: float
@@ -118,11 +123,11 @@ class Predictions(Schema):
 class ModelInfo(Schema):
     name: str
     summary: str
-    baseline: bool = False
+    baseline: bool
     default: bool
-    quantum: bool = False
-    pooled: bool = False
-    installed: bool = True
+    quantum: bool
+    pooled: bool
+    installed: bool
 
 
 class ModelList(Schema):

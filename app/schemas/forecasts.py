@@ -1,19 +1,18 @@
 """Forecasts, the ranking of pools, and track records."""
 
-from typing import Literal
-
 from pydantic import Field
 
-from app.forecasting.data.series import Kind
 from app.forecasting.evaluation.significance import Verdict
 from app.forecasting.events.detectors import EventKind
 from app.forecasting.intervals import DEFAULT_LEVEL
-from app.forecasting.models.registry import AUTO
+from app.forecasting.models.registry import DEFAULT_MODEL
+from app.forecasting.targets import Kind
 from app.schemas.base import Denomination, HorizonHours, Id, Level, Name, Schema, Time
+from app.store.tables import Unscored
 
 
-class ModelQuery(Schema):
-    model: Name = AUTO
+class ForecastQuery(Schema):
+    model: Name = DEFAULT_MODEL
     """One trained model, or several with commas for their average."""
     horizon_hours: HorizonHours | None = None
     """24, unless the named benchmark has another."""
@@ -22,7 +21,7 @@ class ModelQuery(Schema):
     level: Level = DEFAULT_LEVEL
 
 
-class RankingQuery(ModelQuery):
+class RankingQuery(ForecastQuery):
     denomination: Denomination | None = None
     min_tvl: float | None = Field(default=None, ge=0, allow_inf_nan=False)
     simulated: bool | None = None
@@ -35,7 +34,7 @@ class Driver(Schema):
     """What it added to the forecast growth, in basis points."""
 
 
-class Outlook(Schema):
+class ForecastSummary(Schema):
     name: str = Field(examples=["steth"])
     kind: Kind
     model: str = Field(examples=["xgboost"])
@@ -76,7 +75,7 @@ class Outlook(Schema):
     meaning: str
 
 
-class Forecast(Outlook):
+class ForecastReply(ForecastSummary):
     protocol: str
     components: dict[str, float]
     """The weight of each model in it."""
@@ -84,7 +83,7 @@ class Forecast(Outlook):
     """The features that moved it most; tree models only."""
 
 
-class RankedPool(Outlook):
+class RankedPool(ForecastSummary):
     rank: int
     denomination: str | None
     tvl: float | None
@@ -105,7 +104,7 @@ class Ranking(Schema):
     unranked: list[Unranked]
 
 
-class Served(Schema):
+class ServedForecast(Schema):
     model: str
     horizon_hours: int
     issued: Time
@@ -118,7 +117,7 @@ class Served(Schema):
     baseline: float
     actual: float | None
     """Null until the target time has been observed."""
-    unscored: Literal["late", "bad_reading", "corrected"] | None
+    unscored: Unscored | None
     """Why it counts in no score: it was issued when its outcome could be known, its origin or
     target was a bad reading, or the price that it started from has been corrected."""
 
@@ -145,5 +144,5 @@ class TrackRecord(Schema):
     reference: str
     """At 24 hours. Each row names its own."""
     rows: list[LiveScore]
-    items: list[Served]
+    items: list[ServedForecast]
     """The newest forecasts, oldest first."""

@@ -4,11 +4,12 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from app.forecasting.data.series import Kind
 from app.forecasting.evaluation.significance import Verdict
 from app.forecasting.events.detectors import EventKind
+from app.forecasting.protocols import ProtocolName
+from app.forecasting.targets import Kind
 from app.schemas.base import Denomination, Format, HorizonHours, Id, Name, Names, Schema, Time
-from app.schemas.benchmarks import Failure, ProtocolName, Stationarity
+from app.schemas.benchmarks import Failure, Stationarity
 
 HigherIsBetter = Literal["skill", "directional_accuracy", "yield_direction", "coverage", "r2"]
 Sort = Literal[
@@ -66,7 +67,7 @@ class Scores(Schema):
     """For one series: the presets, and what tuning and validation chose."""
 
 
-class Standing(Scores):
+class LeaderboardRow(Scores):
     rank: int
 
 
@@ -94,7 +95,7 @@ class Leaderboard(Schema):
     unit: str = Field(examples=["basis points"])
     reference: str = Field(examples=["trailing_1d"])
     sort: Sort
-    rows: list[Standing]
+    rows: list[LeaderboardRow]
     failures: list[Failure]
     flags: dict[str, list[EventKind]]
     """By series, the kinds of event in its test period."""

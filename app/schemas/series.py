@@ -2,8 +2,8 @@
 
 from pydantic import ConfigDict, Field
 
-from app.forecasting.data.series import Kind
 from app.forecasting.events.detectors import EventKind
+from app.forecasting.targets import Kind
 from app.schemas.base import Denomination, Request, Schema, Time
 from app.schemas.syncs import Sync
 from app.sources.catalogue import Listing
@@ -51,7 +51,7 @@ class SeriesInfo(Schema):
     last_error: str | None
 
 
-class Trained(Schema):
+class TrainedModel(Schema):
     model: str
     protocol: str
     horizon_hours: int
@@ -65,7 +65,7 @@ class SeriesDetail(SeriesInfo):
     """The ten largest changes that look too large to be yield."""
     listing: Listing | None
     sync: Sync | None
-    trained: list[Trained]
+    trained: list[TrainedModel]
 
 
 class SeriesChange(Request):

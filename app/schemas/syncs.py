@@ -1,11 +1,10 @@
 """Starting a sync and following it."""
 
-from typing import Literal
-
 from pydantic import Field
 
 from app.schemas.base import Name, Request, Schema, Time
 from app.sources.catalogue import Source
+from app.store.tables import SyncStatus
 
 
 class SyncRequest(Request):
@@ -24,7 +23,7 @@ class SyncRequest(Request):
 
 class Sync(Schema):
     name: str
-    status: Literal["queued", "running", "succeeded", "failed", "cancelled"]
+    status: SyncStatus
     progress: float
     """From 0 to 1."""
     added: int

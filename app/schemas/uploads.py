@@ -25,7 +25,7 @@ class TableOptions(UploadOptions):
     name: Name | None = Field(default=None, description="The name, if the file has one series.")
 
 
-class Stored(Schema):
+class StoredSeries(Schema):
     name: str = Field(examples=["steth"])
     simulated: bool
     added: int = Field(examples=[536])
@@ -41,12 +41,12 @@ class Stored(Schema):
     last: Time
 
 
-class Upload(Stored):
+class Upload(StoredSeries):
     read: HowRead
 
 
 class TableUpload(Schema):
-    items: list[Stored]
+    items: list[StoredSeries]
     added: int
     unchanged: int
     skipped: int

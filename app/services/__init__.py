@@ -1,1 +1,1 @@
-"""What the product does, one module per use."""
+"""What the product does, one folder for each concept."""

@@ -19,7 +19,8 @@ from pydantic import (
 )
 
 from app.errors import Invalid, NotFound
-from app.forecasting.data.series import MAX_BALANCES, Kind
+from app.forecasting.data.series import MAX_BALANCES
+from app.forecasting.targets import Kind
 
 Source = Literal["curve", "rpc", "binance"]
 IndexType = Literal["uint256", "int128"]

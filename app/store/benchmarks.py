@@ -1,169 +1,145 @@
 """Benchmarks, the series in them, and their results."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from sqlalchemy import Connection, delete, exists, func, insert, select, update
+from sqlalchemy import delete, exists, select, update
+from sqlalchemy.orm import Session, defer, joinedload
 
-from app.forecasting.data.predictions import from_bytes
-from app.forecasting.data.series import Table
-from app.forecasting.models.registry import reference_for
-from app.store.database import Record
-from app.store.tables import benchmarks, members, results, series, snapshots, syncs, tasks
-from app.times import HOUR
-
-ACTIVE = ("queued", "running")
-FINISHED = ("succeeded", "partial")
-
-
-def create(connection: Connection, records: Sequence[Record], **values: Any) -> int:
-    created = connection.execute(insert(benchmarks).values(**values).returning(benchmarks.c.id))
-    benchmark_id: int = created.scalar_one()
-    horizon = values["horizon_hours"] * HOUR
-    rows = [
-        {
-            "name": r.name,
-            "kind": r.kind,
-            "series_id": r.id,
-            "reference": reference_for(r.kind, horizon),
-        }
-        for r in records
-    ]
-    connection.execute(insert(members).values(benchmark_id=benchmark_id), rows)
-    return benchmark_id
+from app.forecasting.data.predictions import Predictions, from_bytes
+from app.forecasting.targets import Kind
+from app.store import parquet
+from app.store.tables import (
+    ACTIVE,
+    FINISHED,
+    BenchmarkRow,
+    Json,
+    MemberRow,
+    ResultRow,
+    SeriesRow,
+    SnapshotRow,
+    SyncRow,
+)
 
 
-def find(connection: Connection, benchmark_id: int) -> Record | None:
-    return connection.execute(select(benchmarks).where(benchmarks.c.id == benchmark_id)).first()
+def add(session: Session, benchmark: BenchmarkRow, records: Sequence[SeriesRow]) -> None:
+    session.add(benchmark)
+    session.flush()
+    for each in records:
+        spec = benchmark.spec.for_kind(each.kind)
+        member = MemberRow(
+            benchmark_id=benchmark.id,
+            name=each.name,
+            kind=each.kind,
+            spec=spec,
+            reference=spec.reference,
+            series_id=each.id,
+        )
+        session.add(member)
 
 
-def with_key(connection: Connection, key: str) -> Record | None:
-    return connection.execute(select(benchmarks).where(benchmarks.c.idempotency_key == key)).first()
+def with_key(session: Session, key: str) -> BenchmarkRow | None:
+    return session.scalar(select(BenchmarkRow).filter_by(idempotency_key=key))
 
 
-def newest(connection: Connection, limit: int, before: int | None) -> Sequence[Record]:
-    query = select(benchmarks).order_by(benchmarks.c.id.desc()).limit(limit)
-    return connection.execute(query.where(benchmarks.c.id < before) if before else query).all()
+def newest(session: Session, limit: int, before: int | None) -> Sequence[BenchmarkRow]:
+    query = select(BenchmarkRow).order_by(BenchmarkRow.id.desc()).limit(limit)
+    return session.scalars(query.where(BenchmarkRow.id < before) if before else query).all()
 
 
-def preferred(
-    connection: Connection, series: str | None, kind: str | None, **matching: Any
-) -> Record | None:
-    """The newest finished one that matches: real, `standard` and of 24 hours as far as any is."""
-    own = members.c.benchmark_id == benchmarks.c.id
-    query = select(benchmarks).filter_by(**matching).where(benchmarks.c.status.in_(FINISHED))
+def finished(session: Session, series: str | None, kind: Kind | None) -> Sequence[BenchmarkRow]:
+    """Those that scored this series, and have one of this kind."""
+    query = select(BenchmarkRow).where(BenchmarkRow.status.in_(FINISHED))
     if series:
-        scored = (results.c.benchmark_id == benchmarks.c.id, results.c.series == series)
+        scored = (ResultRow.benchmark_id == BenchmarkRow.id, ResultRow.series == series)
         query = query.where(exists().where(*scored))
     if kind:
-        query = query.where(exists().where(own, members.c.kind == kind))
-    order = (
-        benchmarks.c.simulated,
-        benchmarks.c.protocol != "standard",
-        benchmarks.c.horizon_hours != 24,
-        # Nobody asked for the schedule's run on coins, so it must not push the pools aside.
-        benchmarks.c.scheduled & ~exists().where(own, members.c.kind == "pool"),
-        benchmarks.c.id.desc(),
-    )
-    return connection.execute(query.order_by(*order).limit(1)).first()
+        own = (MemberRow.benchmark_id == BenchmarkRow.id, MemberRow.kind == kind)
+        query = query.where(exists().where(*own))
+    large = (BenchmarkRow.leaderboard, BenchmarkRow.request)
+    return session.scalars(query.options(*map(defer, large))).all()
 
 
-def active(connection: Connection) -> Sequence[Record]:
-    query = select(benchmarks).where(benchmarks.c.status.in_(ACTIVE))
-    return connection.execute(query.order_by(benchmarks.c.id)).all()
+def active(session: Session) -> Sequence[BenchmarkRow]:
+    query = select(BenchmarkRow).where(BenchmarkRow.status.in_(ACTIVE))
+    return session.scalars(query.order_by(BenchmarkRow.id)).all()
 
 
-def change_active(connection: Connection, benchmark_id: int, **values: Any) -> bool:
-    """False if the benchmark has ended or been deleted meanwhile."""
-    still = (benchmarks.c.id == benchmark_id, benchmarks.c.status.in_(ACTIVE))
-    return bool(connection.execute(update(benchmarks).where(*still).values(**values)).rowcount)
+def if_active(session: Session, benchmark_id: int) -> BenchmarkRow | None:
+    """None if the benchmark has ended or been deleted meanwhile."""
+    found = session.get(BenchmarkRow, benchmark_id)
+    return found if found and found.status in ACTIVE else None
 
 
-def change(connection: Connection, benchmark_id: int, **values: Any) -> None:
-    connection.execute(update(benchmarks).where(benchmarks.c.id == benchmark_id).values(**values))
+def members(session: Session, benchmark_id: int, with_series: bool = False) -> list[MemberRow]:
+    """In order of name. The database's own order varies with its collation."""
+    query = select(MemberRow).filter_by(benchmark_id=benchmark_id)
+    query = query.options(joinedload(MemberRow.series)) if with_series else query
+    return sorted(session.scalars(query), key=lambda each: each.name)
 
 
-def remove(connection: Connection, benchmark_id: int) -> None:
-    connection.execute(delete(benchmarks).where(benchmarks.c.id == benchmark_id))
+def has_active_sync(session: Session, benchmark_id: int) -> bool:
+    own = select(MemberRow.series_id).filter_by(benchmark_id=benchmark_id)
+    syncing = exists().where(SyncRow.series_id.in_(own), SyncRow.status.in_(ACTIVE))
+    return bool(session.scalar(select(syncing)))
 
 
-def members_of(connection: Connection, benchmark_id: int) -> list[Record]:
-    """By name, each with its series' denomination and the state of its last sync."""
-    facts = (series.c.denomination, syncs.c.status, syncs.c.error, syncs.c.succeeded)
-    query = select(members, *facts).select_from(members.outerjoin(series).outerjoin(syncs))
-    rows = connection.execute(query.where(members.c.benchmark_id == benchmark_id))
-    return sorted(rows, key=lambda each: each.name)
+def names_benchmarked(session: Session, kind: Kind) -> set[str]:
+    real = select(MemberRow.name).join(BenchmarkRow).where(~BenchmarkRow.simulated)
+    return set(session.scalars(real.where(MemberRow.kind == kind).distinct()))
 
 
-def change_member(connection: Connection, member: Record, **values: Any) -> None:
-    own = (members.c.benchmark_id == member.benchmark_id, members.c.name == member.name)
-    connection.execute(update(members).where(*own).values(**values))
+def newest_snapshot(session: Session, series_id: int) -> bytes | None:
+    query = select(SnapshotRow.data).join(MemberRow).filter_by(series_id=series_id)
+    return session.scalar(query.order_by(MemberRow.benchmark_id.desc()).limit(1))
 
 
-def names_benchmarked(connection: Connection, kind: str) -> set[str]:
-    real = select(members.c.name).join(benchmarks).where(~benchmarks.c.simulated)
-    return set(connection.scalars(real.where(members.c.kind == kind).distinct()))
-
-
-def newest_snapshot(connection: Connection, series_id: int) -> bytes | None:
-    query = select(snapshots.c.data).join(members).where(members.c.series_id == series_id)
-    return connection.scalar(query.order_by(members.c.benchmark_id.desc()).limit(1))
-
-
-def detach(connection: Connection, series_id: int) -> None:
+def detach(session: Session, series_id: int) -> None:
     """Its benchmarks keep their results, but no longer serve it, as if it had been deleted."""
-    frozen = members.c.benchmark_id.in_(select(benchmarks.c.id).where(benchmarks.c.frozen))
-    own = update(members).where(members.c.series_id == series_id, frozen)
-    connection.execute(own.values(series_id=None))
+    frozen = MemberRow.benchmark_id.in_(select(BenchmarkRow.id).where(BenchmarkRow.frozen))
+    session.execute(
+        update(MemberRow).filter_by(series_id=series_id).where(frozen).values(series_id=None)
+    )
 
 
-def frozen_data(connection: Connection, benchmark_id: int, kind: str, name: str) -> list[Record]:
-    """The snapshot of one series, or with no `name`, of every series of that kind."""
-    query = select(members.c.name, members.c.kind, snapshots).join(snapshots)
-    query = query.where(members.c.benchmark_id == benchmark_id, members.c.kind == kind)
-    rows = connection.execute(query.where(members.c.name == name) if name else query)
-    return sorted(rows, key=lambda each: each.name)  # Not the database's order: that varies.
+def snapshots(
+    session: Session, benchmark_id: int, kind: Kind, name: str | None
+) -> list[parquet.Snapshot]:
+    """Of one series or, with no `name`, of every series of that kind."""
+    query = select(MemberRow.name, SnapshotRow.checksum, SnapshotRow.data).join(SnapshotRow)
+    query = query.where(MemberRow.benchmark_id == benchmark_id, MemberRow.kind == kind)
+    rows = session.execute(query.where(MemberRow.name == name) if name else query)
+    return sorted(parquet.Snapshot(*row) for row in rows)
 
 
-def progress(connection: Connection, benchmark_id: int, last_stage: int) -> dict[str, int]:
-    """The number of tasks in each status."""
-    query = select(tasks.c.status, func.count()).group_by(tasks.c.status)
-    own = (tasks.c.benchmark_id == benchmark_id, tasks.c.stage <= last_stage)
-    return dict(connection.execute(query.where(*own)).all())
-
-
-def store_results(connection: Connection, benchmark_id: int, rows: list[dict[str, Any]]) -> None:
+def store_results(session: Session, benchmark_id: int, results: Sequence[ResultRow]) -> None:
     """Replaces what an interrupted attempt at scoring left for the same series."""
-    if rows:
-        same = results.c.series.in_({row["series"] for row in rows})
-        connection.execute(delete(results).where(results.c.benchmark_id == benchmark_id, same))
-        connection.execute(insert(results).values(benchmark_id=benchmark_id), rows)
+    same = ResultRow.series.in_({each.series for each in results})
+    session.execute(delete(ResultRow).filter_by(benchmark_id=benchmark_id).where(same))
+    session.add_all(results)
 
 
 def scores(
-    connection: Connection, benchmark_id: int, series: str | None = None, model: str | None = None
-) -> list[Record]:
+    session: Session, benchmark_id: int, series: str | None = None, model: str | None = None
+) -> list[Json]:
+    """Each with its `series`, in order of series and model."""
     wanted = {"benchmark_id": benchmark_id, "series": series, "model": model}
-    query = select(results.c.series, results.c.model, results.c.scores)
-    rows = connection.execute(
-        query.filter_by(**{key: each for key, each in wanted.items() if each})
-    )
-    return sorted(rows, key=lambda each: (each.series, each.model))
+    query = select(ResultRow.series, ResultRow.model, ResultRow.scores)
+    rows = session.execute(query.filter_by(**{key: each for key, each in wanted.items() if each}))
+    return [scores | {"series": name} for name, _, scores in sorted(rows)]
 
 
 def predictions(
-    connection: Connection,
+    session: Session,
     benchmark_id: int,
     models: Sequence[str] | None = None,
     series: Sequence[str] | None = None,
-) -> dict[str, dict[str, Table]]:
+) -> dict[str, dict[str, Predictions]]:
     """Out-of-sample predictions by series and model, both in order of name."""
-    query = select(results.c.series, results.c.model, results.c.predictions).where(
-        results.c.benchmark_id == benchmark_id, results.c.predictions.is_not(None)
-    )
-    for column, wanted in ((results.c.model, models), (results.c.series, series)):
+    query = select(ResultRow.series, ResultRow.model, ResultRow.predictions)
+    for column, wanted in ((ResultRow.model, models), (ResultRow.series, series)):
         query = query.where(column.in_(wanted)) if wanted else query
-    found: dict[str, dict[str, Table]] = {}
-    for name, model, data in sorted(connection.execute(query)):
-        found.setdefault(name, {})[model] = from_bytes(data)
+    found: dict[str, dict[str, Predictions]] = {}
+    for name, model, data in sorted(session.execute(query.filter_by(benchmark_id=benchmark_id))):
+        if data:
+            found.setdefault(name, {})[model] = from_bytes(data)
     return found

@@ -18,24 +18,20 @@ from sqlalchemy import (
     URL,
     Connection,
     Engine,
-    Row,
     create_engine,
     event,
     exc,
-    insert,
     make_url,
     select,
-    text,
     update,
 )
+from sqlalchemy.orm import Session, sessionmaker
 
 from app.errors import Conflict, Invalid, Unavailable
-from app.store.tables import metadata, service
+from app.store.tables import ServiceRow
 
-Record = Row[*tuple[Any, ...]]
 WRITE_LOCK = 0x43555256  # Any number that is ours among Postgres's advisory locks.
 LOCK_WAIT_SECONDS = 120
-ROWS_AT_ONCE = 100  # A row can hold megabytes.
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the migrations inside the package; a checkout has them beside it.
@@ -47,7 +43,8 @@ MIGRATIONS = next(
 class Database:
     def __init__(self, url: str | URL) -> None:
         self.engine = _engine(_parsed(url))
-        self._turn = threading.Lock()  # Fairer and quicker than the database's own waiting.
+        self._sessions = sessionmaker(self.engine, expire_on_commit=False)
+        self._write_lock = threading.Lock()  # Fairer and quicker than the database's own waiting.
         if self.engine.name == "sqlite":
             self._begin_read, self._begin_write = "BEGIN", "BEGIN IMMEDIATE"
         else:
@@ -60,24 +57,25 @@ class Database:
         return self.engine.name != "sqlite" or Path(self.engine.url.database or "").is_file()
 
     @contextmanager
-    def read(self) -> Iterator[Connection]:
-        with self.engine.begin() as connection:
-            connection.exec_driver_sql(self._begin_read)
-            yield connection
+    def read(self) -> Iterator[Session]:
+        with self._sessions() as session:
+            session.connection().exec_driver_sql(self._begin_read)
+            yield session
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
-        with self._turn, self.engine.begin() as connection:
-            connection.exec_driver_sql(self._begin_write)
-            yield connection
+    def write(self) -> Iterator[Session]:
+        """Changes to the rows that it loads are saved as it ends."""
+        with self._write_lock, self._sessions.begin() as session:
+            session.connection().exec_driver_sql(self._begin_write)
+            yield session
 
     def close(self) -> None:
         self.engine.dispose()
 
     def migrate(self) -> None:
-        with self.explaining(), self.write() as connection:
-            if is_outdated(connection):
-                command.upgrade(_alembic(connection), "head")
+        with self.explaining(), self.write() as session:
+            if is_outdated(session):
+                command.upgrade(_alembic(session.connection()), "head")
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
@@ -97,69 +95,25 @@ class Database:
             return connection.execute(_REVISION).scalar_one()
 
 
-_REVISION = select(service.c.revision)
+_REVISION = select(ServiceRow.__table__.c.revision)
 
 
-def service_state(connection: Connection) -> Record:
-    return connection.execute(select(service)).one()
+def service_state(session: Session) -> ServiceRow:
+    return session.scalars(select(ServiceRow)).one()
 
 
-def change_service(connection: Connection, **values: Any) -> None:
-    connection.execute(update(service).values(**values))
-
-
-def revise(connection: Connection) -> None:
+def invalidate_caches(session: Session) -> None:
     """Tell every replica that its cached replies are out of date."""
-    change_service(connection, revision=service.c.revision + 1)
+    session.execute(update(ServiceRow).values(revision=ServiceRow.revision + 1))
 
 
-def is_outdated(connection: Connection) -> bool:
+def is_outdated(session: Session) -> bool:
     """Whether a migration is due. A database from a later release is refused."""
     known = [each.revision for each in ScriptDirectory(str(MIGRATIONS)).walk_revisions()]
-    found = MigrationContext.configure(connection).get_current_revision()
+    found = MigrationContext.configure(session.connection()).get_current_revision()
     if found not in (None, *known):
         raise Conflict(f"A newer Curvecast wrote this database ({found}). Upgrade Curvecast.")
     return found != known[0]
-
-
-def copy_rows(source: Connection, target: Connection) -> None:
-    """Into empty tables, whichever kind of database each side is."""
-    for side in (source, target):
-        if side.engine.name != "sqlite":  # Both stay open while the artifacts are copied too.
-            side.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
-    for table in (each for each in metadata.sorted_tables if each is not service):
-        found = source.execute(select(table), execution_options={"yield_per": ROWS_AT_ONCE})
-        for rows in found.mappings().partitions():
-            target.execute(insert(table), [dict(row) for row in rows])
-        if table.autoincrement_column is not None:
-            _set_last_id(target, table.name, _last_id(source, table.name))
-    own = ("id", "revision", "leader", "lease_ends")  # These describe the processes, not the data.
-    state = service_state(source)._asdict()
-    change_service(target, **{name: value for name, value in state.items() if name not in own})
-    revise(target)
-
-
-def _last_id(connection: Connection, table: str) -> int:
-    """Deleted rows count too: a track record still names the benchmarks that they were."""
-    query = (
-        "SELECT seq FROM sqlite_sequence WHERE name = :table"
-        if connection.engine.name == "sqlite"
-        else "SELECT pg_sequence_last_value(pg_get_serial_sequence(:table, 'id'))"
-    )
-    return connection.scalar(text(query), {"table": table}) or 0
-
-
-def _set_last_id(connection: Connection, table: str, last: int) -> None:
-    statements = (
-        [
-            "DELETE FROM sqlite_sequence WHERE name = :table",
-            "INSERT INTO sqlite_sequence VALUES (:table, :last)",
-        ]
-        if connection.engine.name == "sqlite"
-        else ["SELECT setval(pg_get_serial_sequence(:table, 'id'), :last)"]
-    )
-    for statement in statements if last else ():
-        connection.execute(text(statement), {"table": table, "last": last})
 
 
 def _alembic(connection: Connection) -> Config:
@@ -186,14 +140,14 @@ def _engine(url: URL) -> Engine:
     options: dict[str, Any] = {"hide_parameters": True, "pool_size": 10, "max_overflow": 15}
     if url.get_backend_name() != "sqlite":
         timeout = f"-c idle_in_transaction_session_timeout={LOCK_WAIT_SECONDS}s"
-        patience = {
+        timeouts = {
             "connect_timeout": 5,
             # Either side's machine may vanish, and a writer would then hold the lock for hours.
             "keepalives_idle": 10,
             "keepalives_interval": 5,
             "keepalives_count": 4,
         }
-        settings = {name: each for name, each in patience.items() if name not in url.query}
+        settings = {name: each for name, each in timeouts.items() if name not in url.query}
         server = {"options": " ".join([timeout, *url.normalized_query.get("options", ())])}
         return create_engine(url, connect_args=settings | server, pool_pre_ping=True, **options)
     arguments = {"timeout": LOCK_WAIT_SECONDS, "isolation_level": None}

@@ -1,119 +1,124 @@
 """Which benchmark serves a series, and the forecasts that were served."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import TypeVarTuple
 
-from sqlalchemy import Connection, Select, bindparam, exists, func, insert, select, update
+from sqlalchemy import Select, exists, func, or_, select
+from sqlalchemy.orm import Session, defer, selectinload
 
-from app.store.benchmarks import FINISHED
-from app.store.database import Record
-from app.store.tables import artifacts, benchmarks, forecasts, members, results, series
+from app.forecasting.spec import Spec
+from app.store.tables import (
+    FINISHED,
+    ArtifactRow,
+    BenchmarkRow,
+    ForecastRow,
+    MemberRow,
+    ResultRow,
+    SeriesRow,
+)
 
 MAX_TRACKED = 20_000
-SCORED = members.join(benchmarks).join(
-    results,
-    (results.c.benchmark_id == members.c.benchmark_id) & (results.c.series == members.c.name),
+_AS_OF = ForecastRow.__table__.c.as_of
+_OF_MEMBER = (ResultRow.benchmark_id == MemberRow.benchmark_id) & (
+    ResultRow.series == MemberRow.name
 )
-"""Each series, with each model that a benchmark scored on it."""
+Columns = TypeVarTuple("Columns")
 
 
-def _finished(*columns: Any) -> Select[*tuple[Any, ...]]:
-    return select(*columns).select_from(SCORED).where(benchmarks.c.status.in_(FINISHED))
+def of_finished(query: Select[*Columns]) -> Select[*Columns]:
+    """From each series of each finished benchmark, with each model that was scored on it."""
+    joined = query.select_from(MemberRow).join(BenchmarkRow).join(ResultRow, _OF_MEMBER)
+    return joined.where(BenchmarkRow.status.in_(FINISHED))
 
 
 def newest_benchmarks(
-    connection: Connection, series_ids: Collection[int], models: Sequence[str], **matching: Any
-) -> dict[tuple[int, str], int]:
-    """By series and model, the newest finished benchmark with the `matching` values."""
-    key = (members.c.series_id, results.c.model)
-    query = _finished(*key, func.max(benchmarks.c.id)).group_by(*key)
-    query = query.where(members.c.series_id.in_(series_ids), results.c.model.in_(models))
-    rows = connection.execute(query.where(*_equal(matching)))
+    session: Session,
+    series_ids: Collection[int],
+    spec: Spec,
+    models: Sequence[str],
+    only: int | None,
+) -> dict[tuple[int | None, str], int]:
+    """By series and model, the newest finished benchmark, or `only` that one."""
+    key = (MemberRow.series_id, ResultRow.model)
+    query = of_finished(select(*key, func.max(BenchmarkRow.id))).group_by(*key)
+    query = query.where(key[0].in_(series_ids), key[1].in_(models), MemberRow.spec == spec)
+    rows = session.execute(query.where(BenchmarkRow.id == only) if only else query)
     return {(series_id, model): newest for series_id, model, newest in rows}
 
 
-def best_pooled(connection: Connection, kind: str, model: str, **matching: Any) -> int | None:
-    """The benchmark whose pooled model learnt from the most history; of equals, the newest."""
-    evidence = func.coalesce(artifacts.c.evidence, 1)  # The first release did not record it.
-    query = (
-        select(benchmarks.c.id)
-        .join(artifacts)
-        .where(artifacts.c.kind == kind, artifacts.c.model == model, evidence > 0)
-        .where(benchmarks.c.status.in_(FINISHED), *_equal(matching))
+def best_global(
+    session: Session, spec: Spec, model: str, simulated: bool, only: int | None
+) -> int | None:
+    """The benchmark whose global model learnt from the most history; of equals, the newest."""
+    horizons = func.coalesce(ArtifactRow.training_horizons, 1)  # Release 0.1.0 did not record it.
+    query = select(BenchmarkRow.id).filter_by(simulated=simulated, **{"id": only} if only else {})
+    query = query.join(ArtifactRow).where(ArtifactRow.spec == spec, ArtifactRow.model == model)
+    query = query.where(horizons > 0, BenchmarkRow.status.in_(FINISHED))
+    return session.scalar(query.order_by(horizons.desc(), BenchmarkRow.id.desc()).limit(1))
+
+
+def was_run(session: Session, model: str) -> bool:
+    return bool(session.scalar(select(exists().where(ResultRow.model == model))))
+
+
+def trained(session: Session, series_id: int) -> list[tuple[str, Spec, int]]:
+    """Each model and spec that the series has, with its newest benchmark."""
+    key = (ResultRow.model, MemberRow.spec)
+    query = of_finished(select(*key, func.max(BenchmarkRow.id))).group_by(*key)
+    rows = session.execute(query.where(MemberRow.series_id == series_id))
+    return sorted(map(tuple, rows), key=lambda row: (row[0], row[1].protocol.name, row[1].horizon))
+
+
+def result(session: Session, benchmark_id: int, series_id: int, model: str) -> ResultRow | None:
+    """None if that benchmark did not test the model on the series' present history."""
+    query = select(ResultRow).filter_by(benchmark_id=benchmark_id, model=model)
+    return session.scalar(query.join(MemberRow, _OF_MEMBER).filter_by(series_id=series_id))
+
+
+def checksums(session: Session, benchmark_id: int, spec: Spec, name: str) -> dict[str, str]:
+    """By model, the artifacts for this series, the global ones included."""
+    query = select(ArtifactRow.model, ArtifactRow.checksum).filter_by(
+        benchmark_id=benchmark_id, spec=spec
     )
-    return connection.scalar(query.order_by(evidence.desc(), benchmarks.c.id.desc()).limit(1))
+    own = or_(ArtifactRow.series == name, ArtifactRow.series.is_(None))
+    return dict(session.execute(query.where(own)).all())
 
 
-def was_run(connection: Connection, model: str) -> bool:
-    return bool(connection.scalar(select(exists().where(results.c.model == model))))
-
-
-def trained(connection: Connection, series_id: int) -> list[Record]:
-    """Each model, protocol and horizon that the series has, with its newest benchmark."""
-    key = (results.c.model, benchmarks.c.protocol, benchmarks.c.horizon_hours)
-    query = _finished(*key, func.max(benchmarks.c.id).label("benchmark")).group_by(*key)
-    return sorted(connection.execute(query.where(members.c.series_id == series_id)))
-
-
-def _equal(matching: dict[str, Any]) -> list[Any]:
-    return [benchmarks.c[column] == value for column, value in matching.items()]
-
-
-def checksums(connection: Connection, benchmark_id: int, kind: str, name: str) -> dict[str, str]:
-    """By model, the artifacts for this series, the pooled ones included."""
-    query = select(artifacts.c.model, artifacts.c.checksum).filter_by(
-        benchmark_id=benchmark_id, kind=kind
-    )
-    return dict(connection.execute(query.where(artifacts.c.series.in_([name, ""]))).all())
-
-
-def models_with_artifacts(connection: Connection) -> set[str]:
-    return set(connection.scalars(select(artifacts.c.model).distinct()))
+def models_with_artifacts(session: Session) -> set[str]:
+    return set(session.scalars(select(ArtifactRow.model).distinct()))
 
 
 def current(
-    connection: Connection, series_ids: Collection[int], **matching: Any
-) -> dict[tuple[int, str], Record]:
-    """The forecasts made from each series' present rows, by series and `trained_by`."""
-    query = select(forecasts).filter_by(**matching).join(series).where(series.c.id.in_(series_ids))
-    rows = connection.execute(query.where(forecasts.c.version == series.c.version))
-    return {(row.series_id, row.trained_by): row for row in rows}
+    session: Session, series_ids: Collection[int], spec: Spec, model: str
+) -> Sequence[ForecastRow]:
+    """The forecasts made from each series' present rows."""
+    query = select(ForecastRow).filter_by(spec=spec, model=model).join(SeriesRow)
+    fresh = (SeriesRow.id.in_(series_ids), ForecastRow.version == SeriesRow.version)
+    return session.scalars(query.where(*fresh)).all()
 
 
-def store(connection: Connection, values: dict[str, Any]) -> Record:
+def add(session: Session, row: ForecastRow) -> ForecastRow:
     """The stored row, which is another request's if that one came first."""
-    names = ("series_id", "version", "model", "trained_by", "horizon_hours")
-    key = {name: values[name] for name in names}
-    if existing := connection.execute(select(forecasts).filter_by(**key)).first():
+    key = {
+        name: getattr(row, name) for name in ("series_id", "version", "spec", "model", "trained_by")
+    }
+    if existing := session.scalar(select(ForecastRow).filter_by(**key)):
         return existing
-    return connection.execute(insert(forecasts).returning(forecasts), values).one()
+    session.add(row)
+    return row
 
 
-def outcomes(connection: Connection, series_id: int, since: int) -> Sequence[Record]:
-    names = ("id", "as_of", "horizon_hours", "last", "previous", "actual", "observed", "unscored")
-    query = select(*forecasts.c[names]).filter_by(series_id=series_id)
-    return connection.execute(query.where(forecasts.c.as_of >= since)).all()
+def since(session: Session, series_id: int, time: int) -> Sequence[ForecastRow]:
+    query = select(ForecastRow).filter_by(series_id=series_id).where(time <= _AS_OF)
+    return session.scalars(query.options(defer(ForecastRow.details))).all()
 
 
-def set_outcomes(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
-    if rows:
-        query = update(forecasts).where(forecasts.c.id == bindparam("which"))
-        connection.execute(query, [{"which": row.pop("id"), **row} for row in rows])
-
-
-def served(connection: Connection, series_id: int | None = None) -> Sequence[Record]:
+def served(session: Session, series_id: int | None = None) -> list[ForecastRow]:
     """Oldest first. Only a model's first forecast from each origin counts: no second tries."""
-    origin = (
-        forecasts.c.series_id,
-        forecasts.c.model,
-        forecasts.c.horizon_hours,
-        forecasts.c.as_of,
-    )
-    firsts = select(func.min(forecasts.c.id)).filter_by(protocol="standard").group_by(*origin)
-    if series_id:
-        firsts = firsts.where(forecasts.c.series_id == series_id)
-    columns = [each for each in forecasts.c if each.name != "details"]
-    about = (series.c.simulated, series.c.kind, series.c.spacing)
-    query = select(*columns, *about).join(series).where(forecasts.c.id.in_(firsts))
-    order = (forecasts.c.as_of.desc(), forecasts.c.id.desc())
-    return connection.execute(query.order_by(*order).limit(MAX_TRACKED)).all()[::-1]
+    origin = (ForecastRow.series_id, ForecastRow.model, ForecastRow.spec, _AS_OF)
+    firsts = select(func.min(ForecastRow.id)).group_by(*origin)
+    firsts = firsts.filter_by(series_id=series_id) if series_id else firsts
+    query = select(ForecastRow).where(ForecastRow.id.in_(firsts)).limit(MAX_TRACKED)
+    query = query.options(defer(ForecastRow.details), selectinload(ForecastRow.series))
+    rows = session.scalars(query.order_by(_AS_OF.desc(), ForecastRow.id.desc())).all()
+    return [each for each in reversed(rows) if each.spec.protocol.serves]

@@ -8,7 +8,8 @@ from uuid import uuid4
 import structlog
 from psutil import pid_exists
 
-from app.store.database import Database, Record, change_service, service_state
+from app.store.database import Database, service_state
+from app.store.tables import ServiceRow
 from app.times import SECOND, now
 
 LEASE_SECONDS = 10
@@ -34,28 +35,28 @@ class Lease:
         """Take or keep the lease if it is free or ours."""
         if self._held_until - time.monotonic() > 0.75 * LEASE_SECONDS:
             return
-        with self._database.write() as connection:
-            state = service_state(connection)
+        with self._database.write() as session:
+            state = service_state(session)
             may_take, self._starting = self._may_take(state), False
             if not may_take:
                 self._held_until = 0
                 return
-            asked = time.monotonic()
-            ends = now() + LEASE_SECONDS * SECOND
-            change_service(connection, leader=self._name, lease_ends=ends)
-        if state.leader != self._name or not self.term:
+            renewed = time.monotonic()
+            taken_over = state.leader != self._name
+            state.leader, state.lease_ends = self._name, now() + LEASE_SECONDS * SECOND
+        if taken_over or not self.term:
             self.term += 1
             log.info("coordinating")
-        self._held_until = asked + LEASE_SECONDS
+        self._held_until = renewed + LEASE_SECONDS
 
     def release(self) -> None:
         self._held_until = 0
-        with self._database.write() as connection:
-            if service_state(connection).leader == self._name:
-                change_service(connection, leader=None, lease_ends=0)
+        with self._database.write() as session:
+            if (state := service_state(session)).leader == self._name:
+                state.leader, state.lease_ends = None, 0
 
-    def _may_take(self, state: Record) -> bool:
-        if state.leader in (None, self._name) or state.lease_ends < now():
+    def _may_take(self, state: ServiceRow) -> bool:
+        if not state.leader or state.leader == self._name or state.lease_ends < now():
             return True
         # A restarted server need not wait out its former self. Only at the start, since two
         # containers can share a host name, and would then take the lease from each other for ever.

@@ -3,129 +3,126 @@
 A task stays `pending` while it runs, so that after a crash there is nothing to repair.
 """
 
-from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
 
-from sqlalchemy import Connection, case, delete, func, insert, select, update
+from sqlalchemy import delete, func, insert, or_, select, update
+from sqlalchemy.orm import Session
 
-from app.store.database import Record
-from app.store.tables import artifacts, outputs, tasks
+from app.forecasting.data.predictions import from_bytes, to_bytes
+from app.forecasting.models.registry import Role
+from app.forecasting.targets import Kind
+from app.forecasting.training.local_models import Evaluation
+from app.store.stages import ON_DEMAND
+from app.store.tables import ArtifactRow, Json, OutputRow, TaskRow
 
-Action = Literal["trial", "describe", "fit", "pool", "blend", "refit"]
-TUNING, FITTING, COMBINING, ON_DEMAND = range(4)
-"""The stages. A task added on demand is no part of its benchmark's progress."""
 MAX_ATTEMPTS = 5
 LEAKED = {"leaked": True}
 """The result of a task whose model used the future."""
-_PENDING = tasks.c.status == "pending"
+_PENDING = TaskRow.status == "pending"
 
 
-@dataclass(frozen=True)
-class Task:
-    stage: int
-    action: Action
-    model: str
-    kind: str
-    series: str
-    role: str
-    fold: int = 0
-    repeat: int = 0
-    slot: int = 0
+def add(session: Session, benchmark_id: int, tasks: Iterable[Json]) -> None:
+    """They start in the order given. As plain columns, since there may be 100,000."""
+    session.execute(
+        insert(TaskRow).values(benchmark_id=benchmark_id).execution_options(render_nulls=True),
+        [*tasks],
+    )
 
 
-def add(connection: Connection, benchmark_id: int, planned: Sequence[Task]) -> None:
-    """They start in the order given."""
-    connection.execute(insert(tasks).values(benchmark_id=benchmark_id), [*map(asdict, planned)])
-
-
-def open_stages(connection: Connection) -> dict[int, int]:
+def open_stages(session: Session) -> dict[int, int]:
     """The earliest stage with work left, for each benchmark that has any."""
-    query = select(tasks.c.benchmark_id, func.min(tasks.c.stage)).where(_PENDING)
-    return dict(connection.execute(query.group_by(tasks.c.benchmark_id)).all())
+    query = select(TaskRow.benchmark_id, func.min(TaskRow.stage)).where(_PENDING)
+    return dict(session.execute(query.group_by(TaskRow.benchmark_id)).all())
 
 
-def pending(
-    connection: Connection, benchmark_id: int, stage: int, role: str, limit: int
-) -> Sequence[Record]:
-    own = (tasks.c.benchmark_id == benchmark_id, tasks.c.stage == stage, tasks.c.role == role)
-    query = select(tasks).where(_PENDING, *own).order_by(tasks.c.id).limit(limit)
-    return connection.execute(query).all()
+def matching(
+    session: Session, benchmark_id: int, limit: int | None = None, **columns: Any
+) -> Sequence[TaskRow]:
+    query = select(TaskRow).filter_by(benchmark_id=benchmark_id, **columns)
+    return session.scalars(query.order_by(TaskRow.id).limit(limit)).all()
 
 
-def still_pending(connection: Connection, ids: Collection[int]) -> set[int]:
-    return set(connection.scalars(select(tasks.c.id).where(_PENDING, tasks.c.id.in_(ids))))
+def still_pending(session: Session, ids: Collection[int]) -> set[int]:
+    return set(session.scalars(select(TaskRow.id).where(_PENDING, TaskRow.id.in_(ids))))
 
 
-def settle(connection: Connection, task_id: int, **values: Any) -> bool:
-    """False if the task was settled, cancelled or deleted meanwhile: record nothing then."""
-    query = update(tasks).where(_PENDING, tasks.c.id == task_id)
-    return bool(connection.execute(query.values(attempts=tasks.c.attempts + 1, **values)).rowcount)
-
-
-def count_loss(connection: Connection, ids: Collection[int], reason: str) -> None:
+def count_loss(session: Session, ids: Collection[int], reason: str) -> None:
     """A worker died under these tasks. They run again, unless that keeps happening."""
-    spent = tasks.c.attempts + 1 >= MAX_ATTEMPTS
-    outcome = {"status": case((spent, "failed"), else_="pending"), "error": case((spent, reason))}
-    query = update(tasks).where(_PENDING, tasks.c.id.in_(ids))
-    connection.execute(query.values(attempts=tasks.c.attempts + 1, **outcome))
+    for task in session.scalars(select(TaskRow).where(_PENDING, TaskRow.id.in_(ids))):
+        task.attempts += 1
+        if task.attempts >= MAX_ATTEMPTS:
+            task.status, task.error = "failed", reason
 
 
-def close(connection: Connection, status: str, error: str | None, **matching: Any) -> None:
+def close(session: Session, status: str, error: str | None, **matching: Any) -> None:
     """End every pending task whose columns have the `matching` values."""
-    query = update(tasks).where(_PENDING).filter_by(**matching)
-    connection.execute(query.values(status=status, error=error))
+    query = update(TaskRow).where(_PENDING).filter_by(**matching)
+    session.execute(query.values(status=status, error=error))
 
 
-def matching(connection: Connection, benchmark_id: int, **columns: Any) -> Sequence[Record]:
-    query = select(tasks).filter_by(benchmark_id=benchmark_id, **columns)
-    return connection.execute(query.order_by(tasks.c.id)).all()
+def progress(session: Session, benchmark_id: int) -> dict[str, int]:
+    """The number of tasks in each status."""
+    query = select(TaskRow.status, func.count()).filter_by(benchmark_id=benchmark_id)
+    return dict(
+        session.execute(query.where(TaskRow.stage < ON_DEMAND).group_by(TaskRow.status)).all()
+    )
 
 
 def failures(
-    connection: Connection,
+    session: Session,
     benchmark_id: int,
     limit: int,
-    kind: str | None = None,
+    kind: Kind | None = None,
     series: str | None = None,
-) -> Sequence[Record]:
-    """Each distinct reason for each series and model. A pooled model's concern every series."""
-    what = (tasks.c.series, tasks.c.model, tasks.c.error)
-    failed = (tasks.c.status == "failed", tasks.c.stage < ON_DEMAND)
-    query = select(*what).where(tasks.c.benchmark_id == benchmark_id, *failed).group_by(*what)
-    query = query.where(tasks.c.kind == kind) if kind else query
-    query = query.where(tasks.c.series.in_([series, ""])) if series else query
-    return connection.execute(query.order_by(func.min(tasks.c.id)).limit(limit)).all()
+) -> Sequence[TaskRow]:
+    """One for each reason, series and model. A global model's concern every series."""
+    firsts = select(func.min(TaskRow.id)).group_by(TaskRow.series, TaskRow.model, TaskRow.error)
+    firsts = firsts.filter_by(
+        benchmark_id=benchmark_id, status="failed", **{"kind": kind} if kind else {}
+    )
+    query = select(TaskRow).where(TaskRow.id.in_(firsts.where(TaskRow.stage < ON_DEMAND)))
+    if series:
+        query = query.where(or_(TaskRow.series == series, TaskRow.series.is_(None)))
+    return session.scalars(query.order_by(TaskRow.id).limit(limit)).all()
 
 
-def leaking_models(connection: Connection, benchmark_id: int) -> set[str]:
-    failed = matching(connection, benchmark_id, status="failed")
-    return {each.model for each in failed if each.result == LEAKED}
+def queue_length(session: Session) -> dict[Role, int]:
+    query = select(TaskRow.role, func.count()).where(_PENDING).group_by(TaskRow.role)
+    return dict(session.execute(query).all())
 
 
-def queue_length(connection: Connection) -> dict[str, int]:
-    query = select(tasks.c.role, func.count()).where(_PENDING).group_by(tasks.c.role)
-    return dict(connection.execute(query).all())
+def add_output(session: Session, task: TaskRow, series: str, fold: int, tested: Evaluation) -> None:
+    output = OutputRow(
+        benchmark_id=task.benchmark_id,
+        series=series,
+        model=task.model or task.action,
+        repeat=task.repeat,
+        fold=fold,
+        facts={**tested.stats, "settings": tested.settings},
+        predictions=to_bytes(tested.predictions),
+    )
+    session.add(output)
 
 
-def store_outputs(connection: Connection, task: Record, rows: Sequence[dict[str, Any]]) -> None:
-    if rows:
-        owner = {"benchmark_id": task.benchmark_id, "model": task.model, "repeat": task.repeat}
-        connection.execute(insert(outputs), [owner | row for row in rows])
+def outputs(
+    session: Session, benchmark_id: int, series: str
+) -> dict[tuple[str, int], list[Evaluation]]:
+    """By model and repeat, in order of fold."""
+    query = select(OutputRow).filter_by(benchmark_id=benchmark_id, series=series)
+    found = defaultdict(list)
+    for row in session.scalars(query.order_by(OutputRow.fold)):
+        tested = Evaluation(from_bytes(row.predictions), row.facts["settings"], row.facts)
+        found[row.model, row.repeat].append(tested)
+    return found
 
 
-def outputs_of(connection: Connection, benchmark_id: int, series: str) -> Sequence[Record]:
-    query = select(outputs).filter_by(benchmark_id=benchmark_id, series=series)
-    return connection.execute(query.order_by(outputs.c.repeat, outputs.c.fold)).all()
+def drop_outputs(session: Session, benchmark_id: int) -> None:
+    session.execute(delete(OutputRow).filter_by(benchmark_id=benchmark_id))
 
 
-def drop_outputs(connection: Connection, benchmark_id: int) -> None:
-    connection.execute(delete(outputs).filter_by(benchmark_id=benchmark_id))
-
-
-def store_artifact(
-    connection: Connection, task: Record, checksum: str, evidence: float | None
-) -> None:
-    key = {column: getattr(task, column) for column in ("benchmark_id", "model", "kind", "series")}
-    connection.execute(delete(artifacts).filter_by(**key))
-    connection.execute(insert(artifacts), key | {"checksum": checksum, "evidence": evidence})
+def set_artifact(session: Session, row: ArtifactRow) -> None:
+    key = {name: getattr(row, name) for name in ("benchmark_id", "model", "spec", "series")}
+    session.execute(delete(ArtifactRow).filter_by(**key))
+    session.add(row)

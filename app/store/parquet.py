@@ -1,8 +1,13 @@
 """Observations as bytes, for chunks and snapshots."""
 
+from typing import NamedTuple
+
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+
+from app.forecasting.data.series import Series
+from app.forecasting.targets import Target
 
 
 def encode(frame: pd.DataFrame) -> bytes:
@@ -14,3 +19,14 @@ def encode(frame: pd.DataFrame) -> bytes:
 def decode(data: bytes) -> pd.DataFrame:
     table = pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False)
     return pd.DataFrame({name: table[name].to_numpy() for name in table.column_names})
+
+
+class Snapshot(NamedTuple):
+    """A series as a benchmark froze it."""
+
+    name: str
+    checksum: str
+    data: bytes
+
+    def series(self, target: Target) -> Series:
+        return Series.from_frame(self.name, target, decode(self.data))

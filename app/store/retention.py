@@ -1,14 +1,14 @@
 """What is pruned, and when. Leaderboards, observations and track records never are.
 
 A finished benchmark is superseded once each of its series and models has two newer finished
-benchmarks of the same protocol and horizon, and no forecast has named it for a week.
+benchmarks of the same spec, and no forecast has named it for a week.
 """
 
-from sqlalchemy import Connection, Select, delete, exists, func, select, update
+from sqlalchemy import Select, delete, exists, func, select, update
+from sqlalchemy.orm import Session
 
-from app.store.benchmarks import ACTIVE, FINISHED
-from app.store.forecasts import SCORED
-from app.store.tables import artifacts, benchmarks, members, results, snapshots
+from app.store.forecasts import of_finished
+from app.store.tables import ACTIVE, ArtifactRow, BenchmarkRow, MemberRow, ResultRow, SnapshotRow
 from app.times import DAY
 
 GENERATIONS = 2  # The older one may be in use by a request that began before the newer finished.
@@ -16,49 +16,40 @@ NAMED_FOR = 7 * DAY
 SCHEDULED_FOR = 7 * DAY
 
 
-def artifact_checksums(connection: Connection) -> set[str]:
-    return set(connection.scalars(select(artifacts.c.checksum)))
+def artifact_checksums(session: Session) -> set[str]:
+    return set(session.scalars(select(ArtifactRow.checksum)))
 
 
-def prune(connection: Connection, now: int) -> None:
-    idle = benchmarks.c.status.not_in(ACTIVE)
-    unnamed = func.coalesce(benchmarks.c.named, 0) < now - NAMED_FOR
-    superseded = select(benchmarks.c.id).where(idle, unnamed, benchmarks.c.id.not_in(_serving()))
-    connection.execute(delete(artifacts).where(artifacts.c.benchmark_id.in_(superseded)))
+def prune(session: Session, now: int) -> None:
+    idle = BenchmarkRow.status.not_in(ACTIVE)
+    unnamed = func.coalesce(BenchmarkRow.named, 0) < now - NAMED_FOR
+    superseded = select(BenchmarkRow.id).where(idle, unnamed, BenchmarkRow.id.not_in(_serving()))
+    session.execute(delete(ArtifactRow).where(ArtifactRow.benchmark_id.in_(superseded)))
 
     # Daily retraining would otherwise fill the disk with predictions that nobody asked for.
-    routine = superseded.where(benchmarks.c.scheduled, benchmarks.c.created < now - SCHEDULED_FOR)
-    expired = (results.c.benchmark_id.in_(routine), results.c.predictions.is_not(None))
-    connection.execute(update(results).where(*expired).values(predictions=None))
+    routine = superseded.where(BenchmarkRow.scheduled, BenchmarkRow.created < now - SCHEDULED_FOR)
+    expired = (ResultRow.benchmark_id.in_(routine), ResultRow.predictions.is_not(None))
+    session.execute(update(ResultRow).where(*expired).values(predictions=None))
 
-    deleted = members.c.series_id.is_(None) & members.c.benchmark_id.in_(
-        select(benchmarks.c.id).where(idle)
+    deleted = MemberRow.series_id.is_(None) & MemberRow.benchmark_id.in_(
+        select(BenchmarkRow.id).where(idle)
     )
     of_deleted = exists().where(
         deleted,
-        members.c.benchmark_id == artifacts.c.benchmark_id,
-        members.c.name == artifacts.c.series,
+        MemberRow.benchmark_id == ArtifactRow.benchmark_id,
+        MemberRow.name == ArtifactRow.series,
     )
-    connection.execute(delete(artifacts).where(of_deleted))
-    unneeded = (deleted | members.c.benchmark_id.in_(routine), members.c.snapshot.is_not(None))
-    connection.execute(update(members).where(*unneeded).values(snapshot=None))
-    connection.execute(
-        delete(snapshots).where(~exists().where(members.c.snapshot == snapshots.c.checksum))
+    session.execute(delete(ArtifactRow).where(of_deleted))
+    unneeded = (deleted | MemberRow.benchmark_id.in_(routine), MemberRow.snapshot.is_not(None))
+    session.execute(update(MemberRow).where(*unneeded).values(snapshot=None))
+    session.execute(
+        delete(SnapshotRow).where(~exists().where(MemberRow.snapshot == SnapshotRow.checksum))
     )
 
 
 def _serving() -> Select[int]:
-    same_job = (
-        members.c.series_id,
-        results.c.model,
-        benchmarks.c.protocol,
-        benchmarks.c.horizon_hours,
-    )
-    age = func.row_number().over(partition_by=same_job, order_by=benchmarks.c.id.desc())
-    ranked = (
-        select(benchmarks.c.id, age.label("age"))
-        .select_from(SCORED)
-        .where(benchmarks.c.status.in_(FINISHED), members.c.series_id.is_not(None))
-        .subquery()
-    )
-    return select(ranked.c.id).where(ranked.c.age <= GENERATIONS)
+    same_job = (MemberRow.series_id, ResultRow.model, MemberRow.spec)
+    age = func.row_number().over(partition_by=same_job, order_by=BenchmarkRow.id.desc())
+    ranked = of_finished(select(BenchmarkRow.id, age.label("age")))
+    kept = ranked.where(MemberRow.series_id.is_not(None)).subquery()
+    return select(kept.c.id).where(kept.c.age <= GENERATIONS)

@@ -1,229 +1,287 @@
-"""The database's shape. Times are microseconds since 1970. Change it only with a migration."""
+"""The database's tables, each as the class of its rows. Change them only with a migration."""
+
+from typing import Any, Literal
 
 from sqlalchemy import (
     JSON,
     BigInteger,
-    Boolean,
-    Column,
+    Dialect,
     Double,
     ForeignKey,
     Index,
-    Integer,
-    LargeBinary,
     MetaData,
     String,
-    Table,
     Text,
+    TypeDecorator,
     UniqueConstraint,
 )
-
-metadata = MetaData(
-    naming_convention={
-        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
-        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
-        "fk": "fk_%(table_name)s_%(column_0_name)s",
-        "pk": "pk_%(table_name)s",
-    }
+from sqlalchemy.orm import (
+    DeclarativeBase,
+    Mapped,
+    composite,
+    mapped_column,
+    relationship,
 )
 
+from app.forecasting.events.detectors import EventKind
+from app.forecasting.forecast import Forecast
+from app.forecasting.models.registry import Role
+from app.forecasting.spec import Spec
+from app.forecasting.targets import Kind, Target, default_target
+from app.times import Micros
 
-def _part_of(table: str, name: str, *, key: bool = True) -> Column[int]:
-    return Column(
-        name, ForeignKey(f"{table}.id", ondelete="CASCADE"), primary_key=key, nullable=False
+Json = dict[str, Any]
+SyncStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+BenchmarkStatus = Literal["queued", "running", "succeeded", "partial", "failed", "cancelled"]
+Unscored = Literal["late", "bad_reading", "corrected"]
+ACTIVE, FINISHED = ("queued", "running"), ("succeeded", "partial")
+_JSON_TYPES: list[Any] = [Json, list[Json], list[str], list[EventKind]]
+_IDS_NEVER_REUSED = {"sqlite_autoincrement": True}
+
+
+class _SpecAsJson(TypeDecorator[Spec]):
+    impl, cache_ok = String, True
+
+    def process_bind_param(self, value: Spec | None, dialect: Dialect) -> str | None:
+        return value.json if value else None
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> Spec | None:
+        return Spec.from_json(value) if value else None
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "pk": "pk_%(table_name)s",
+        }
+    )
+    type_annotation_map = {  # noqa: RUF012
+        Micros: BigInteger,
+        float: Double,
+        Literal: String,
+        Spec: _SpecAsJson,
+        **dict.fromkeys(_JSON_TYPES, JSON(none_as_null=True)),
+    }
+
+
+def _owner(table: str, primary_key: bool = True) -> Mapped[int]:
+    key = ForeignKey(f"{table}.id", ondelete="CASCADE")
+    return mapped_column(key, primary_key=primary_key)
+
+
+class SyncRow(Base):
+    """A series' latest sync."""
+
+    __tablename__ = "syncs"
+
+    series_id: Mapped[int] = _owner("series")
+    wanted: Mapped[Json]  # It becomes the series' listing once it has given rows.
+    replacing: Mapped[bool | None]  # Whether its rows are to take the stored ones' place.
+    requested: Mapped[Micros]
+    status: Mapped[SyncStatus]
+    progress: Mapped[float]
+    added: Mapped[int]
+    updated: Mapped[int] = mapped_column(server_default="0")
+    error: Mapped[str | None] = mapped_column(Text)
+    succeeded: Mapped[Micros | None]
+    # By source, what has been read of it.
+    coverage: Mapped[Json | None] = mapped_column(deferred=True)
+
+
+class SeriesRow(Base):
+    __tablename__ = "series"
+    __table_args__ = (UniqueConstraint("kind", "name"), _IDS_NEVER_REUSED)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    kind: Mapped[Kind]
+    name: Mapped[str]
+    simulated: Mapped[bool]
+    denomination: Mapped[str | None]
+    listing: Mapped[Json | None]  # Where it is synced from.
+    version: Mapped[int] = mapped_column(default=0)  # Rises whenever its rows change.
+    observations: Mapped[int] = mapped_column(default=0)
+    first_time: Mapped[Micros | None]
+    last_time: Mapped[Micros | None]
+    spacing: Mapped[Micros | None]
+    summary: Mapped[Json] = mapped_column(default=dict)
+    sync: Mapped[SyncRow | None] = relationship(lazy="joined", cascade="all, delete-orphan")
+
+    @property
+    def target(self) -> Target:
+        return default_target(self.kind)
+
+    @property
+    def span(self) -> int:
+        return (self.last_time or 0) - (self.first_time or 0)
+
+    @property
+    def active_sync(self) -> SyncRow | None:
+        return self.sync if self.sync and self.sync.status in ACTIVE else None
+
+
+class ChunkRow(Base):
+    """A run of observations as Parquet: many times faster than a database row for each."""
+
+    __tablename__ = "chunks"
+
+    series_id: Mapped[int] = _owner("series")
+    first_time: Mapped[Micros] = mapped_column(primary_key=True)
+    last_time: Mapped[Micros]
+    data: Mapped[bytes]
+
+
+class SnapshotRow(Base):
+    __tablename__ = "snapshots"
+
+    checksum: Mapped[str] = mapped_column(primary_key=True)
+    data: Mapped[bytes]
+
+
+class BenchmarkRow(Base):
+    __tablename__ = "benchmarks"
+    __table_args__ = _IDS_NEVER_REUSED
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    spec: Mapped[Spec]  # Its pools', if it has both kinds.
+    models: Mapped[list[str]]
+    folds: Mapped[int]
+    seed: Mapped[int]
+    repeats: Mapped[int]
+    tune: Mapped[int]
+    simulated: Mapped[bool]
+    scheduled: Mapped[bool]
+    idempotency_key: Mapped[str | None] = mapped_column(unique=True)
+    request: Mapped[str] = mapped_column(Text)
+    created: Mapped[Micros]
+    status: Mapped[BenchmarkStatus] = mapped_column(default="queued", index=True)
+    frozen: Mapped[bool] = mapped_column(default=False)  # Whether it has its snapshots.
+    started: Mapped[Micros | None]
+    finished: Mapped[Micros | None]
+    named: Mapped[Micros | None]  # Last asked for by a forecast.
+    leaderboard: Mapped[list[Json] | None]
+    error: Mapped[str | None] = mapped_column(Text)
+
+
+class MemberRow(Base):
+    """A series in a benchmark. It outlives the series."""
+
+    __tablename__ = "members"
+
+    benchmark_id: Mapped[int] = _owner("benchmarks")
+    name: Mapped[str] = mapped_column(primary_key=True)
+    kind: Mapped[Kind]
+    spec: Mapped[Spec]
+    reference: Mapped[str]  # The spec's at the time, against which its skill was measured.
+    series_id: Mapped[int | None] = mapped_column(
+        ForeignKey("series.id", ondelete="SET NULL"), index=True
+    )
+    snapshot: Mapped[str | None] = mapped_column(ForeignKey("snapshots.checksum"), index=True)
+    flags: Mapped[list[EventKind] | None]  # In its test period.
+    series: Mapped[SeriesRow | None] = relationship(viewonly=True)
+
+
+class TaskRow(Base):
+    __tablename__ = "tasks"
+    __table_args__ = (
+        Index(None, "status", "benchmark_id", "stage", "role", "id"),
+        Index(None, "benchmark_id", "series", "model"),
+        _IDS_NEVER_REUSED,
     )
 
+    id: Mapped[int] = mapped_column(primary_key=True)
+    benchmark_id: Mapped[int] = _owner("benchmarks", primary_key=False)
+    stage: Mapped[int]
+    action: Mapped[str]
+    model: Mapped[str | None]
+    kind: Mapped[Kind]
+    series: Mapped[str | None]  # None for a global model.
+    fold: Mapped[int]
+    repeat: Mapped[int]
+    slot: Mapped[int]
+    role: Mapped[Role]
+    status: Mapped[str] = mapped_column(default="pending")
+    attempts: Mapped[int] = mapped_column(default=0)
+    result: Mapped[Json | None]
+    error: Mapped[str | None] = mapped_column(Text)
 
-series = Table(
-    "series",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    Column("kind", String, nullable=False),
-    Column("name", String, nullable=False),
-    Column("simulated", Boolean, nullable=False),
-    Column("denomination", String),
-    Column("listing", JSON(none_as_null=True)),  # Where it is synced from.
-    Column("version", Integer, nullable=False, default=0),  # Rises whenever its rows change.
-    Column("observations", Integer, nullable=False, default=0),
-    Column("first", BigInteger),
-    Column("last", BigInteger),
-    Column("spacing", BigInteger),
-    Column("summary", JSON, nullable=False, default={}),
-    UniqueConstraint("kind", "name"),
-    sqlite_autoincrement=True,  # A deleted series' id must never come back.
-)
 
-# Observations are always read as whole columns, so they are kept as runs of rows in Parquet.
-# That is many times faster than a row each, and the same code on both databases.
-chunks = Table(
-    "chunks",
-    metadata,
-    _part_of("series", "series_id"),
-    Column("first", BigInteger, primary_key=True),
-    Column("last", BigInteger, nullable=False),
-    Column("data", LargeBinary, nullable=False),
-)
+class OutputRow(Base):
+    """What a task predicted for one fold. Finishing the benchmark joins these into results."""
 
-syncs = Table(
-    "syncs",
-    metadata,
-    _part_of("series", "series_id"),
-    Column("status", String, nullable=False),
-    Column("progress", Double, nullable=False),
-    Column("added", Integer, nullable=False),
-    Column("error", Text),
-    Column("requested", BigInteger, nullable=False),
-    Column("succeeded", BigInteger),
-    Column("updated", Integer, nullable=False, server_default="0"),
-    Column("wanted", JSON(none_as_null=True)),  # The series' listing, once it has given rows.
-    Column("replacing", Boolean),  # Whether the source's history is to take the stored one's place.
-    Column("coverage", JSON(none_as_null=True)),  # By source, what has been read of it.
-)
+    __tablename__ = "outputs"
 
-snapshots = Table(
-    "snapshots",
-    metadata,
-    Column("checksum", String, primary_key=True),
-    Column("data", LargeBinary, nullable=False),
-)
+    benchmark_id: Mapped[int] = _owner("benchmarks")
+    series: Mapped[str] = mapped_column(primary_key=True)
+    model: Mapped[str] = mapped_column(primary_key=True)
+    repeat: Mapped[int] = mapped_column(primary_key=True)
+    fold: Mapped[int] = mapped_column(primary_key=True)
+    facts: Mapped[Json]  # Its settings, timings and training errors.
+    predictions: Mapped[bytes]
 
-benchmarks = Table(
-    "benchmarks",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    Column("status", String, nullable=False, index=True),
-    Column("protocol", String, nullable=False),
-    Column("horizon_hours", Integer, nullable=False),
-    Column("folds", Integer, nullable=False),
-    Column("seed", Integer, nullable=False),
-    Column("repeats", Integer, nullable=False),
-    Column("tune", Integer, nullable=False),
-    Column("models", JSON, nullable=False),
-    Column("simulated", Boolean, nullable=False),
-    Column("scheduled", Boolean, nullable=False),
-    Column("frozen", Boolean, nullable=False, default=False),
-    Column("idempotency_key", String, unique=True),
-    Column("request", Text, nullable=False),
-    Column("created", BigInteger, nullable=False),
-    Column("started", BigInteger),
-    Column("finished", BigInteger),
-    Column("named", BigInteger),  # When a forecast last asked for this benchmark by its id.
-    Column("leaderboard", JSON(none_as_null=True)),
-    Column("error", Text),
-    sqlite_autoincrement=True,
-)
 
-members = Table(
-    "members",
-    metadata,
-    _part_of("benchmarks", "benchmark_id"),
-    Column("name", String, primary_key=True),
-    Column("kind", String, nullable=False),
-    Column("series_id", ForeignKey("series.id", ondelete="SET NULL"), index=True),
-    Column("snapshot", ForeignKey("snapshots.checksum"), index=True),
-    Column("reference", String),  # The baseline that its skill is measured against.
-    Column("flags", JSON(none_as_null=True)),  # The kinds of event in its test period.
-)
+class ResultRow(Base):
+    __tablename__ = "results"
 
-tasks = Table(
-    "tasks",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    _part_of("benchmarks", "benchmark_id", key=False),
-    Column("stage", Integer, nullable=False),  # A stage starts once the earlier ones have ended.
-    Column("action", String, nullable=False),
-    Column("model", String, nullable=False),
-    Column("kind", String, nullable=False),
-    Column("series", String, nullable=False),  # Empty for a model trained across series.
-    Column("fold", Integer, nullable=False),
-    Column("repeat", Integer, nullable=False),
-    Column("slot", Integer, nullable=False),  # Which cutoff, or which trial.
-    Column("role", String, nullable=False),
-    Column("status", String, nullable=False, default="pending"),
-    Column("attempts", Integer, nullable=False, default=0),
-    Column("result", JSON(none_as_null=True)),
-    Column("error", Text),
-    Index(None, "status", "benchmark_id", "stage", "role", "id"),
-    Index(None, "benchmark_id", "series", "model"),
-    sqlite_autoincrement=True,
-)
+    benchmark_id: Mapped[int] = _owner("benchmarks")
+    series: Mapped[str] = mapped_column(primary_key=True)
+    model: Mapped[str] = mapped_column(primary_key=True)
+    scores: Mapped[Json]
+    predictions: Mapped[bytes | None]  # None once pruned.
 
-# What tasks have predicted so far. Scoring joins these into `results`.
-outputs = Table(
-    "outputs",
-    metadata,
-    _part_of("benchmarks", "benchmark_id"),
-    Column("series", String, primary_key=True),
-    Column("model", String, primary_key=True),
-    Column("repeat", Integer, primary_key=True),
-    Column("fold", Integer, primary_key=True),
-    Column("facts", JSON, nullable=False),
-    Column("predictions", LargeBinary, nullable=False),
-)
 
-results = Table(
-    "results",
-    metadata,
-    _part_of("benchmarks", "benchmark_id"),
-    Column("series", String, primary_key=True),
-    Column("model", String, primary_key=True),
-    Column("scores", JSON, nullable=False),
-    Column("predictions", LargeBinary),
-)
+class ArtifactRow(Base):
+    __tablename__ = "artifacts"
+    __table_args__ = (Index(None, "benchmark_id", "series"), _IDS_NEVER_REUSED)
 
-artifacts = Table(
-    "artifacts",
-    metadata,
-    _part_of("benchmarks", "benchmark_id"),
-    Column("model", String, primary_key=True),
-    Column("kind", String, primary_key=True),
-    Column("series", String, primary_key=True),
-    Column("checksum", String, nullable=False, index=True),
-    Column("evidence", Double),  # How many horizons of history a pooled model learnt from.
-)
+    id: Mapped[int] = mapped_column(primary_key=True)
+    benchmark_id: Mapped[int] = _owner("benchmarks", primary_key=False)
+    model: Mapped[str]
+    spec: Mapped[Spec]
+    series: Mapped[str | None]  # None for a global model.
+    checksum: Mapped[str] = mapped_column(index=True)
+    training_horizons: Mapped[float | None]  # How much history a global model learnt from.
 
-forecasts = Table(
-    "forecasts",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    _part_of("series", "series_id", key=False),
-    Column("version", Integer, nullable=False),  # The series' own, when this was made.
-    Column("model", String, nullable=False),
-    # The ids of the benchmarks that trained it. No foreign key: a track record outlives them.
-    Column("trained_by", String, nullable=False),
-    Column("protocol", String, nullable=False),
-    Column("horizon_hours", Integer, nullable=False),
-    Column("issued", BigInteger, nullable=False),
-    Column("as_of", BigInteger, nullable=False),
-    Column("last", Double, nullable=False),
-    # From here to `actual`, log growth over the horizon.
-    Column("forecast", Double, nullable=False),
-    Column("lower", Double, nullable=False),
-    Column("upper", Double, nullable=False),
-    Column("expected", Double, nullable=False),
-    Column("baseline", Double, nullable=False),
-    Column("previous", Double, nullable=False),
-    Column("scale", Double, nullable=False),
-    Column("baseline_lower", Double, nullable=False),
-    Column("baseline_upper", Double, nullable=False),
-    Column("actual", Double),
-    Column("details", JSON, nullable=False),
-    Column("reference", String),  # The model behind `baseline`.
-    Column("observed", Double),  # The price at the target time. `actual` leaves out events.
-    Column("unscored", String),  # Why it is left out of the track record's scores, if it is.
-    UniqueConstraint("series_id", "version", "model", "trained_by", "horizon_hours"),
-    sqlite_autoincrement=True,
-)
 
-# One row, for what belongs to the service as a whole.
-service = Table(
-    "service",
-    metadata,
-    Column("id", Integer, primary_key=True, autoincrement=False),
-    Column("revision", BigInteger, nullable=False),  # Rises whenever a cached reply may be wrong.
-    Column("leader", String),
-    Column("lease_ends", BigInteger, nullable=False),
-    Column("sync_every_hours", Double),
-    Column("retrain_every_hours", Double),
-    Column("synced", BigInteger, nullable=False),
-    Column("retrained", BigInteger, nullable=False),
-)
+class ForecastRow(Base):
+    __tablename__ = "forecasts"
+    __table_args__ = (
+        UniqueConstraint("series_id", "version", "model", "trained_by", "spec"),
+        _IDS_NEVER_REUSED,
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    series_id: Mapped[int] = _owner("series", primary_key=False)
+    version: Mapped[int]  # The series' own, when this was made.
+    spec: Mapped[Spec]
+    model: Mapped[str]  # Several, with commas, for an average.
+    trained_by: Mapped[str]  # Each one's benchmark. No foreign key: a track record outlives them.
+    reference: Mapped[str]
+    issued: Mapped[Micros]
+    forecast: Mapped[Forecast] = composite(Forecast)
+    details: Mapped[Json]  # Further fields of the reply.
+    actual: Mapped[float | None]  # Log growth, without events.
+    observed: Mapped[float | None]  # The price at the target time.
+    unscored: Mapped[Unscored | None]
+    series: Mapped[SeriesRow] = relationship(viewonly=True)
+
+    @property
+    def benchmarks(self) -> dict[str, int]:
+        return dict(zip(self.model.split(","), map(int, self.trained_by.split(",")), strict=True))
+
+
+class ServiceRow(Base):
+    """The one row for what belongs to the service as a whole."""
+
+    __tablename__ = "service"
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    revision: Mapped[int] = mapped_column(BigInteger)  # Rises when a cached reply may be wrong.
+    leader: Mapped[str | None]
+    lease_ends: Mapped[Micros]
+    sync_every_hours: Mapped[float | None]
+    retrain_every_hours: Mapped[float | None]
+    synced: Mapped[Micros]
+    retrained: Mapped[Micros]

@@ -10,7 +10,7 @@ import pytest
 
 from app.cli import options, reproduce
 from app.client import frames, local
-from app.forecasting.models.registry import specs
+from app.forecasting.models.registry import all_models
 from app.sources.files import observations_csv
 from tests.cli.pages import PLUG_IN, examples
 from tests.support.server import CURVECAST, environment, free_port, pool, until
@@ -72,10 +72,10 @@ def test_the_example_plug_in_is_shown_whole_and_is_benchmarked(curvecast):
 
 def test_the_example_plug_in_passes_the_contract(plug_in_paths, monkeypatch, request):
     monkeypatch.setattr(sys, "path", [*plug_in_paths, *sys.path])
-    specs.cache_clear()
-    request.addfinalizer(specs.cache_clear)
+    all_models.cache_clear()
+    request.addfinalizer(all_models.cache_clear)
     exec(examples("add-a-model.md", "python")[1], {})
-    assert specs()["ridge"].load().__module__ == "curvecast_ridge"
+    assert all_models()["ridge"].load().__module__ == "curvecast_ridge"
 
 
 def test_a_long_table_keeps_its_names_and_they_stay_text(curvecast):

@@ -15,7 +15,7 @@ from sqlalchemy import text
 from app.client.local import local
 from app.errors import Conflict
 from app.sources.catalogue import find
-from app.store import series
+from app.store import parquet, series
 from app.store.database import Database, _alembic
 from app.times import HOUR
 from tests.sources.live import evm, world
@@ -138,8 +138,8 @@ def test_a_permanent_sql_error_fails_the_sync_and_an_outage_does_not(
 
 def as_the_release_left_it(database, recent):
     """`usdp` holds the `recent` rows and has been synced. `frax`'s first sync failed."""
-    with database.write() as connection:
-        command.upgrade(_alembic(connection), "0002")
+    with database.write() as session:
+        command.upgrade(_alembic(connection := session.connection()), "0002")
         for number, name in enumerate(("usdp", "frax"), 1):
             values = {"id": number, "name": name, "listing": find("pool", name).model_dump_json()}
             connection.execute(
@@ -151,9 +151,13 @@ def as_the_release_left_it(database, recent):
             )
         connection.execute(text("INSERT INTO syncs VALUES (1, 'succeeded', 1, 4, NULL, 1, 1)"))
         connection.execute(text("INSERT INTO syncs VALUES (2, 'failed', 0, 0, 'Down', 1, NULL)"))
-        series.rewrite(connection, 1, recent, 0)
-        first, last = min(recent["time"]), max(recent["time"])
-        series.change(connection, 1, observations=len(recent), first=first, last=last, spacing=1)
+        span = {"first": min(recent["time"]), "last": max(recent["time"]), "rows": len(recent)}
+        for statement in (
+            "INSERT INTO chunks VALUES (1, :first, :last, :data)",
+            "UPDATE series SET observations = :rows, first = :first, last = :last, spacing = 1 "
+            "WHERE id = 1",
+        ):
+            connection.execute(text(statement), span | {"data": parquet.encode(recent)})
 
 
 def test_an_upgrade_fills_no_other_pools_rows_with_the_sources(tmp_path, curve, database):

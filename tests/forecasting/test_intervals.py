@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.forecasting.data.predictions import COLUMNS
-from app.forecasting.intervals import RECENT_ERRORS, USUALLY, bounds
+from app.forecasting.intervals import LONG_WINDOW, MAX_ERRORS, bounds
 from app.times import DAY
 
 
@@ -72,7 +72,7 @@ def test_width_follows_the_latest_errors_until_they_are_stale():
 
 
 def test_old_errors_are_forgotten():
-    rows = table(np.concatenate([100 * skewed(300), skewed(RECENT_ERRORS + USUALLY + 2)]))
+    rows = table(np.concatenate([100 * skewed(300), skewed(MAX_ERRORS + LONG_WINDOW + 2)]))
     assert bounds(rows, rows)[1][-1] == pytest.approx(bounds(rows[300:], rows[-1:])[1][0])
 
 

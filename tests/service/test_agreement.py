@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from app.forecasting.targets import COIN_PRICE, VIRTUAL_PRICE, default_target
 from app.services.series.agreement import disagreement
 from app.services.series.merge import merge
 from app.sources.files import ReadOptions, read_file
@@ -52,7 +53,7 @@ def assert_every_split_joins(frame, kind="pool"):
         stored = frame[:0]
         for turn in chance.permutation(len(parts)):
             part = frame.iloc[np.sort(parts[turn])]
-            assert disagreement(stored, part, kind) is None
+            assert disagreement(stored, part, default_target(kind)) is None
             stored = merge(stored, part, overwrite=False).frame
         pd.testing.assert_frame_equal(stored, frame)
 
@@ -65,13 +66,13 @@ def test_each_real_pool_is_told_from_every_other_that_overlaps_it(data):
         if start < end:
             overlapping += 1
             for new in (other, later(other, 1.5), later(other, -30), later(other[::30], 1)):
-                assert disagreement(stored, new, "pool")
+                assert disagreement(stored, new, VIRTUAL_PRICE)
             middle = (start + end) // 2
             before, after = (
                 stored[stored["time"] < middle + 5 * DAY],
                 other[other["time"] > middle],
             )
-            assert disagreement(before, later(after, 1), "pool")
+            assert disagreement(before, later(after, 1), VIRTUAL_PRICE)
     assert overlapping == 22
 
 
@@ -91,33 +92,33 @@ def test_any_split_of_a_noisy_pool_or_a_coin_joins_again(data):
 def test_coins_are_told_apart_and_vendors_are_not(data):
     coins = read(data.glob("coins/*.csv"), "coin")
     for stored, other in permutations(coins, 2):
-        assert disagreement(stored[::2], other[1::2], "coin")
+        assert disagreement(stored[::2], other[1::2], COIN_PRICE)
     for stored, other in permutations(read(data.glob("exports/*-btc.csv"), "coin"), 2):
-        assert disagreement(stored[::2], other[1::2], "coin") is None
-        assert disagreement(stored, other, "coin") is None
+        assert disagreement(stored[::2], other[1::2], COIN_PRICE) is None
+        assert disagreement(stored, other, COIN_PRICE) is None
 
 
 def test_a_rounded_or_daily_copy_of_a_pool_agrees_with_it():
     daily = FRAME.groupby(FRAME["time"] // DAY * DAY)["value"].last().reset_index()
     for copy in (daily, later(FRAME, 1).round({"value": 4})):
-        assert disagreement(FRAME, copy, "pool") is None
+        assert disagreement(FRAME, copy, VIRTUAL_PRICE) is None
 
 
 def test_other_rows_are_found_in_a_gap_or_in_part_of_a_file():
     other = FRAME.assign(value=1.002 * FRAME["value"])
-    assert disagreement(FRAME.drop(index=range(100, 130)), other[100:130], "pool")
+    assert disagreement(FRAME.drop(index=range(100, 130)), other[100:130], VIRTUAL_PRICE)
     mixed = later(pd.concat([FRAME[:200], other[200:]]), 1)
-    assert disagreement(FRAME, mixed, "pool").time >= FRAME["time"][199]
+    assert disagreement(FRAME, mixed, VIRTUAL_PRICE).time >= FRAME["time"][199]
 
 
 @pytest.mark.parametrize("factor", [1e18, 100, 10, 0.01, 1_800])
 @pytest.mark.parametrize("rows", [slice(200, None), slice(200, 201), slice(1, 200, 2)])
 def test_a_wrong_scale_is_found(factor, rows):
     new = FRAME[rows].assign(value=factor * FRAME["value"])
-    assert disagreement(FRAME[:200:2], new, "pool").in_scale
+    assert disagreement(FRAME[:200:2], new, VIRTUAL_PRICE).in_scale
 
 
 def test_a_wild_reading_where_two_files_meet_is_no_wrong_scale():
     wild = with_events(FRAME, [(0.5, 0.5, 100)])
     for cut in (120, 121):
-        assert disagreement(wild[:cut], wild[cut:], "pool") is None
+        assert disagreement(wild[:cut], wild[cut:], VIRTUAL_PRICE) is None

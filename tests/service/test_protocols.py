@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from app.forecasting.protocols import PROTOCOLS
+from app.forecasting.protocols.crypto_paper import CRYPTO_PAPER
 from app.times import DAY, HOUR
 from tests.support.checks import growth, predictions, refusal, rows_by_model
 from tests.support.server import NEW_YEAR_2025, pool
@@ -45,7 +45,7 @@ def test_the_crypto_protocol_scores_twelve_calendar_months(server, crypto):
 
 def test_tuned_settings_come_from_the_grid_and_are_shown(server, crypto):
     settings = rows_by_model(server, crypto, series="walk")["knn"]["settings"]
-    for name, values in PROTOCOLS["crypto-paper"].grids["knn"].items():
+    for name, values in CRYPTO_PAPER.grids["knn"].items():
         assert settings[name] in values
     untuned = 12 * len(crypto["models"]) + 1
     assert crypto["progress"]["total"] == untuned + 3 * 3

@@ -8,6 +8,7 @@ from sqlalchemy import func, select
 from app import __version__
 from app.errors import Conflict, Invalid, NotFound, Unavailable
 from app.services.operations import backup
+from app.services.series.save import find_or_create
 from app.settings import Settings
 from app.store import series, tables
 from app.store.artifacts import Artifacts
@@ -28,12 +29,12 @@ def settings(database_url, tmp_path):
 
 
 def contents(url):
-    with closing(Database(url)) as database, database.read() as connection:
+    with closing(Database(url)) as database, database.read() as session:
         found = {
-            table.name: sorted(map(repr, map(tuple, connection.execute(select(table)))))
-            for table in tables.metadata.sorted_tables
+            table.name: sorted(map(repr, map(tuple, session.execute(select(table)))))
+            for table in tables.Base.metadata.sorted_tables
         }
-        return found | {"service": service_state(connection).retrain_every_hours}
+        return found | {"service": service_state(session).retrain_every_hours}
 
 
 def rows_in(folder):
@@ -64,9 +65,9 @@ def test_a_deleted_row_s_id_stays_spent(original, settings, database_url, tmp_pa
     backup.restore(settings, original)
     backup.create(settings, tmp_path / "again")
     for url in (database_url, f"sqlite:///{tmp_path / 'again' / backup.DATABASE}"):
-        with closing(Database(url)) as database, database.write() as connection:
-            assert connection.scalar(select(func.max(tables.series.c.id))) == 1
-            assert series.create(connection, "pool", "new", simulated=True).id == 3
+        with closing(Database(url)) as database, database.write() as session:
+            assert session.scalar(select(func.max(tables.SeriesRow.id))) == 1
+            assert find_or_create(session, "pool", "new", simulated=True).id == 3
 
 
 def test_a_backup_is_of_one_moment(original, settings, database, tmp_path, monkeypatch):
@@ -75,8 +76,8 @@ def test_a_backup_is_of_one_moment(original, settings, database, tmp_path, monke
 
     def copy_after_a_delete(source, target):
         series.count(source)
-        with database.write() as connection:
-            series.remove(connection, 1)
+        with database.write() as session:
+            session.delete(session.get(tables.SeriesRow, 1))
         copy_rows(source, target)
 
     monkeypatch.setattr(backup, "copy_rows", copy_after_a_delete)

@@ -9,8 +9,12 @@ import pytest
 from alembic import command
 from sqlalchemy import MetaData, insert, select, text
 
+from app.compute.worker.actions import ACTIONS
+from app.forecasting.spec import Spec
+from app.forecasting.targets import COIN_PRICE, VIRTUAL_PRICE
 from app.store.artifacts import FORMAT
 from app.store.database import Database, _alembic
+from app.store.tables import Base, BenchmarkRow, MemberRow, TaskRow
 from tests.store.make_fixture import FIXTURES
 from tests.support.server import Server, until
 
@@ -51,25 +55,48 @@ def test_a_release_s_files_open_and_serve_forecasts(release, tmp_path):
 @pytest.mark.parametrize("release", RELEASES, ids=lambda each: each.stem)
 def test_every_stored_value_survives_the_migrations(release, database_url, tmp_path):
     shutil.unpack_archive(release, tmp_path)
-    with closing(Database(f"sqlite:///{tmp_path}/curvecast.db")) as old, old.read() as connection:
-        revision, stored = connection.scalar(text("SELECT * FROM alembic_version")), MetaData()
-        stored.reflect(connection)
+    with closing(Database(f"sqlite:///{tmp_path}/curvecast.db")) as old, old.read() as session:
+        revision, stored = session.scalar(text("SELECT * FROM alembic_version")), MetaData()
+        stored.reflect(session.connection())
         tables = [t for t in stored.sorted_tables if t.name not in ("alembic_version", "service")]
-        rows = {table: connection.execute(select(table)).mappings().all() for table in tables}
-    assert rows[stored.tables["forecasts"]]
+        rows = {t.name: [*map(dict, session.execute(select(t)).mappings())] for t in tables}
+    assert rows["forecasts"]
+
+    # The fixture lacks these: a coin beside its pool, and tasks that have yet to run.
+    benchmark = rows["benchmarks"][0]["id"]
+    rows["members"].append({**rows["members"][0], "name": "btc", "kind": "coin", "series_id": None})
+    task = {**rows["tasks"][-1], "status": "pending", "action": "describe", "model": "stationarity"}
+    rows["tasks"].append(task | {"id": 1_000, "kind": "coin", "series": "btc"})
 
     with closing(Database(database_url)) as database:
-        with database.write() as connection:
-            command.upgrade(_alembic(connection), revision)
-            for table in (each for each in tables if rows[each]):
-                connection.execute(insert(table), [*map(dict, rows[table])])
+        with database.write() as session:
+            command.upgrade(_alembic(session.connection()), revision)
+            for table in (each for each in tables if rows[each.name]):
+                session.execute(insert(table), rows[table.name])
         database.migrate()
-        with database.read() as connection:
-            for table in tables:
-                found = connection.execute(select(table)).mappings()
-                assert sorted(map(_lasting, found)) == sorted(map(_lasting, rows[table]))
+        with database.read() as session:
+            for name, before in rows.items():
+                after = session.execute(select(Base.metadata.tables[name])).mappings().all()
+                assert len(after) == len(before)
+                now = [_in_released_form(name, each) for each in after]
+                assert all(any(old.items() <= new.items() for new in now) for old in before), name
+            assert session.get(MemberRow, (benchmark, "btc")).spec == Spec(COIN_PRICE)
+            assert session.get(BenchmarkRow, benchmark).spec == Spec(VIRTUAL_PRICE)
+            assert {each.action for each in session.scalars(select(TaskRow))} <= ACTIONS.keys()
 
 
-def _lasting(row):
-    """A series' version rises, so that its forecasts are made afresh."""
-    return repr({name: row[name] for name in row if name != "version" or "issued" in row})
+def _in_released_form(table, row):
+    names = {"first_time": "first", "last_time": "last"}
+    names |= {"price": "last", "median": "forecast", "mean": "expected"}
+    old = {names.get(name, name): value for name, value in row.items()}
+    if spec := row.get("spec"):
+        old |= {"protocol": spec.protocol.name, "horizon_hours": spec.horizon_hours}
+        old.setdefault("kind", spec.target.kind)
+    if table in ("tasks", "artifacts"):
+        old |= {"series": row["series"] or "", "model": row["model"] or "stationarity"}
+    if table == "tasks":
+        actions = {"fit_global": "pool", "stationarity": "describe"}
+        old["action"] = actions.get(row["action"], row["action"])
+    if table == "series":
+        old["version"] -= 2  # Two migrations raise it, so that its forecasts are made afresh.
+    return old

@@ -1,24 +1,16 @@
 """Every route in its place. Those of pools and coins are mounted twice."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, Depends, FastAPI, Path, Security
+from fastapi import APIRouter, Depends, FastAPI, Security
 from fastapi.security import HTTPBearer
 
-from app.api import error_replies as problems
-from app.api.misspellings import refuse_misspellings
-from app.api.routes import benchmarks, operations, results, series, syncs, uploads
+from app.api import error_replies
+from app.api.dependencies import PATH_PARAMETERS, check_query
+from app.api.routes import benchmarks, forecasts, operations, results, series, syncs, uploads
 
-# The gateway checks the key. This only gives the docs page its Authorize button.
+# The middleware checks the key. This only gives the docs page its Authorize button.
 _KEY = Security(HTTPBearer(auto_error=False, description="Needed if CURVECAST_API_KEY is set."))
-
-
-async def _pool(pool: Annotated[str, Path(examples=["steth"])]) -> None:
-    """Documents the path's parameter."""
-
-
-async def _coin(coin: Annotated[str, Path(examples=["btc"])]) -> None:
-    """Documents the path's parameter."""
 
 
 def install(app: FastAPI) -> None:
@@ -27,14 +19,14 @@ def install(app: FastAPI) -> None:
             router,
             prefix=prefix,
             tags=[tag] if tag else None,
-            dependencies=[_KEY, *map(Depends, (refuse_misspellings, *needs))],
-            responses=problems.DOCUMENTED,
+            dependencies=[_KEY, *map(Depends, (check_query, *needs))],
+            responses=error_replies.DOCUMENTED,
         )
 
-    for kind, parameter in (("pool", _pool), ("coin", _coin)):
+    for kind, parameter in PATH_PARAMETERS.items():
         for many in (series.many, uploads.many):
             mount(many, f"/{kind}s", tag=f"{kind}s")
-        for one in (series.one, uploads.one, syncs.one):
+        for one in (series.one, uploads.one, syncs.one, forecasts.one):
             mount(one, f"/{kind}s/{{{kind}}}", parameter, tag=f"{kind}s")
-    for router in (benchmarks.router, results.router, operations.router):
+    for router in (benchmarks.router, results.router, forecasts.router, operations.router):
         mount(router)

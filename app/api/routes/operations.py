@@ -5,7 +5,7 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from app import __version__
-from app.api.dependencies import Service
+from app.api.dependencies import RuntimeDep
 from app.schemas.operations import Health, Readiness, Schedule, ScheduleChange
 from app.schemas.series import Catalogue
 from app.services.operations import monitoring, schedule
@@ -21,13 +21,13 @@ async def read_health() -> Health:
 
 
 @router.get("/ready")
-def read_readiness(runtime: Service) -> Readiness:
+def read_readiness(runtime: RuntimeDep) -> Readiness:
     """Readiness: the database answers and a classical worker has joined. Otherwise a 503."""
     return monitoring.readiness(runtime)
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
-def read_metrics(runtime: Service) -> Response:
+def read_metrics(runtime: RuntimeDep) -> Response:
     """For Prometheus."""
     return Response(monitoring.metrics(runtime), media_type=CONTENT_TYPE_LATEST)
 
@@ -39,11 +39,11 @@ def read_catalogue() -> Catalogue:
 
 
 @router.get("/schedule")
-def read_schedule(runtime: Service) -> Schedule:
+def read_schedule(runtime: RuntimeDep) -> Schedule:
     return schedule.read(runtime)
 
 
 @router.put("/schedule")
-def change_schedule(runtime: Service, asked: ScheduleChange) -> Schedule:
+def change_schedule(runtime: RuntimeDep, body: ScheduleChange) -> Schedule:
     """How often synced series are synced again, and retrained."""
-    return schedule.change(runtime, asked)
+    return schedule.change(runtime, body)

@@ -5,12 +5,12 @@ from typing import Annotated
 import pandas as pd
 from fastapi import APIRouter, Query, Response
 
-from app.api.dependencies import CSV_TOO, Service, download, records
-from app.forecasting.data.series import Kind
+from app.api.dependencies import RuntimeDep
+from app.api.downloads import CSV_TOO, download, records
 from app.forecasting.intervals import DEFAULT_LEVEL
+from app.forecasting.targets import Kind
 from app.schemas.base import Format, Id, Level, Name, Names
-from app.schemas.benchmarks import Predictions
-from app.schemas.forecasts import Ranking, RankingQuery
+from app.schemas.benchmarks import PredictionList
 from app.schemas.leaderboard import (
     Backtest,
     BacktestQuery,
@@ -20,7 +20,7 @@ from app.schemas.leaderboard import (
     ScoreList,
 )
 from app.services.benchmarks import backtest, ensembles, leaderboard
-from app.services.forecasts import ranking
+from app.services.benchmarks.predictions import as_prices
 from app.sources.files import stamps, to_csv
 
 router = APIRouter(tags=["results"])
@@ -28,7 +28,7 @@ router = APIRouter(tags=["results"])
 
 @router.get("/leaderboard", response_model=Leaderboard, responses=CSV_TOO)
 def read_leaderboard(
-    runtime: Service, query: Annotated[LeaderboardQuery, Query()]
+    runtime: RuntimeDep, query: Annotated[LeaderboardQuery, Query()]
 ) -> Leaderboard | Response:
     """One benchmark's models in order, over all its pools or all its coins, or on one series."""
     board = leaderboard.leaderboard(runtime, query)
@@ -39,26 +39,20 @@ def read_leaderboard(
     return download(to_csv(pd.DataFrame(rows)), f"leaderboard-{board.benchmark}")
 
 
-@router.get("/forecasts")
-def rank_pools(runtime: Service, query: Annotated[RankingQuery, Query()]) -> Ranking:
-    """Every sound pool by expected APY, which is base yield, and why any other is left out."""
-    return ranking.ranking(runtime, query)
-
-
-@router.get("/benchmarks/{id}/predictions", response_model=Predictions, responses=CSV_TOO)
+@router.get("/benchmarks/{id}/predictions", response_model=PredictionList, responses=CSV_TOO)
 def read_predictions(
-    runtime: Service,
+    runtime: RuntimeDep,
     id: Id,
     series: Name | None = None,
     model: Name | None = None,
     level: Level = DEFAULT_LEVEL,
     points: Annotated[int | None, Query(ge=10, le=10_000, description="Thin for a chart.")] = None,
     format: Format = "json",
-) -> Predictions | Response:
+) -> PredictionList | Response:
     """Every test prediction as prices, with its interval."""
-    benchmark, frame = leaderboard.predictions(runtime, id, series, model, level, points)
+    benchmark, frame = as_prices(runtime, id, series, model, level, points)
     if format == "json":
-        return Predictions(
+        return PredictionList(
             benchmark=id, simulated=benchmark.simulated, level=level, items=records(frame)
         )
     times = {name: stamps(frame[name]) for name in ("origin", "target_time")}
@@ -68,14 +62,14 @@ def read_predictions(
 
 
 @router.get("/benchmarks/{id}/scores")
-def read_scores(runtime: Service, id: Id) -> ScoreList:
+def read_scores(runtime: RuntimeDep, id: Id) -> ScoreList:
     """Each model on each series."""
     return leaderboard.scores(runtime, id)
 
 
 @router.get("/benchmarks/{id}/ensembles")
 def read_ensembles(
-    runtime: Service,
+    runtime: RuntimeDep,
     id: Id,
     models: Names | None = None,
     series: Name | None = None,
@@ -86,6 +80,8 @@ def read_ensembles(
 
 
 @router.get("/benchmarks/{id}/backtest")
-def read_backtest(runtime: Service, id: Id, query: Annotated[BacktestQuery, Query()]) -> Backtest:
+def read_backtest(
+    runtime: RuntimeDep, id: Id, query: Annotated[BacktestQuery, Query()]
+) -> Backtest:
     """Hold the pools with the best forecasts, beside the best trailing APY and equal weights."""
     return backtest.backtest(runtime, id, query)

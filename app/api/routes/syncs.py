@@ -4,32 +4,32 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
 
-from app.api.dependencies import Named, Service
+from app.api.dependencies import RuntimeDep, SeriesDep
 from app.schemas.syncs import Sync, SyncRequest
-from app.services.syncs import submit as sync
+from app.services.syncs import submit
 
 one = APIRouter()
 
 
 @one.post("/sync", status_code=202)
 def start_sync(
-    runtime: Service,
-    series: Named,
+    runtime: RuntimeDep,
+    series: SeriesDep,
     request: Request,
     response: Response,
-    asked: SyncRequest | None = None,
+    body: SyncRequest | None = None,
 ) -> Sync:
     """Fetch what is missing from the series' source, in the background."""
     response.headers["Location"] = quote(request.scope["path"])
-    return sync.request(runtime, *series, asked or SyncRequest())
+    return submit.start(runtime, *series, body or SyncRequest())
 
 
 @one.get("/sync")
-def read_sync(runtime: Service, series: Named) -> Sync:
-    return sync.status(runtime, *series)
+def read_sync(runtime: RuntimeDep, series: SeriesDep) -> Sync:
+    return submit.status(runtime, *series)
 
 
 @one.post("/sync/cancel")
-def cancel_sync(runtime: Service, series: Named) -> Sync:
+def cancel_sync(runtime: RuntimeDep, series: SeriesDep) -> Sync:
     """It stores nothing more. The rows that it has stored are kept."""
-    return sync.cancel(runtime, *series)
+    return submit.cancel(runtime, *series)

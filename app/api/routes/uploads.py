@@ -9,11 +9,10 @@ from fastapi import APIRouter, Depends, Query, Request
 from starlette.datastructures import UploadFile
 from starlette.exceptions import HTTPException
 
-from app.api.dependencies import Named, OfKind, Service
+from app.api.dependencies import KindDep, RuntimeDep, SeriesDep
 from app.errors import Invalid
 from app.schemas.uploads import Period, Removal, TableOptions, TableUpload, Upload, UploadOptions
-from app.services.series import edit as mending
-from app.services.series import upload as ingest
+from app.services.series import edit, upload
 
 one = APIRouter()
 many = APIRouter()
@@ -40,10 +39,10 @@ _BODY: dict[str, Any] = {
 
 
 async def _file(request: Request) -> AsyncIterator[bytes]:
-    async with request.state.upload_turns:  # Memory stays bounded however many arrive at once.
+    async with request.state.upload_slots:  # Memory stays bounded however many arrive at once.
         try:
             data = await asyncio.wait_for(_received(request), SENDING_SECONDS)
-        except TimeoutError:  # A stalled sender must not keep its turn.
+        except TimeoutError:  # A stalled sender must not keep its slot.
             cause = f"The file did not arrive within {SENDING_SECONDS} seconds"
             raise HTTPException(408, f"{cause}. Send it in parts") from None
         yield data
@@ -68,22 +67,24 @@ Options = Annotated[UploadOptions, Query()]
 
 
 @one.post("/observations", openapi_extra=_BODY)
-def upload_observations(runtime: Service, series: Named, data: File, options: Options) -> Upload:
+def upload_observations(
+    runtime: RuntimeDep, series: SeriesDep, data: File, options: Options
+) -> Upload:
     """Add a file's rows, all or nothing. The series is created if it is new."""
-    return ingest.upload(runtime, *series, data, options)
+    return upload.upload(runtime, *series, data, options)
 
 
 @one.delete("/observations")
 def delete_observations(
-    runtime: Service, series: Named, period: Annotated[Period, Query()]
+    runtime: RuntimeDep, series: SeriesDep, period: Annotated[Period, Query()]
 ) -> Removal:
     """Remove the rows from `start` to `end`; one may be left out. The track record is kept."""
-    return mending.remove_rows(runtime, *series, period)
+    return edit.delete_rows(runtime, *series, period)
 
 
 @many.post("/observations", openapi_extra=_BODY)
 def upload_long_table(
-    runtime: Service, kind: OfKind, data: File, options: Annotated[TableOptions, Query()]
+    runtime: RuntimeDep, kind: KindDep, data: File, options: Annotated[TableOptions, Query()]
 ) -> TableUpload:
     """Add many series from one table, with a column that names them or a column for each."""
-    return ingest.upload_table(runtime, kind, data, options)
+    return upload.upload_table(runtime, kind, data, options)

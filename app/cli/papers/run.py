@@ -9,7 +9,8 @@ from typing import Any, Self
 import pandas as pd
 
 from app.cli import terminal, views
-from app.client.api import Client, Json, Kind, series_path
+from app.client.api import Client, Json, series_path
+from app.forecasting.targets import Kind
 
 NAIVE = "no_change"
 

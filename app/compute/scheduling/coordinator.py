@@ -13,22 +13,24 @@ from itertools import takewhile
 
 import structlog
 from prometheus_client import Histogram
-from sqlalchemy import Connection
+from sqlalchemy.orm import Session
 
 from app.compute.cluster import Cluster, result_of
 from app.compute.roles import Worker
-from app.compute.scheduling import task_io as handover
-from app.compute.scheduling.plan import cost_of, role_of
-from app.compute.worker import actions as jobs
-from app.compute.worker.actions import Outcome
+from app.compute.scheduling.tasks import cost, job_for, record
+from app.compute.worker import actions
+from app.compute.worker.job import Outcome
 from app.errors import Invalid
+from app.forecasting.models.registry import all_models, lookup
 from app.loop import Loop
 from app.settings import Settings
 from app.store import benchmarks, ledger
 from app.store.artifacts import Artifacts
-from app.store.database import Database, Record
+from app.store.database import Database
 from app.store.lease import Lease
 from app.store.outages import is_outage
+from app.store.stages import ON_DEMAND
+from app.store.tables import BenchmarkRow, TaskRow
 from app.times import now
 
 CHEAP_TASKS_AT_ONCE = 32  # A baseline takes less time than the trip to a worker.
@@ -40,7 +42,7 @@ log = structlog.get_logger()
 
 @dataclass
 class Assignment:
-    tasks: Sequence[Record]
+    tasks: Sequence[TaskRow]
     future: Future[list[Outcome] | None]
     started: float = field(default_factory=time.monotonic)
 
@@ -62,7 +64,7 @@ class Coordinator:
     def __post_init__(self) -> None:
         self.loop = Loop("coordinator", self._step, seconds=1)
         self._assigned: dict[Worker, Assignment] = {}
-        self._unrecorded: list[tuple[Record, Outcome]] = []
+        self._unrecorded: list[tuple[TaskRow, Outcome]] = []
         self._open: set[int] = set()
         self._term = 0
 
@@ -84,11 +86,11 @@ class Coordinator:
     def _collect(self) -> None:
         if not self._assigned:
             return
-        with self.database.read() as connection:
-            wanted = ledger.still_pending(connection, self._busy_ids())
+        with self.database.read() as session:
+            wanted = ledger.still_pending(session, self._busy_ids())
         limit = self.settings.task_timeout_seconds
         for worker, work in list(self._assigned.items()):
-            ended = work.future.done()  # First: it may end between any two of these looks.
+            ended = work.future.done()  # Read first: it may end between any two checks.
             if ended and (outcomes := result_of(work.future)) is not None:
                 self._unrecorded += zip(work.tasks, outcomes, strict=True)
                 del self._assigned[worker]
@@ -112,101 +114,110 @@ class Coordinator:
             f"Its worker died {ledger.MAX_ATTEMPTS} times, most likely out of memory. "
             "Raise CURVECAST_WORKER_MEMORY, or use less data."
         )
-        with self.database.write() as connection:
-            ledger.count_loss(connection, work.ids, reason)
+        with self.database.write() as session:
+            ledger.count_loss(session, work.ids, reason)
 
     def _record(self) -> None:
         if not self._unrecorded:
             return
-        with self.database.write() as connection:
+        with self.database.write() as session:
             for task, outcome in self._unrecorded:
                 try:
-                    with connection.begin_nested():
-                        handover.record(connection, self.artifacts, task, outcome)
+                    with session.begin_nested():
+                        record(session, self.artifacts, task.id, outcome)
                 except Exception as error:  # It would otherwise hold up every other task.
                     if is_outage(error):
                         raise
-                    handover.record(connection, self.artifacts, task, _failed(task, error))
+                    record(session, self.artifacts, task.id, _failed(task, error))
         for task, outcome in self._unrecorded:
-            TASK_SECONDS.labels(task.model).observe(outcome.seconds)
+            TASK_SECONDS.labels(task.model or task.action).observe(outcome.seconds)
         self._unrecorded.clear()
 
     def _assign(self) -> None:
         idle = [each for each in self.cluster.workers if each.trains and each not in self._assigned]
-        with self.database.read() as connection:
-            stages = ledger.open_stages(connection)
-            found = (benchmarks.find(connection, each) for each in stages)
+        with self.database.read() as session:
+            stages = ledger.open_stages(session)
+            found = (session.get(BenchmarkRow, each) for each in stages)
             ready = [each for each in found if each and each.frozen]
             for worker in idle if ready else ():
-                self._give_work(connection, worker, ready, stages)
+                self._give_work(session, worker, ready, stages)
         if self._open - stages.keys():
             self.on_idle()
         self._open = set(stages)
         busy = {work.tasks[0].benchmark_id for work in self._assigned.values()}
         for benchmark in ready:
             if benchmark.status == "queued" and benchmark.id in busy:
-                with self.database.write() as connection:
-                    benchmarks.change_active(
-                        connection, benchmark.id, status="running", started=now()
-                    )
-        if any(role_of(model) == "quantum" for each in ready for model in each.models):
+                with self.database.write() as session:
+                    if active := benchmarks.if_active(session, benchmark.id):
+                        active.status, active.started = "running", now()
+        models = {model for each in ready for model in each.models} & all_models().keys()
+        if any(lookup(model).role == "quantum" for model in models):
             self.cluster.want("quantum")
             if self.cluster.absent_for("quantum") > self.settings.quantum_wait_seconds:
                 self._fail_quantum_tasks()
 
     def _give_work(
-        self, connection: Connection, worker: Worker, ready: list[Record], stages: dict[int, int]
+        self,
+        session: Session,
+        worker: Worker,
+        ready: list[BenchmarkRow],
+        stages: dict[int, int],
     ) -> None:
         """A refit that a caller waits for goes first, then the benchmark with fewest workers."""
         load = Counter(work.tasks[0].benchmark_id for work in self._assigned.values())
         busy = self._busy_ids()
 
-        def urgency(benchmark: Record) -> tuple[bool, int, int]:
-            return stages[benchmark.id] != ledger.ON_DEMAND, load[benchmark.id], benchmark.id
+        def urgency(benchmark: BenchmarkRow) -> tuple[bool, int, int]:
+            return stages[benchmark.id] != ON_DEMAND, load[benchmark.id], benchmark.id
 
         for benchmark in sorted(ready, key=urgency):
             limit = len(busy) + CHEAP_TASKS_AT_ONCE
-            found = ledger.pending(
-                connection, benchmark.id, stages[benchmark.id], worker.role, limit
-            )
+            due = {"status": "pending", "stage": stages[benchmark.id], "role": worker.role}
+            found = ledger.matching(session, benchmark.id, limit, **due)
             if free := [task for task in found if task.id not in busy]:
-                cheap = [*takewhile(lambda task: not cost_of(task.model), free)]
-                self._submit(connection, worker, benchmark, cheap[:CHEAP_TASKS_AT_ONCE] or free[:1])
+                cheap = [*takewhile(lambda task: not cost(task.model), free)]
+                self._submit(session, worker, benchmark, cheap[:CHEAP_TASKS_AT_ONCE] or free[:1])
                 return
 
     def _submit(
-        self, connection: Connection, worker: Worker, benchmark: Record, tasks: Sequence[Record]
+        self,
+        session: Session,
+        worker: Worker,
+        benchmark: BenchmarkRow,
+        tasks: Sequence[TaskRow],
     ) -> None:
         prepared = []
         for task in tasks:
             try:
-                prepared.append((task, handover.job_for(connection, benchmark, task)))
+                prepared.append((task, job_for(session, benchmark, task)))
             except Exception as error:
                 if is_outage(error):
                     raise
                 self._unrecorded.append((task, _failed(task, error)))
                 self.loop.wake()
         if prepared:
-            future = self.cluster.submit(worker, jobs.run, [job for _, job in prepared])
+            future = self.cluster.submit(worker, actions.run, [job for _, job in prepared])
             self._assigned[worker] = Assignment([task for task, _ in prepared], future)
             future.add_done_callback(lambda _: self.loop.wake())
 
     def _fail_quantum_tasks(self) -> None:
-        with self.database.read() as connection:
-            if "quantum" not in ledger.queue_length(connection):
+        with self.database.read() as session:
+            if "quantum" not in ledger.queue_length(session):
                 return
         reason = "No quantum worker is running. Start one with `curvecast worker --role quantum`."
-        with self.database.write() as connection:
-            ledger.close(connection, "failed", reason, role="quantum")
+        with self.database.write() as session:
+            ledger.close(session, "failed", reason, role="quantum")
 
     def _busy_ids(self) -> set[int]:
         running = {each for work in self._assigned.values() for each in work.ids}
         return running | {task.id for task, _ in self._unrecorded}
 
 
-def _failed(task: Record, error: Exception) -> Outcome:
+def _failed(task: TaskRow, error: Exception) -> Outcome:
     if isinstance(error, Invalid):
         return Outcome(error=str(error))
     log.error("task failed", model=task.model, series=task.series, exc_info=error)
     cause = repr(getattr(error, "orig", error))
-    return Outcome(error=f"{task.model} could not be started or recorded: {cause}"[:500])
+    return Outcome(
+        error=f"{task.model or task.action} could not be started or recorded: {cause}"[:500]
+    )

@@ -1,74 +1,145 @@
-"""What a training worker runs. Data comes in and bytes go out: no database, and no disk."""
+"""Every kind of task: which ones a benchmark has, and what a worker does for each."""
 
-import sys
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from functools import cache
-from importlib.metadata import PackageNotFoundError, version
+import json
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import product
 from time import perf_counter
-from typing import Any
+from typing import NamedTuple
 
 import structlog
-from cachetools import LRUCache
 
-from app import __version__
+from app.compute.worker.job import Job, Outcome, library_versions
+from app.compute.worker.plan import Plan, Task
 from app.errors import Invalid, Leak, Problem
-from app.forecasting.data import predictions
-from app.forecasting.data.design import Design
-from app.forecasting.data.series import Kind, Series
-from app.forecasting.models.auto import blend_fold
+from app.forecasting.data.folds import split
 from app.forecasting.models.base import ModelSettings
-from app.forecasting.protocols import PROTOCOLS
-from app.forecasting.training import global_models as pooling
-from app.forecasting.training import local_models as pipeline
-from app.forecasting.training.fitted import Fitted
-from app.store import parquet
+from app.forecasting.models.registry import lookup
+from app.forecasting.training import global_models, local_models
+from app.forecasting.training.blends import evaluate_blend
+from app.forecasting.training.tuning import trials, validation_error
 from app.store.artifacts import Artifact
-from app.times import HOUR
+from app.store.stages import COMBINING, FITTING, TUNING
 
-LIBRARIES = ("numpy", "scikit-learn", "xgboost", "xgboost-cpu", "torch", "pennylane", "statsmodels")
-CACHED_ROWS = 800_000  # With their features, about 500 MB.
 log = structlog.get_logger()
 
 
-@dataclass(frozen=True)
-class Snapshot:
-    name: str
-    kind: Kind
-    checksum: str
-    data: bytes
+def _trials(plan: Plan) -> Iterator[Task]:
+    for model, (kind, name) in product(plan.models_with("local"), plan.series):
+        for slot in range(len(trials(plan.spec, model, plan.tune, seed=0))):
+            yield Task(model, kind, name, slot=slot)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Job:
-    action: str
-    model: str
-    kind: Kind
-    series: str
-    protocol: str
-    horizon: int
-    folds: int
-    fold: int
-    slot: int
-    settings: ModelSettings
-    serves: bool = False
-    """Whether to refit on all the rows afterwards."""
-    snapshots: Sequence[Snapshot] = ()
-    components: Sequence[Mapping[str, Mapping[str, Any]]] = ()
-    """For `auto`: in each fold, each component's stored output."""
+def _trial(job: Job) -> Outcome:
+    settings = job.settings(trials(job.spec, job.model, job.tune, job.seed)[job.slot])
+    error = validation_error(job.model, settings, job.designs[0], job.folds)
+    return Outcome(result={"settings": settings, "mse": error})
 
 
-@dataclass(frozen=True, kw_only=True)
-class Outcome:
-    outputs: Sequence[dict[str, Any]] = field(default_factory=list)
-    result: Mapping[str, Any] | None = None
-    artifact: Artifact | None = None
-    evidence: float | None = None
-    """How much history a pooled artifact learnt from."""
-    error: str | None = None
-    leaked: bool = False
-    seconds: float = 0.0
+def _fits(plan: Plan) -> Iterator[Task]:
+    for model, (kind, name) in product(
+        plan.models_with("rule", "pretrained", "local"), plan.series
+    ):
+        yield from (Task(model, kind, name, *run) for run in plan.runs(model))
+
+
+def _fit(job: Job) -> Outcome:
+    """The first seed's last fold also refits on all the rows, for serving."""
+    tried = sorted(job.earlier["trial"], key=lambda each: each["mse"])
+    (design,), settings = job.designs, job.settings(tried[0]["settings"] if tried else {})
+    tested = local_models.evaluate(job.model, settings, design, job.fold, job.folds)
+    is_last = (job.fold, job.repeat) == (job.folds - 1, 0)
+    serves = is_last and job.spec.protocol.serves and lookup(job.model).trains
+    return replace(
+        _artifact(job, tested.settings) if serves else Outcome(),
+        outputs={(design.series.name, job.fold): tested},
+        result={"settings": tested.settings},
+    )
+
+
+def _global_fits(plan: Plan) -> Iterator[Task]:
+    for model, (kind, count) in product(plan.models_with("global"), plan.kinds.items()):
+        for run, slot in product(plan.runs(model), range(min(count, global_models.MAX_CUTOFFS))):
+            yield Task(model, kind, None, *run, slot)
+
+
+def _fit_global(job: Job) -> Outcome:
+    tested = global_models.evaluate_global(
+        job.model, job.settings({}), job.designs, job.fold, job.folds, job.slot
+    )
+    chosen = {"settings": [*tested.values()][-1].settings} if tested else None
+    return Outcome(outputs={(name, job.fold): each for name, each in tested.items()}, result=chosen)
+
+
+def _stationarity_tests(plan: Plan) -> Iterator[Task]:
+    return (Task(None, *one) for one in plan.series if plan.spec.protocol.tests_stationarity)
+
+
+def _test_stationarity(job: Job) -> Outcome:
+    from app.forecasting.evaluation.stationarity import stationarity  # It imports statsmodels.
+
+    split(job.designs[0], 0, job.folds)  # Refuses a series that is too short.
+    return Outcome(result=stationarity(job.designs[0].series.values))
+
+
+def _blends(plan: Plan) -> Iterator[Task]:
+    return (Task(model, *one) for model, one in product(plan.models_with("blend"), plan.series))
+
+
+def _blend(job: Job) -> Outcome:
+    if missing := [name for name, folds in job.components.items() if len(folds) < job.folds]:
+        raise Invalid(f"{job.model} is made of {', '.join(missing)}, which failed on this series.")
+    outputs = {}
+    for fold in range(job.folds):
+        components = {name: folds[fold] for name, folds in job.components.items()}
+        outputs[str(job.series), fold] = evaluate_blend(job.model, job.spec, components)
+    return Outcome(outputs=outputs)
+
+
+def _refits(plan: Plan) -> Iterator[Task]:
+    models = plan.models_with("global") if plan.spec.protocol.serves else []
+    return (Task(model, kind, None) for model, kind in product(models, plan.kinds))
+
+
+def _refit(job: Job) -> Outcome:
+    if not job.snapshots:
+        raise Invalid("The data behind this model is gone. Run a new benchmark.")
+    tested = [*job.earlier["fit"], *job.earlier["fit_global"]]
+    return _artifact(job, job.settings(tested[-1]["settings"] if tested else {}))
+
+
+def _artifact(job: Job, settings: ModelSettings) -> Outcome:
+    horizons = None
+    if lookup(job.model).training == "global":
+        fitted = global_models.refit_global(job.model, settings, job.designs)
+        horizons = global_models.training_horizons(job.designs)
+    else:
+        fitted = local_models.refit(job.model, settings, job.designs[0])
+    manifest = {
+        "model": job.model,
+        "settings": fitted.settings,
+        "seed": settings["seed"],
+        "spec": json.loads(job.spec.json),
+        "data": [each.checksum for each in job.snapshots],
+        "libraries": library_versions(),
+    }
+    return Outcome(artifact=Artifact(manifest, fitted.save()), training_horizons=horizons)
+
+
+class Action(NamedTuple):
+    stage: int
+    tasks: Callable[[Plan], Iterator[Task]]
+    run: Callable[[Job], Outcome]
+
+
+ACTIONS = {
+    "trial": Action(TUNING, _trials, _trial),
+    "fit_global": Action(FITTING, _global_fits, _fit_global),
+    "fit": Action(FITTING, _fits, _fit),
+    "stationarity": Action(FITTING, _stationarity_tests, _test_stationarity),
+    "refit": Action(COMBINING, _refits, _refit),
+    "blend": Action(COMBINING, _blends, _blend),
+}
 
 
 def run(jobs: Sequence[Job]) -> list[Outcome]:
@@ -77,7 +148,7 @@ def run(jobs: Sequence[Job]) -> list[Outcome]:
     for job in jobs:
         started = perf_counter()
         try:
-            outcome = _ACTIONS[job.action](job)
+            outcome = ACTIONS[job.action].run(job)
         except Problem as problem:
             outcome = Outcome(error=str(problem), leaked=isinstance(problem, Leak))
         except Exception as error:
@@ -85,109 +156,3 @@ def run(jobs: Sequence[Job]) -> list[Outcome]:
             outcome = Outcome(error=f"{job.model} failed: {type(error).__name__}: {error}"[:500])
         outcomes.append(replace(outcome, seconds=perf_counter() - started))
     return outcomes
-
-
-@cache
-def library_versions() -> dict[str, str]:
-    versions = {"python": sys.version.split()[0], "curvecast": __version__}
-    for name in LIBRARIES:
-        with suppress(PackageNotFoundError):
-            versions[name] = version(name)
-    return versions
-
-
-# Features are computed once per series and worker, not once per model.
-_designs = LRUCache[tuple[object, ...], Design](CACHED_ROWS, lambda each: len(each.origins))
-
-
-def _designs_of(job: Job) -> list[Design]:
-    designs = []
-    for each in job.snapshots:
-        key = (each.name, each.kind, each.checksum, job.protocol, job.horizon)
-        if (design := _designs.get(key)) is None:
-            series = Series.from_frame(each.name, each.kind, parquet.decode(each.data))
-            design = Design.of(series, PROTOCOLS[job.protocol], job.horizon)
-            with suppress(ValueError):  # Larger than the whole cache.
-                _designs[key] = design
-        designs.append(design)
-    return designs
-
-
-def _trial(job: Job) -> Outcome:
-    error = pipeline.validation_error(job.model, job.settings, _designs_of(job)[0], job.folds)
-    return Outcome(result={"settings": job.settings, "mse": error})
-
-
-def _describe(job: Job) -> Outcome:
-    from app.forecasting.evaluation.stationarity import stationarity
-
-    design = _designs_of(job)[0]
-    design.fold(0, job.folds)  # Refuses a series that is too short.
-    return Outcome(result=stationarity(design.series.values))
-
-
-def _fit(job: Job) -> Outcome:
-    tested = pipeline.evaluate(job.model, job.settings, _designs_of(job)[0], job.fold, job.folds)
-    served = _refit(replace(job, settings=tested.settings)) if job.serves else Outcome()
-    outputs = [_output(job.series, job.fold, tested)]
-    return replace(served, outputs=outputs, result={"settings": tested.settings})
-
-
-def _pool(job: Job) -> Outcome:
-    designs = _designs_of(job)
-    tested = pooling.evaluate_pooled(
-        job.model, job.settings, designs, job.fold, job.folds, job.slot
-    )
-    outputs = [_output(name, job.fold, each) for name, each in tested.items()]
-    chosen = {"settings": [*tested.values()][-1].settings} if tested else None
-    return Outcome(outputs=outputs, result=chosen)
-
-
-def _blend(job: Job) -> Outcome:
-    outputs = []
-    for fold, stored in enumerate(job.components):
-        tables = {name: predictions.from_bytes(stored[name]["predictions"]) for name in stored}
-        table, weights = blend_fold(job.kind, job.horizon, tables)
-        timings = ("training_seconds", "inference_seconds")
-        facts = {key: sum(each["facts"][key] for each in stored.values()) for key in timings}
-        blended = pipeline.Evaluation(table, {"weights": weights}, facts)
-        outputs.append(_output(job.series, fold, blended))
-    return Outcome(outputs=outputs)
-
-
-def _refit(job: Job) -> Outcome:
-    designs = _designs_of(job)
-    if not designs:
-        raise Invalid("The data behind this model is gone. Run a new benchmark.")
-    fitted: Fitted
-    if job.series:
-        fitted = pipeline.refit(job.model, job.settings, designs[0])
-    else:
-        fitted = pooling.refit_pooled(job.model, job.settings, designs)
-    manifest = {
-        "model": job.model,
-        "settings": fitted.settings,
-        "seed": job.settings["seed"],
-        "protocol": job.protocol,
-        "horizon_hours": job.horizon // HOUR,
-        "data": [each.checksum for each in job.snapshots],
-        "libraries": library_versions(),
-    }
-    evidence = None if job.series else pooling.evidence(designs)
-    return Outcome(artifact=Artifact(manifest, fitted.save()), evidence=evidence)
-
-
-def _output(series: str, fold: int, tested: pipeline.Evaluation) -> dict[str, Any]:
-    facts = {**tested.facts, "settings": tested.settings}
-    table = predictions.to_bytes(tested.predictions)
-    return {"series": series, "fold": fold, "facts": facts, "predictions": table}
-
-
-_ACTIONS: dict[str, Callable[[Job], Outcome]] = {
-    "trial": _trial,
-    "describe": _describe,
-    "fit": _fit,
-    "pool": _pool,
-    "blend": _blend,
-    "refit": _refit,
-}

@@ -1,18 +1,21 @@
-"""What a serving worker runs: persisted artifacts on the newest observations."""
+"""What a serving worker runs: its artifacts on the newest observations, and then the forecast."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
-import numpy as np
 import structlog
 from cachetools import LRUCache
 
-from app.compute.worker.actions import library_versions
+from app.compute.worker.job import library_versions
+from app.errors import Unavailable
 from app.forecasting.data.design import Design
 from app.forecasting.data.series import Series
-from app.forecasting.models.registry import specs
-from app.forecasting.protocols import PROTOCOLS
+from app.forecasting.forecast import Component, Forecast, Forecaster, forecast_newest
+from app.forecasting.models.registry import Role, lookup
+from app.forecasting.spec import Spec
 from app.forecasting.training.fitted import Fitted
 from app.store.artifacts import Artifact
 
@@ -20,51 +23,83 @@ LOADED_BYTES = 256 << 20
 log = structlog.get_logger()
 
 
-@dataclass(frozen=True)
-class Question:
+@dataclass(frozen=True, eq=False)
+class ForecastJob:
     series: Series
-    protocol: str
-    horizon: int
-    models: Mapping[str, str | None]
-    """Each model's artifact checksum; None for a model with nothing to learn."""
+    spec: Spec
+    forecaster: Forecaster
+    reference: Forecaster
+
+    def waiting_for(self, role: Role | None) -> list[Component]:
+        """The components that have yet to predict on a worker of this role. Rules need none."""
+        components = (*self.forecaster.components, *self.reference.components)
+        entries = ((each, lookup(each.model)) for each in components if each.medians is None)
+        return [each for each, e in entries if role == (None if e.training == "rule" else e.role)]
+
+
+class NotLoaded(NamedTuple):
+    """Artifacts that this worker does not hold: call again with them."""
+
+    checksums: set[str]
 
 
 @dataclass(frozen=True)
-class Answer:
-    growth: float = 0.0
-    drivers: Mapping[str, float] = field(default_factory=dict)
-    error: str | None = None
-    unusable: bool = False
-    """Whether the error is that the artifact has to be retrained."""
+class NeedsRefit:
+    faults: Sequence[tuple[Component, str | None]]
+    """What is wrong with each one's artifact; None if it has had none yet."""
 
 
-@dataclass(frozen=True)
-class Reply:
-    answers: Sequence[Mapping[str, Answer]] = ()
-    needs: Sequence[str] = ()
-    """Artifacts that this worker does not hold: ask again with them."""
-
+Drivers = dict[str, float]
+Result = tuple[Forecast, Drivers] | ForecastJob | NeedsRefit | Unavailable
+"""A job comes back if some of its components need a worker of another role."""
 
 _loaded = LRUCache[str, tuple[Fitted, int]](LOADED_BYTES, lambda each: min(each[1], LOADED_BYTES))
 
 
-def predict(questions: Sequence[Question], artifacts: Mapping[str, Artifact | str]) -> Reply:
+def run(
+    jobs: Sequence[ForecastJob], role: Role | None, artifacts: Mapping[str, Artifact | str]
+) -> list[Result] | NotLoaded:
     """In `artifacts`, text in place of an artifact says why it could not be read."""
-    checksums = {each for question in questions for each in question.models.values() if each}
+    checksums = {each.artifact for job in jobs for each in job.waiting_for(role) if each.artifact}
     held: dict[str, Fitted | str] = {
         each: _loaded[each][0] for each in checksums if each in _loaded
     }
-    if needs := sorted(checksums - held.keys() - artifacts.keys()):
-        return Reply(needs=needs)
+    if missing := checksums - held.keys() - artifacts.keys():
+        return NotLoaded(missing)
     held |= {each: _load(each, artifacts[each]) for each in checksums - held.keys()}
-    return Reply([_answer_all(question, held) for question in questions])
+    return [_run(job, role, held) for job in jobs]
 
 
-def warm(models: Iterable[str]) -> bool:
+def preload(models: Iterable[str]) -> bool:
     """Import these models' libraries before a caller has to wait for them."""
     for name in models:
-        specs()[name].load()
+        lookup(name).load()
     return True
+
+
+def _run(job: ForecastJob, role: Role | None, held: Mapping[str, Fitted | str]) -> Result:
+    design, faults = Design.of(job.series, job.spec), []
+    newest = design.at_newest()
+    for each in [*job.waiting_for(role), *(job.waiting_for(None) if role else ())]:
+        try:
+            fitted = held[each.artifact] if each.artifact else _untrained(each.model)
+            if isinstance(fitted, Fitted):
+                each.medians, each.drivers = fitted.growth(newest), fitted.drivers(newest)
+            else:
+                faults.append((each, fitted))
+        except Exception as error:
+            log.exception("forecast failed", model=each.model, series=job.series.name)
+            cause = f"{type(error).__name__}: {error}"[:300]
+            return Unavailable(f"{each.model} could not forecast: {cause}")
+    if faults:
+        return NeedsRefit(faults)
+    if any(each.medians is None for each in job.forecaster.components):
+        return job
+    drivers: Drivers = defaultdict(float)
+    for each in job.forecaster.components:
+        for feature, effect in each.drivers.items():
+            drivers[feature] += each.weight * effect
+    return forecast_newest(design, job.forecaster, job.reference), drivers
 
 
 def _load(checksum: str, artifact: Artifact | str) -> Fitted | str:
@@ -85,22 +120,6 @@ def _load(checksum: str, artifact: Artifact | str) -> Fitted | str:
 
 
 @cache
-def _untrained(name: str) -> Fitted:
-    return Fitted.train(name, {}, [])
-
-
-def _answer_all(question: Question, held: Mapping[str, Fitted | str]) -> dict[str, Answer]:
-    design = Design.at_newest(question.series, PROTOCOLS[question.protocol], question.horizon)
-    newest = (design, np.array([len(design.origins) - 1]))
-    answers = {}
-    for name, checksum in question.models.items():
-        try:
-            fitted = held[checksum] if checksum else _untrained(name)
-            if isinstance(fitted, str):
-                answers[name] = Answer(error=fitted, unusable=True)
-            else:
-                answers[name] = Answer(float(fitted.growth(newest)[0]), fitted.drivers(newest))
-        except Exception as error:
-            log.exception("forecast failed", model=name, series=question.series.name)
-            answers[name] = Answer(error=f"{type(error).__name__}: {error}"[:300])
-    return answers
+def _untrained(name: str) -> Fitted | None:
+    """None for a model that needs an artifact."""
+    return None if lookup(name).trains else Fitted.train(name, {}, [])

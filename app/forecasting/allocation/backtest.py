@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.forecasting.arrays import Floats, Ints, Mask
-from app.forecasting.data.series import Table
+from app.forecasting.data.predictions import Predictions
 from app.forecasting.events.moves import SMALLEST_JUMP
 from app.times import DAY
 
@@ -34,7 +34,7 @@ class Holding:
     """How many times the whole portfolio was moved."""
 
 
-def overlapping(pools: Mapping[str, Table]) -> list[str]:
+def overlapping(pools: Mapping[str, Predictions]) -> list[str]:
     """The most pools whose test rows share a whole day; of several such sets, the latest."""
     spans = {name: _span(rows) for name, rows in pools.items()}
     days = sorted({first for first, _ in spans.values()}, reverse=True)
@@ -42,7 +42,7 @@ def overlapping(pools: Mapping[str, Table]) -> list[str]:
     return max(sets, key=len, default=[])
 
 
-def market(pools: Sequence[Table], erratic: Sequence[bool] | bool = False) -> Market:
+def daily_market(pools: Sequence[Predictions], erratic: Sequence[bool] | bool = False) -> Market:
     """From the test rows of `overlapping` pools, over the days that two or more of them cover.
 
     Nobody could have cashed in an `erratic` pool's jumps, or a doubling in a day. Leaving such a
@@ -70,14 +70,14 @@ def hold_top(market: Market, ranking: Floats, count: int, cost: float) -> Holdin
     return Holding(np.log1p(earned) + np.log1p(-cost * moved), float(moved.sum()))
 
 
-def _span(rows: Table) -> tuple[int, int]:
+def _span(rows: Predictions) -> tuple[int, int]:
     """The numbers of the first whole day that the rows cover, and of the day after the last."""
     return -(-int(rows["origin"][0]) // DAY), int(rows["origin"][-1]) // DAY
 
 
-def _daily(rows: Table, days: Ints) -> Floats:
+def _daily(rows: Predictions, days: Ints) -> Floats:
     """Each day uses the newest forecast made by its midnight, and the prices that followed."""
-    origins, logs = rows["origin"], np.log(rows["last"])
+    origins, logs = rows["origin"], np.log(rows["price"])
     growth = np.interp(days + DAY, origins, logs) - np.interp(days, origins, logs)
     newest = rows[np.searchsorted(origins, days, side="right") - 1]
     covered = (days >= origins[0]) & (days + DAY <= origins[-1])

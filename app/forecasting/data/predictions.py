@@ -3,20 +3,27 @@
 import io
 from collections.abc import Sequence
 from functools import partial, reduce
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from app.forecasting.arrays import Floats, Ints
-from app.forecasting.data.design import Design, Fold
-from app.forecasting.data.series import Series, Table
+from app.forecasting.data.series import Series
 
+if TYPE_CHECKING:
+    from app.forecasting.data.design import Design
+    from app.forecasting.data.folds import Fold
+
+Predictions = NDArray[Any]
+"""A structured array of `COLUMNS`, which has a fraction of a DataFrame's overhead."""
 COLUMNS = np.dtype(
     [
         ("origin", "<i8"),
         ("known_at", "<i8"),  # When the last observation behind `actual` was made.
         ("fold", "<i2"),
         ("tested", "?"),  # False for a validation row.
-        ("last", "<f8"),  # The price at the origin.
+        ("price", "<f8"),  # At the origin.
         ("low", "<f8"),  # The price's range before the test period.
         ("high", "<f8"),
         ("misread", "?"),  # The origin or the target turned out to be a bad reading.
@@ -31,60 +38,57 @@ COLUMNS = np.dtype(
 )
 
 
-def tabulate(design: Design, at: Ints, forecast: Floats) -> Table:
+def tabulate(
+    design: "Design", at: Ints, forecast: Floats, fold: "Fold | None" = None
+) -> Predictions:
     table, origins = np.zeros(len(at), COLUMNS), design.origins[at]
     table["origin"], table["known_at"] = origins, design.known_at[at]
-    table["last"], table["scale"] = design.last[at], design.scale[at]
+    table["price"], table["scale"] = design.prices[at], design.scale[at]
     table["previous"] = design.look_back(partial(Series.growth, span=design.horizon), origins)
     table["actual"], table["forecast"] = design.growth[at], forecast
+    if fold:
+        table["fold"], table["tested"] = fold.number, origins >= fold.start
+        table["low"], table["high"] = fold.price_range
     return table
 
 
-def tabulate_fold(design: Design, fold: Fold, at: Ints, forecast: Floats) -> Table:
-    table = tabulate(design, at, forecast)
-    table["fold"], table["tested"] = fold.number, table["origin"] >= fold.start
-    table["low"], table["high"] = fold.price_range
-    return table
-
-
-def join_folds(folds: Sequence[Table]) -> Table:
+def join_folds(folds: Sequence[Predictions]) -> Predictions:
     """One out-of-sample row per origin: the first fold's validation, then every test row."""
     return np.concatenate([folds[0], *(each[each["tested"]] for each in folds[1:])])
 
 
-def tested(table: Table) -> Table:
-    """The rows that are scored."""
+def scored_rows(table: Predictions) -> Predictions:
     return table[table["tested"] & ~table["misread"]]
 
 
-def aligned(tables: Sequence[Table]) -> list[Table]:
+def aligned(tables: Sequence[Predictions]) -> list[Predictions]:
     """Several models' predictions for one series, cut to the origins that all of them have."""
     shared = reduce(np.intersect1d, (table["origin"] for table in tables))
     return [table[np.searchsorted(table["origin"], shared)] for table in tables]
 
 
-def average(weights: Floats, growths: Floats) -> Floats:
+def average(weights: Floats | Sequence[float], growths: Floats) -> Floats:
     """The log growth of the weighted mean price. `growths` has one row per model."""
-    return np.log1p(weights @ np.expm1(growths))
+    return np.log1p(np.asarray(weights) @ np.expm1(growths))
 
 
-def averaged(weights: Floats, tables: Sequence[Table]) -> Table:
+def averaged(weights: Sequence[float], tables: Sequence[Predictions]) -> Predictions:
     """The predictions that the weighted mean of these models would have made."""
-    members = aligned(tables)
-    mixed = members[0].copy()
-    mixed["forecast"] = average(weights, np.array([each["forecast"] for each in members]))
-    return mixed
+    first, *_ = tables = aligned(tables)
+    blended = first.copy()
+    blended["forecast"] = average(weights, np.array([each["forecast"] for each in tables]))
+    return blended
 
 
-def to_bytes(table: Table) -> bytes:
+def to_bytes(table: Predictions) -> bytes:
     np.save(buffer := io.BytesIO(), table, allow_pickle=False)
     return buffer.getvalue()
 
 
-def from_bytes(data: bytes) -> Table:
-    """Columns that an earlier release did not store are 0, and its means are unknown."""
+def from_bytes(data: bytes) -> Predictions:
+    """Release 0.1.0 stored `price` as `last`, and no means. Its other missing columns are 0."""
     stored = np.load(io.BytesIO(data), allow_pickle=False)
     table = np.zeros(len(stored), COLUMNS)
     table["expected"] = np.nan
-    table[list(stored.dtype.names)] = stored
+    table[["price" if name == "last" else name for name in stored.dtype.names]] = stored
     return table

@@ -12,6 +12,7 @@ from app.errors import Leak
 from app.forecasting.arrays import Floats, Ints
 from app.forecasting.data.design import Design
 from app.forecasting.data.series import Series
+from app.forecasting.spec import Spec
 
 Part = tuple[Design, Ints]
 """A design, and the positions of some of its rows."""
@@ -36,7 +37,9 @@ class Scaler:
     @classmethod
     def fit(cls, parts: Sequence[Part]) -> Self:
         design = parts[0][0]
-        measure = _mean_and_deviation if design.protocol.scaling == "z-score" else _least_and_range
+        measure = (
+            _mean_and_deviation if design.spec.protocol.scaling == "z-score" else _least_and_range
+        )
         fitted = {}
         for name in design.columns:
             column = np.concatenate([each.columns[name][at] for each, at in parts])
@@ -50,7 +53,7 @@ class Scaler:
     def features(self, design: Design, at: Ints) -> Floats:
         table = np.array([design.columns[name][at] for name in self.names]).reshape(-1, len(at)).T
         scaled = np.nan_to_num((table - self.centres) / self.spreads, posinf=0, neginf=0)
-        limit = design.protocol.feature_limit
+        limit = design.spec.protocol.feature_limit
         return np.ascontiguousarray(np.clip(scaled, -limit, limit))
 
 
@@ -71,8 +74,12 @@ class Rows:
         return self.scaler.names
 
     @property
+    def spec(self) -> Spec:
+        return self.parts[0][0].spec
+
+    @property
     def horizon(self) -> int:
-        return self.parts[0][0].horizon
+        return self.spec.horizon
 
     @cached_property
     def features(self) -> Floats:
@@ -82,7 +89,7 @@ class Rows:
     @cached_property
     def windows(self) -> NDArray[np.float32]:
         """(rows, steps, channels): each row's features and those of the steps before it."""
-        if self.parts[0][0].protocol.window is None:
+        if self.spec.protocol.window is None:
             return self.features.astype(np.float32)[:, :, None]
         windows = []
         for design, at in self.parts:
@@ -103,6 +110,11 @@ class Rows:
         """The usual size of log growth over one horizon, at each origin."""
         return np.concatenate([design.scale[at] for design, at in self.parts])
 
+    def feature_as_growth(self, name: str) -> Floats:
+        """A feature that is encoded as the labels are. A blank is 0."""
+        column = np.concatenate([design.columns[name][at] for design, at in self.parts])
+        return self.spec.protocol.decode(np.nan_to_num(column), self._prices, self.scale)
+
     def newest(self) -> "Rows":
         design, at = self.parts[-1]
         return replace(self, parts=[(design, at[-1:])])
@@ -121,20 +133,20 @@ class Rows:
 
     def from_growth(self, growth: Floats) -> Floats:
         """Log growth over the horizon, in the target's units."""
-        return self._encode(growth, self._last, self.scale)
+        return self._encode(growth, self._prices, self.scale)
 
     def to_growth(self, predictions: Floats) -> Floats:
         scaler = self.scaler
         value = predictions.astype(np.float64) * scaler.target_spread + scaler.target_centre
-        growth = self.parts[0][0].protocol.decode(value, self._last, self.scale)
+        growth = self.spec.protocol.decode(value, self._prices, self.scale)
         return np.clip(growth, -MAX_LOG_GROWTH, MAX_LOG_GROWTH)
 
     @cached_property
-    def _last(self) -> Floats:
-        return np.concatenate([design.last[at] for design, at in self.parts])
+    def _prices(self) -> Floats:
+        return np.concatenate([design.prices[at] for design, at in self.parts])
 
     def _encode(self, growth: Floats, start: Floats, scale: Floats) -> Floats:
-        value = self.parts[0][0].protocol.encode(growth, start, scale)
+        value = self.spec.protocol.encode(growth, start, scale)
         return (value - self.scaler.target_centre) / self.scaler.target_spread
 
 

@@ -8,24 +8,20 @@ columns named `<token>_balance`, all float64 with NaN for a blank.
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from app.forecasting.arrays import Floats, Ints
+from app.forecasting.targets import Target
 from app.times import DAY, YEAR
-
-Table = NDArray[Any]
-"""A structured array: named columns at a fraction of a DataFrame's overhead."""
-Kind = Literal["pool", "coin"]
 
 EXTRAS = ("volume", "apy", "supply", "tvl")
 BALANCE_SUFFIX = "_balance"
 MAX_BALANCES = 8
 SPACING_STEPS = 15
-HIGHEST_APY_PCT = 10_000  # No pool keeps such a rate up, so it is no estimate of a year.
+HIGHEST_APY_PCT = 10_000  # No pool sustains such a rate for a year.
 
 
 def grown(price: Floats | float, growth: Floats | float) -> Floats:
@@ -35,24 +31,29 @@ def grown(price: Floats | float, growth: Floats | float) -> Floats:
     return np.where(np.isinf(after), np.nan, after)
 
 
+def percent(growth: Floats | float) -> Floats:
+    """Log growth as a percentage change."""
+    return 100 * np.expm1(growth)
+
+
 def apy_pct(growth: Floats | float, span: int) -> Floats:
     """The yearly yield if this log growth repeated every `span`; NaN if that is not credible."""
     yearly = growth * (YEAR / span)
-    return 100 * np.expm1(np.where(yearly <= np.log1p(HIGHEST_APY_PCT / 100), yearly, np.nan))
+    return percent(np.where(yearly <= np.log1p(HIGHEST_APY_PCT / 100), yearly, np.nan))
 
 
 @dataclass(frozen=True, eq=False)
 class Series:
     name: str
-    kind: Kind
+    target: Target
     times: Ints
     values: Floats
     extras: Mapping[str, Floats] = field(default_factory=dict)
 
     @classmethod
-    def from_frame(cls, name: str, kind: Kind, frame: pd.DataFrame) -> Self:
+    def from_frame(cls, name: str, target: Target, frame: pd.DataFrame) -> Self:
         columns = {str(column): frame[column].to_numpy() for column in frame}
-        return cls(name, kind, columns.pop("time"), columns.pop("value"), columns)
+        return cls(name, target, columns.pop("time"), columns.pop("value"), columns)
 
     @cached_property
     def logs(self) -> Floats:
@@ -70,8 +71,12 @@ class Series:
         return np.array(columns).reshape(len(columns), len(self.times))
 
     @cached_property
-    def _clock(self) -> Floats:
+    def _float_times(self) -> Floats:
         return self.times.astype(np.float64)  # Exact: microseconds fit in 53 bits until 2255.
+
+    def extra(self, name: str) -> Floats:
+        """An optional column, blank if the series lacks it."""
+        return self.extras.get(name, np.full(len(self.times), np.nan))
 
     def until(self, time: int) -> Self:
         """The series as it was at `time`."""
@@ -92,7 +97,7 @@ class Series:
 
         An origin is an observation, so any earlier instant interpolates between known rows.
         """
-        return np.interp(times, self._clock, self.logs, left=np.nan)
+        return np.interp(times, self._float_times, self.logs, left=np.nan)
 
     def growth(self, ends: Ints, span: int) -> Floats:
         """Log growth over the `span` before each of `ends`."""

@@ -1,14 +1,14 @@
-"""What a glance at a series should tell: its gaps, its jumps, and its recent yield."""
+"""A series at a glance: its gaps, jumps and recent yield, and the points to chart."""
 
 from typing import Any
 
 import numpy as np
 
 from app.forecasting.arrays import Floats, Ints, finite
-from app.forecasting.data.series import Series, apy_pct
+from app.forecasting.data.series import Series, apy_pct, percent
 from app.forecasting.events.detectors import events, flags
 from app.forecasting.events.history import History
-from app.forecasting.features.indicators import extra, imbalance
+from app.forecasting.features.indicators import imbalance
 from app.times import DAY, HOUR, iso
 
 LISTED = 10
@@ -22,28 +22,23 @@ def summarise(history: History) -> dict[str, Any]:
     newest = series.times[-1:]
     summary = {
         "last_value": float(series.values[-1]),
-        "tvl": finite(series.last_known(extra(series, "tvl"), newest)[0]),
+        "tvl": finite(series.last_known(series.extra("tvl"), newest)[0]),
         "imbalance": finite(series.last_known(imbalance(series), newest)[0]),
         "columns": list(series.extras),
         "in_force": in_force,
         **_gaps(series),
         **_jumps(history),
     }
-    if series.kind == "coin":
+    if not series.target.is_yield:
         days = np.exp(series.log_at(newest - DAY * np.arange(SPARKLINE_DAYS)[::-1]))
     elif "erratic" in in_force:
         days = np.empty(0)
     else:
-        days = apy_pct(history.mended.past_growth(newest, DAY, SPARKLINE_DAYS)[0], DAY)
+        days = apy_pct(history.cleaned.past_growth(newest, DAY, SPARKLINE_DAYS)[0], DAY)
         summary["trailing_apy_pct"] = finite(days[-1])
-        week = apy_pct(history.mended.growth(newest, 7 * DAY)[0], 7 * DAY)
+        week = apy_pct(history.cleaned.growth(newest, 7 * DAY)[0], 7 * DAY)
         summary["trailing_7d_apy_pct"] = finite(week)
     return summary | {"sparkline": [float(f"{day:.4g}") for day in days[np.isfinite(days)]]}
-
-
-def stale_from(last: int, spacing: int) -> int:
-    """A daily candle carries its opening time, so a fresh one can be over two days old."""
-    return last + max(DAY, int(2.25 * spacing))
 
 
 def thinned(values: Floats, points: int) -> Ints:
@@ -71,9 +66,9 @@ def _gaps(series: Series) -> dict[str, Any]:
 def _jumps(history: History) -> dict[str, Any]:
     series = history.series
     changes = np.diff(series.logs)
-    if series.kind == "pool":
+    if series.target.is_yield:
         sizes = np.abs(changes)
-        starts = {each.start for each in history.standing if each.kind != "gap"}
+        starts = {each.start for each in history.current_moves if each.kind != "gap"}
         found = np.array(sorted(starts), dtype=np.int64)
     else:
         # A gap gathers many steps into one change, and that is no jump.
@@ -81,7 +76,7 @@ def _jumps(history: History) -> dict[str, Any]:
         usual = np.median(sizes) if len(sizes) else 0
         found = np.flatnonzero(sizes > max(SMALLEST_COIN_JUMP, JUMP_FACTOR * usual))
     listed = [
-        {"time": iso(series.times[at + 1]), "change_pct": finite(100 * np.expm1(changes[at]))}
+        {"time": iso(series.times[at + 1]), "change_pct": finite(percent(changes[at]))}
         for at in _largest(found, sizes)
     ]
     return {"jump_count": len(found), "jumps": listed}

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from app.forecasting.arrays import Floats, finite
-from app.forecasting.data.series import Table
+from app.forecasting.arrays import Floats, Mask, finite
+from app.forecasting.data.predictions import Predictions
 from app.forecasting.protocols.base import Protocol
 
 Metrics = dict[str, float | None]
@@ -11,18 +11,18 @@ ROUNDING = 1e-14  # Log growth smaller than this is floating-point noise.
 RATIO_LIMITS = (0.01, 100)
 
 
-def absolute_errors(protocol: Protocol, table: Table) -> Floats:
+def absolute_errors(protocol: Protocol, table: Predictions) -> Floats:
     return np.abs(
         protocol.measure(table["forecast"], table) - protocol.measure(table["actual"], table)
     )
 
 
-def error_summary(protocol: Protocol, table: Table, forecast: Floats) -> dict[str, Floats]:
+def error_summary(protocol: Protocol, table: Predictions, forecast: Floats) -> dict[str, Floats]:
     """MAE and RMSE for each row of `forecast`; MAPE and R² too where errors are on prices."""
     actual = protocol.measure(table["actual"], table)
     errors = np.abs(protocol.measure(forecast, table) - actual)
     groups = table["fold"] if protocol.scores_each_fold else np.zeros(len(table))
-    _, starts, members, sizes = np.unique(
+    _, starts, group_of, sizes = np.unique(
         groups, return_index=True, return_inverse=True, return_counts=True
     )
 
@@ -32,13 +32,13 @@ def error_summary(protocol: Protocol, table: Table, forecast: Floats) -> dict[st
     squared = means(errors**2)
     by_group = {"mae": means(errors), "rmse": np.sqrt(squared)}
     if protocol.scores_each_fold:
-        variance = means((actual - means(actual)[members]) ** 2)
+        variance = means((actual - means(actual)[group_of]) ** 2)
         with np.errstate(divide="ignore", invalid="ignore"):
             by_group |= {"mape": 100 * means(errors / np.abs(actual)), "r2": 1 - squared / variance}
     return {name: values.mean(axis=-1) for name, values in by_group.items()}
 
 
-def point_errors(protocol: Protocol, table: Table) -> Metrics:
+def point_errors(protocol: Protocol, table: Predictions) -> Metrics:
     forecast, actual = table["forecast"], table["actual"]
     summary = error_summary(protocol, table, forecast)
     today = table["previous"] + ROUNDING
@@ -49,14 +49,14 @@ def point_errors(protocol: Protocol, table: Table) -> Metrics:
     }
 
 
-def bias(protocol: Protocol, table: Table) -> float | None:
+def bias(protocol: Protocol, table: Predictions) -> float | None:
     """By how much the expected growth was above what happened, on average."""
     expected, actual = (protocol.measure(table[name], table) for name in ("expected", "actual"))
     return finite(float(np.mean(expected - actual)))
 
 
 def interval_errors(
-    protocol: Protocol, table: Table, lower: Floats, upper: Floats, level: float
+    protocol: Protocol, table: Predictions, lower: Floats, upper: Floats, level: float
 ) -> Metrics:
     actual = table["actual"]
     truth, low, high = (protocol.measure(each, table) for each in (actual, lower, upper))
@@ -68,7 +68,7 @@ def interval_errors(
     }
 
 
-def covers(lower: Floats, upper: Floats, actual: Floats) -> Table:
+def covers(lower: Floats, upper: Floats, actual: Floats) -> Mask:
     return (lower - ROUNDING <= actual) & (actual <= upper + ROUNDING)
 
 

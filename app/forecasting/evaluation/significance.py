@@ -56,8 +56,8 @@ def compare(skill: float, losses: Sequence[Losses], models: int) -> Comparison:
 
     difference, error, freedom = _difference(1 - skill), _standard_error(sums), len(periods) - 1
     p_value = min(2 * models * float(stdtr(freedom, -abs(difference) / error)), 1.0)
-    reach = error * float(stdtrit(freedom, 1 - ALPHA / (2 * models)))
-    lower, upper = _skill(difference + reach), _skill(difference - reach)
+    margin = error * float(stdtrit(freedom, 1 - ALPHA / (2 * models)))
+    lower, upper = _skill(difference + margin), _skill(difference - margin)
     verdict: Verdict = "better" if lower > 0 else "worse" if upper < 0 else "not distinguishable"
     return Comparison(verdict, p_value, min(lower, skill), max(upper, skill))
 

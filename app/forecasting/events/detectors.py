@@ -1,4 +1,4 @@
-"""Events as users see them: what happened, when it could be known, and how long it is in force."""
+"""One detector for each kind of event: what happened, when it was known, and for how long."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ from app.forecasting.arrays import Ints, Mask
 from app.forecasting.data.series import Series
 from app.forecasting.events.history import History
 from app.forecasting.events.moves import MONTH, SUDDEN
-from app.times import DAY, iso
+from app.times import DAY, iso, iso_date
 
 EventKind = Literal["loss", "jump", "bad_reading", "erratic", "no_fees", "stale", "sync_failed"]
 UNRANKED: tuple[EventKind, ...] = ("erratic", "loss")
@@ -35,7 +35,7 @@ class Event:
 
 def events(history: History) -> list[Event]:
     """What the prices show, oldest first. Time is the series' own: it ends at the newest row."""
-    if history.series.kind != "pool":
+    if not history.series.target.is_yield:
         return []
     newest = history.series.times[-1]
     found = [each for detect in DETECTORS for each in detect(history)]
@@ -55,12 +55,12 @@ def kinds_since(history: History, time: int) -> list[EventKind]:
     return sorted({each.kind for each in events(history) if each.end is None or each.end >= time})
 
 
-def flagged(history: History, times: Ints, kinds: Iterable[EventKind]) -> Mask:
-    """Whether one of `kinds` was in force at each of the rising `times`, as was known by then."""
+def unranked_at(history: History, times: Ints) -> Mask:
+    """Whether an event kept the pool unranked at each of the rising `times`, as known by then."""
     mask = np.zeros(len(times), dtype=bool)
     for known, stretch in history.as_known(times):
         for each in events(known):
-            if each.kind in kinds:
+            if each.kind in UNRANKED:
                 over = each.end is not None and times[stretch] >= each.end
                 mask[stretch] |= (times[stretch] >= each.start) & np.logical_not(over)
     return mask
@@ -69,33 +69,33 @@ def flagged(history: History, times: Ints, kinds: Iterable[EventKind]) -> Mask:
 def _sudden_moves(history: History) -> Iterator[Event]:
     times = history.series.times
     for kind, duration in FLAGGED_FOR.items():
-        moves = history.standing_of(kind)
+        moves = history.moves_of(kind)
         ends = times[[each.end for each in moves]]
         for first, last in _runs(ends, SUDDEN):
             change = _change(history.series, moves[first].start, moves[last].end)
-            message = f"The virtual price {change} on {_day(ends[first])}: a {kind}, not yield."
+            message = f"The virtual price {change} on {iso_date(ends[first])}: a {kind}, not yield."
             yield Event(kind, int(ends[first]), int(ends[last]) + duration, message)
 
 
 def _slow_losses(history: History) -> Iterator[Event]:
-    times, logs = history.series.times, history.mended.logs
+    times, logs = history.series.times, history.cleaned.logs
     if (np.maximum.accumulate(logs) - logs).max() <= SLOW_LOSS:
         return
     highest = pd.Series(logs, times.astype("datetime64[us]")).rolling("30D").max().to_numpy()
     falling = (highest - logs > SLOW_LOSS) & (np.diff(logs, prepend=logs[0]) < 0)
-    for each in history.standing_of("noise"):
+    for each in history.moves_of("noise"):
         falling[each.start : each.calm] = False
     rows = np.flatnonzero(falling)
     for first, last in _runs(times[rows], MONTH):
         depth = -np.expm1((logs - highest)[rows[first : last + 1]].min())
         start, end = times[rows[[first, last]]].tolist()
-        message = f"The virtual price slid {depth:.2%} within a month, to {_day(end)}."
+        message = f"The virtual price slid {depth:.2%} within a month, to {iso_date(end)}."
         yield Event("loss", start, end + MONTH, message)
 
 
 def _bad_readings(history: History) -> Iterator[Event]:
     series = history.series
-    for each in history.standing_of("bad_reading"):
+    for each in history.moves_of("bad_reading"):
         first, known = each.start + 1, int(series.times[each.found])
         message = (
             f"The reading of {series.values[first]:.7g} at {iso(series.times[first])} was "
@@ -106,22 +106,22 @@ def _bad_readings(history: History) -> Iterator[Event]:
 
 def _erratic_spells(history: History) -> Iterator[Event]:
     times = history.series.times
-    for each in history.standing_of("noise"):
+    for each in history.moves_of("noise"):
         end = int(times[each.calm]) if each.calm < len(times) else None
         message = (
-            f"The virtual price is erratic: from {_day(times[each.start])} it swings up and down, "
-            "as a real pool's does not. Check where the data came from."
+            f"The virtual price is erratic: from {iso_date(times[each.start])} it swings up and "
+            "down, as a real pool's does not. Check where the data came from."
         )
         yield Event("erratic", int(times[each.found]), end, message)
 
-    moved = times[[each.end for each in history.standing if each.kind in FLAGGED_FOR]]
+    moved = times[[each.end for each in history.current_moves if each.kind in FLAGGED_FOR]]
     moved = moved[np.unique(moved // DAY, return_index=True)[1]]
     later, earlier = moved[ERRATIC_DAYS - 1 :], moved[: 1 - ERRATIC_DAYS]
     crowded = later[later - earlier <= MONTH]
     for first, last in _runs(crowded, MONTH):
         message = (
-            f"The virtual price is erratic: by {_day(crowded[first])} it had jumped or fallen on "
-            f"{ERRATIC_DAYS} days within a month, as it does in a nearly empty pool."
+            f"The virtual price is erratic: by {iso_date(crowded[first])} it had jumped or "
+            f"fallen on {ERRATIC_DAYS} days within a month, as it does in a nearly empty pool."
         )
         yield Event("erratic", int(crowded[first]), int(crowded[last]) + MONTH, message)
 
@@ -129,10 +129,10 @@ def _erratic_spells(history: History) -> Iterator[Event]:
 def _no_fees(history: History) -> Iterator[Event]:
     """Only while it lasts: a flat spell that ended was a wait for a harvest."""
     times = history.series.times
-    updates = times[np.diff(history.mended.logs, prepend=np.nan) != 0]
-    patience = max(IDLE, 2 * min(np.diff(updates[-3:]), default=0))
-    if (row := np.searchsorted(times, updates[-1] + patience)) < len(times):
-        message = f"The virtual price has earned nothing since {_day(updates[-1])}."
+    updates = times[np.diff(history.cleaned.logs, prepend=np.nan) != 0]
+    wait = max(IDLE, 2 * min(np.diff(updates[-3:]), default=0))
+    if (row := np.searchsorted(times, updates[-1] + wait)) < len(times):
+        message = f"The virtual price has earned nothing since {iso_date(updates[-1])}."
         yield Event("no_fees", int(times[row]), None, message)
 
 
@@ -157,7 +157,3 @@ def _change(series: Series, start: int, end: int) -> str:
     if after > 10 * before:
         return f"rose {after / before:.3g}-fold"
     return f"{'rose' if after > before else 'fell'} {abs(after / before - 1):.2%}"
-
-
-def _day(time: int) -> str:
-    return iso(time)[:10]

@@ -1,4 +1,4 @@
-"""A series with its moves taken out, as that could be done at any past moment."""
+"""A series without its losses, jumps and bad readings, as known at any past moment."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -15,32 +15,36 @@ from app.forecasting.events.moves import Move, MoveKind, find_moves
 @dataclass(frozen=True, eq=False)
 class History:
     series: Series
-    """The readings as they are stored."""
+    """The observations as they are stored."""
     moves: Sequence[Move] = ()
-    """With those that were withdrawn."""
+    """Including those that later rows withdrew."""
 
     @classmethod
     def of(cls, series: Series) -> Self:
-        """A coin has no moves: any change in its price is real."""
-        return cls(series, find_moves(series) if series.kind == "pool" else ())
+        """A market price has no moves to take out: every change in it is real."""
+        return cls(
+            series, find_moves(series) if series.target.is_yield and len(series.times) else ()
+        )
 
     @cached_property
-    def standing(self) -> list[Move]:
+    def current_moves(self) -> list[Move]:
         """The moves as they are known at the newest row."""
         return [each for each in self.moves if each.found <= self._newest < each.withdrawn]
 
     @cached_property
-    def mended(self) -> Series:
+    def cleaned(self) -> Series:
         """The price if there had been only yield."""
-        return self._without([each for each in self.standing if each.mended_from <= self._newest])
+        return self._without(
+            [each for each in self.current_moves if each.cleaned_from <= self._newest]
+        )
 
     @cached_property
     def real(self) -> Series:
         """The price that holders had: with losses and jumps, but no bad readings."""
-        return self._without(self.standing_of("bad_reading"))
+        return self._without(self.moves_of("bad_reading"))
 
-    def standing_of(self, kind: MoveKind) -> list[Move]:
-        return [each for each in self.standing if each.kind == kind]
+    def moves_of(self, kind: MoveKind) -> list[Move]:
+        return [each for each in self.current_moves if each.kind == kind]
 
     def until(self, time: int) -> Self:
         return replace(self, series=self.series.until(time))
@@ -57,7 +61,7 @@ class History:
 
     def misread(self, origins: Ints, horizon: int) -> Mask:
         """Whether each origin's price, or its target's, rests on a bad reading."""
-        rows = [row for each in self.standing_of("bad_reading") for row in (each.start, each.end)]
+        rows = [row for each in self.moves_of("bad_reading") for row in (each.start, each.end)]
         bounds, times = self.series.times[rows], np.stack([origins, origins + horizon])
         within = (np.searchsorted(bounds, times) % 2 == 1) & ~np.isin(times, bounds)
         return within[0] | within[1]
@@ -75,9 +79,9 @@ class History:
 
     @cached_property
     def _revisions(self) -> list[int]:
-        """The times at which the mended price changed for earlier rows."""
+        """The times at which the cleaned price changed for earlier rows."""
         rows = {each.withdrawn for each in self.moves}
-        rows |= {each.mended_from for each in self.moves if each.mended_from > each.start + 1}
+        rows |= {each.cleaned_from for each in self.moves if each.cleaned_from > each.start + 1}
         return self.series.times[sorted(row for row in rows if row <= self._newest)].tolist()
 
     def _without(self, moves: Sequence[Move]) -> Series:

@@ -52,7 +52,7 @@ class Move:
     """The most of `growth` that may fall in the last step, on which forecasts lean hardest."""
 
     @property
-    def mended_from(self) -> int:
+    def cleaned_from(self) -> int:
         return self.calm if self.kind == "noise" else self.found
 
     def spread(self, steps: Floats, series: Series) -> None:

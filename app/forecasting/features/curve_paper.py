@@ -5,7 +5,7 @@ import pandas as pd
 
 from app.forecasting.arrays import Floats, Ints, ratio
 from app.forecasting.data.series import Series
-from app.forecasting.features.indicators import balance_extremes, calendar, extra, relative_strength
+from app.forecasting.features.indicators import balance_extremes, calendar, relative_strength
 from app.times import HOUR
 
 LAG_HOURS = (1, 6, 24, 48, 72, 96, 120, 144, 168)
@@ -42,7 +42,7 @@ def _lags_and_changes(series: Series, origins: Ints, spacing: Ints) -> dict[str,
 
 def _rolling_statistics(series: Series, origins: Ints) -> dict[str, Floats]:
     table = pd.DataFrame(
-        {"price": series.values} | {name: extra(series, name) for name in ("supply", "volume")},
+        {"price": series.values} | {name: series.extra(name) for name in ("supply", "volume")},
         index=series.times.astype("datetime64[us]"),
     )
     rows = np.searchsorted(series.times, origins)
@@ -59,7 +59,7 @@ def _rolling_statistics(series: Series, origins: Ints) -> dict[str, Floats]:
 
 def _liquidity(series: Series, origins: Ints) -> dict[str, Floats]:
     largest, smallest, total = balance_extremes(series)
-    levels = {name: extra(series, name) for name in ("volume", "apy", "supply", "tvl")}
+    levels = {name: series.extra(name) for name in ("volume", "apy", "supply", "tvl")}
     levels |= {"balance_ratio": ratio(largest, total), "imbalance": largest - smallest}
     columns = {name: series.last_known(column, origins) for name, column in levels.items()}
     for hours in (24, 168):

@@ -1,4 +1,4 @@
-"""Feature families that both the paper's form and the scale-free form use."""
+"""Calendar, momentum and balance features that several protocols use."""
 
 import numpy as np
 
@@ -17,14 +17,15 @@ def calendar(origins: Ints) -> dict[str, Floats]:
     }
 
 
+def weekend_days(times: Ints) -> Floats:
+    """How many Saturdays and Sundays have passed by each time, in UTC."""
+    weeks, rest = np.divmod(times + 3 * DAY, 7 * DAY)  # 1970 began on a Thursday.
+    return 2 * weeks + np.maximum(rest / DAY - 5, 0)
+
+
 def relative_strength(changes: Floats) -> Floats:
     """The RSI of each row of changes, from 0 to 100."""
     return 100 * ratio(np.maximum(changes, 0).sum(axis=1), np.abs(changes).sum(axis=1))
-
-
-def extra(series: Series, name: str) -> Floats:
-    """An optional column, blank if the series lacks it."""
-    return series.extras.get(name, np.full(len(series.times), np.nan))
 
 
 def balance_extremes(series: Series) -> tuple[Floats, Floats, Floats]:

@@ -1,4 +1,4 @@
-"""The six weeks of daily growth behind an origin: their usual size, and their weekends."""
+"""The usual size of a series' growth, from the six weeks behind an origin."""
 
 import numpy as np
 
@@ -10,13 +10,18 @@ DAYS = 42
 AGO = np.arange(DAYS, 0, -1.0)
 
 
+def trailing_scale(series: Series, origins: Ints, horizon: int) -> Floats:
+    """The usual size of growth over one horizon. It is 0 only if six weeks were flat."""
+    return daily_scale(series, origins, series.past_growth(origins, DAY, DAYS)) * horizon / DAY
+
+
 def daily_scale(series: Series, origins: Ints, days: Floats) -> Floats:
-    if series.kind == "coin":
-        # A day inside a gap is not calm: a price wanders by the square root of the time.
+    if not series.target.is_yield:
+        # Interpolation hides the moves inside a gap, which grow with the square root of time.
         after = np.searchsorted(series.times, origins[:, None] - (AGO - 0.5) * DAY)
         steps = np.diff(series.times, prepend=series.times[0])[after]
         days = days * np.sqrt(np.maximum(steps / DAY, 1))
-    # The second term keeps the scale above 0 after a lone jump, so that baselines can state it.
+    # The second term keeps the scale above 0 after a lone jump, so that it can be encoded.
     ceiling = burst_ceiling(series, origins, days)
     return np.maximum(usual_size(days, ceiling), usual_size(days, np.inf) / 20)
 
@@ -26,13 +31,7 @@ def usual_size(days: Floats, ceiling: Floats | float) -> Floats:
 
 
 def burst_ceiling(series: Series, origins: Ints, days: Floats) -> Floats:
-    """The largest day that one jump cannot explain. Interpolation may split it between days."""
+    """The largest day's growth, besides the days over which one jump could be interpolated."""
     spanned = np.clip(np.rint(series.spacing_at(origins) / DAY), 1, DAYS - 2).astype(int) + 1
     ordered = np.sort(np.nan_to_num(np.abs(days)), axis=1)
     return np.take_along_axis(ordered, -1 - spanned[:, None], axis=1)
-
-
-def weekend_days(times: Ints) -> Floats:
-    """How many Saturdays and Sundays have passed by each time, in UTC."""
-    weeks, rest = np.divmod(times + 3 * DAY, 7 * DAY)  # 1970 began on a Thursday.
-    return 2 * weeks + np.maximum(rest / DAY - 5, 0)

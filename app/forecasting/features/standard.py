@@ -1,4 +1,4 @@
-"""The papers' feature families in units of the series' own growth, around a smoothed forecast."""
+"""The `standard` protocol's features, in units of the series' own growth."""
 
 import numpy as np
 
@@ -7,20 +7,15 @@ from app.forecasting.data.series import EXTRAS, Series
 from app.forecasting.features.indicators import (
     balance_extremes,
     calendar,
-    extra,
     imbalance,
     relative_strength,
+    weekend_days,
 )
-from app.forecasting.features.scale import AGO, DAYS, daily_scale, weekend_days
+from app.forecasting.features.scale import AGO, DAYS, daily_scale
 from app.forecasting.smoother.weighting import smoothed
 from app.times import DAY, HOUR
 
 RULE_COLUMNS = ("weekend", "weekday", "calm", "slow", "next_update", "reversal")
-
-
-def trailing_scale(series: Series, origins: Ints, horizon: int) -> Floats:
-    """The usual size of growth over one horizon. It is 0 only if six weeks were flat."""
-    return daily_scale(series, origins, series.past_growth(origins, DAY, DAYS)) * horizon / DAY
 
 
 def scale_free_features(series: Series, origins: Ints, horizon: int) -> dict[str, Floats]:
@@ -64,4 +59,4 @@ def scale_free_features(series: Series, origins: Ints, horizon: int) -> dict[str
 
 
 def _newest(series: Series, name: str, times: Ints) -> Floats:
-    return series.last_known(extra(series, name), times)
+    return series.last_known(series.extra(name), times)

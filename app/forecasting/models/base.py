@@ -1,15 +1,21 @@
-"""The contract that every model keeps."""
+"""The base classes of every model."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
+
+import numpy as np
 
 from app.forecasting.arrays import Floats
+from app.forecasting.data.predictions import Predictions, average
 from app.forecasting.data.rows import Rows
+from app.forecasting.models.registry import lookup
+from app.forecasting.spec import Spec
 
 ModelSettings = Mapping[str, Any]
 Files = Mapping[str, bytes]
+Weights = dict[str, float]
 
 
 @dataclass(kw_only=True)
@@ -53,3 +59,24 @@ class Rule(Model):
 
     def fit(self, rows: Rows, validation: Rows | None = None) -> None:
         pass
+
+
+class Blend(Rule):
+    """A weighted mean of other models. The weights sum to 1."""
+
+    @staticmethod
+    def named(name: str) -> "Blend":
+        return cast(Blend, lookup(name).load()())
+
+    @abstractmethod
+    def fit_weights(self, spec: Spec, validation: Mapping[str, Predictions]) -> Weights:
+        """`validation` holds the same origins, perhaps none, for each component."""
+
+    @abstractmethod
+    def untrained_weights(self, spec: Spec) -> Weights:
+        """For a series that no benchmark has tested: of rules alone."""
+
+    def predict(self, rows: Rows) -> Floats:
+        weights = self.untrained_weights(rows.spec)
+        growths = [rows.to_growth(lookup(name).load()().predict(rows)) for name in weights]
+        return rows.from_growth(average([*weights.values()], np.array(growths)))

@@ -1,4 +1,4 @@
-"""Gradient-boosted trees. Where the features hold a smoothed forecast, they learn its errors."""
+"""Gradient-boosted trees. If the protocol has an offset, they learn its errors."""
 
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
@@ -36,7 +36,7 @@ class XGBoost(Model):
         if not self.patience and len(self.learning_rates) == 1:
             validation = None
         train = _labelled(rows)
-        fixed = {"seed": self.seed, "nthread": 1} | ({"base_score": 0} if _anchor(rows) else {})
+        fixed = {"seed": self.seed, "nthread": 1} | ({"base_score": 0} if _start(rows) else {})
         stopping: dict[str, Any] = {}
         if validation:
             stopping = {
@@ -63,12 +63,12 @@ class XGBoost(Model):
     def drivers(self, rows: Rows) -> Floats:
         table = xgboost.DMatrix(rows.features, nthread=1)
         shares = self._booster.predict(table, pred_contribs=True).astype(np.float64)
-        if not (start := _anchor(rows)):
+        if not (start := _start(rows)):
             return shares[:, :-1]
         total = shares.sum(axis=1)
         without = start.growth + start.spread * np.sinh(total - shares[:, :-1].T)
         # The trees' starting point is credited to the feature that holds it.
-        without -= np.outer(np.array(rows.names) == "smoothed", start.growth)
+        without -= np.outer(np.array(rows.names) == start.feature, start.growth)
         return (_to_target(rows, total) - rows.from_growth(without)).T
 
     def chosen(self) -> ModelSettings:
@@ -82,7 +82,7 @@ class XGBoost(Model):
 
 
 @dataclass(kw_only=True)
-class PooledXGBoost(XGBoost):
+class GlobalXGBoost(XGBoost):
     trees: int = 80
     learning_rates: list[float] = field(default_factory=lambda: [0.04])
     parameters: dict[str, Any] = field(
@@ -90,26 +90,21 @@ class PooledXGBoost(XGBoost):
     )
 
 
-class _Anchor(NamedTuple):
-    """The smoothed forecast and its usual error, as log growth."""
+class _Start(NamedTuple):
+    """The protocol's offset, as log growth."""
 
+    feature: str
     growth: Floats
     spread: Floats
 
 
-def _anchor(rows: Rows) -> _Anchor | None:
-    if "smoothed" not in rows.parts[0][0].columns:
-        return None
-
-    def decoded(name: str) -> Floats:
-        column = np.concatenate([design.columns[name][at] for design, at in rows.parts])
-        return np.nan_to_num(np.sinh(column)) * rows.scale
-
-    return _Anchor(decoded("smoothed"), decoded("spread"))
+def _start(rows: Rows) -> _Start | None:
+    offset = rows.spec.protocol.offset
+    return _Start(offset.forecast, *map(rows.feature_as_growth, offset)) if offset else None
 
 
 def _labelled(rows: Rows) -> xgboost.DMatrix:
-    if not (start := _anchor(rows)):
+    if not (start := _start(rows)):
         return xgboost.DMatrix(rows.features, rows.target, nthread=1)
     errors = rows.to_growth(rows.target) - start.growth
     labels = np.arcsinh(errors / np.where(start.spread > 0, start.spread, np.inf))
@@ -119,17 +114,17 @@ def _labelled(rows: Rows) -> xgboost.DMatrix:
 
 
 def _weights(part: Part, spreads: Floats) -> Floats:
-    """A row weighs as the time that it stands for, and as the error that is at stake on it."""
+    """Sample weights, in proportion to the time that a row covers and to its usual error."""
     design, at = part
-    # A densely sampled series has more rows than it has news.
-    news = np.minimum(np.diff(design.origins[at], prepend=-np.inf) / design.horizon, 1)
+    # So that a densely sampled series does not dominate the others.
+    coverage = np.minimum(np.diff(design.origins[at], prepend=-np.inf) / design.horizon, 1)
     if not spreads.any():
-        return news
-    stakes = np.minimum(spreads, 3 * np.median(spreads[spreads > 0]))
-    return news * stakes / stakes.mean()
+        return coverage
+    sizes = np.minimum(spreads, 3 * np.median(spreads[spreads > 0]))
+    return coverage * sizes / sizes.mean()
 
 
 def _to_target(rows: Rows, outputs: Floats) -> Floats:
-    if start := _anchor(rows):
+    if start := _start(rows):
         return rows.from_growth(start.growth + start.spread * np.sinh(outputs))
     return outputs

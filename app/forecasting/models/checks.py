@@ -12,19 +12,22 @@ import numpy as np
 from app.errors import Leak
 from app.forecasting.arrays import Floats
 from app.forecasting.data.design import Design
-from app.forecasting.data.predictions import tested
+from app.forecasting.data.predictions import scored_rows
 from app.forecasting.data.series import EXTRAS, Series
 from app.forecasting.models.base import ModelSettings
-from app.forecasting.models.registry import BASELINES, specs
-from app.forecasting.protocols.base import Protocol, last_fifth
+from app.forecasting.models.registry import BASELINES, all_models, lookup
+from app.forecasting.protocols.base import Protocol
 from app.forecasting.protocols.standard import STANDARD
+from app.forecasting.spec import Spec
+from app.forecasting.targets import COIN_PRICE, VIRTUAL_PRICE
 from app.forecasting.training.fitted import Fitted
-from app.forecasting.training.global_models import evaluate_pooled, refit_pooled
+from app.forecasting.training.global_models import evaluate_global, refit_global
 from app.forecasting.training.local_models import Evaluation, evaluate, refit
 from app.times import DAY, HOUR
 
 START = 19_000 * DAY
 SEED = 7
+SPEC = Spec(VIRTUAL_PRICE)
 USUAL_GROWTH = 1e-4
 SINGLE_PRECISION = 1e-4 * USUAL_GROWTH  # Float32 sums differ with the size of their batch.
 LEARNT = 0.85
@@ -50,7 +53,7 @@ def survives_save_and_load(name: str) -> None:
 
 def ignores_later_rows(name: str) -> None:
     before = _evaluated(name).predictions
-    cut = tested(before)["origin"][2]
+    cut = scored_rows(before)["origin"][2]
     after = _evaluate(name, [_rewritten(pool, cut) for pool in _pools()]).predictions
     _require(
         np.array_equal(*(each["forecast"][each["origin"] <= cut] for each in (before, after))),
@@ -61,7 +64,7 @@ def ignores_later_rows(name: str) -> None:
 
 def serves_what_it_tested(name: str) -> None:
     fitted, pool = _served(name), _pools()[0]
-    design = Design.of(pool, STANDARD, DAY)
+    design = Design.of(pool, SPEC)
     among_others = fitted.growth((design, np.arange(len(design.origins))[-10:]))[-1]
     _require(
         abs(_forecast(fitted, pool)[0] - among_others) <= SINGLE_PRECISION,
@@ -88,13 +91,13 @@ def forecasts_without_optional_columns(name: str) -> None:
 
 
 def learns_a_planted_signal(name: str, protocol: Protocol = STANDARD) -> None:
-    if not specs()[name].trains:
+    if not lookup(name).trains:
         return
-    protocol = replace(protocol, split=last_fifth)  # One month is too few rows to judge by.
+    spec = Spec(COIN_PRICE, DAY, protocol, {"test_months": None})  # A month is too few rows.
     series = [planted_series(seed) for seed in range(2)]
     errors = {}
     for each in (name, *BASELINES):
-        rows = tested(_evaluate(each, series, protocol).predictions)
+        rows = scored_rows(_evaluate(each, series, spec).predictions)
         errors[each] = np.abs(rows["forecast"] - rows["actual"]).mean()
     errors["the best constant"] = np.abs(np.median(rows["actual"]) - rows["actual"]).mean()
     error = errors.pop(name)
@@ -119,7 +122,10 @@ CHECKS: tuple[Callable[[str], None], ...] = (
 
 def check_model(name: str) -> None:
     """Run every check on a registered model, and stop at the first that it fails."""
-    _require(name in specs(), f"{name!r} is not registered. The models are {', '.join(specs())}.")
+    _require(
+        name in all_models(),
+        f"{name!r} is not registered. The models are {', '.join(all_models())}.",
+    )
     _evaluated.cache_clear()  # The model may have been edited since the last call.
     _served.cache_clear()
     for check in CHECKS:
@@ -131,7 +137,9 @@ def planted_series(seed: int, days: int = 500) -> Series:
     growth = np.random.default_rng(seed).normal(0, USUAL_GROWTH, days)
     for day in range(1, days):
         growth[day] -= 0.9 * growth[day - 1]
-    return Series(f"see-saw-{seed}", "coin", START + DAY * np.arange(days), np.exp(growth.cumsum()))
+    return Series(
+        f"see-saw-{seed}", COIN_PRICE, START + DAY * np.arange(days), np.exp(growth.cumsum())
+    )
 
 
 def _require(holds: bool | np.bool_, message: str) -> None:
@@ -139,13 +147,13 @@ def _require(holds: bool | np.bool_, message: str) -> None:
         raise AssertionError(message)
 
 
-def _evaluate(name: str, series: Sequence[Series], protocol: Protocol = STANDARD) -> Evaluation:
-    """Test on the first series. A pooled model learns from the others too."""
-    settings: ModelSettings = {**protocol.presets.get(name, {}), "seed": SEED}
-    designs = [Design.of(each, protocol, DAY) for each in series]
+def _evaluate(name: str, series: Sequence[Series], spec: Spec = SPEC) -> Evaluation:
+    """Test on the first series. A global model learns from the others too."""
+    settings: ModelSettings = {**spec.settings_for(name), "seed": SEED}
+    designs = [Design.of(each, spec) for each in series]
     try:
-        if specs()[name].pooled:
-            return evaluate_pooled(name, settings, designs, 0, 1, slot=0)[series[0].name]
+        if lookup(name).training == "global":
+            return evaluate_global(name, settings, designs, 0, 1, slot=0)[series[0].name]
         return evaluate(name, settings, designs[0], 0, 1)
     except Leak as leak:
         raise AssertionError(str(leak)) from None
@@ -158,16 +166,14 @@ def _evaluated(name: str) -> Evaluation:
 
 @cache
 def _served(name: str) -> Fitted:
-    settings = _evaluated(name).settings
-    designs = [Design.of(pool, STANDARD, DAY) for pool in _pools()]
-    if specs()[name].pooled:
-        return refit_pooled(name, settings, designs)
+    settings, designs = _evaluated(name).settings, [Design.of(pool, SPEC) for pool in _pools()]
+    if lookup(name).training == "global":
+        return refit_global(name, settings, designs)
     return refit(name, settings, designs[0])
 
 
 def _forecast(fitted: Fitted, series: Series) -> Floats:
-    design = Design.at_newest(series, STANDARD, DAY)
-    return fitted.growth((design, np.array([len(design.origins) - 1])))
+    return fitted.growth(Design.of(series, SPEC).at_newest())
 
 
 def _pools(rows: int = 110) -> list[Series]:
@@ -182,7 +188,7 @@ def _pools(rows: int = 110) -> list[Series]:
             key: np.where(random.random(rows) < 0.1, np.nan, random.lognormal(1, 0.2, rows))
             for key in (*EXTRAS, "a_balance", "b_balance")
         }
-        pools.append(Series(name, "pool", times, np.exp(growth.cumsum()), extras))
+        pools.append(Series(name, VIRTUAL_PRICE, times, np.exp(growth.cumsum()), extras))
     return pools
 
 

@@ -1,37 +1,40 @@
-"""Every model by name. Nothing here imports a model's library until `Spec.load` is called."""
+"""Every model by name. Nothing here imports a model's library until `ModelEntry.load` is called."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import entry_points
 from importlib.util import find_spec
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from app.errors import Invalid
-from app.forecasting.data.series import Kind
-from app.times import DAY
 
 if TYPE_CHECKING:
     from app.forecasting.models.base import Model
 
-AUTO = "auto"
+Role = Literal["classical", "quantum"]
+Training = Literal["rule", "pretrained", "local", "global", "blend"]
+"""A rule has nothing to learn. A local model learns from one series, and a global one from all."""
+DEFAULT_MODEL = "auto"
+DEFAULT_MODELS = ("xgboost", DEFAULT_MODEL)
 BASELINES = ("no_change", "trailing_1d", "trailing_7d", "median_7d")
-DEFAULT_MODELS = ("xgboost", AUTO)
 PLUG_IN_GROUP = "curvecast.models"
 
 
 @dataclass(frozen=True)
-class Spec:
+class ModelEntry:
     path: str
     """`module:Class`; a leading dot means this package."""
     summary: str
     cost: int = 1
     """Rough training time, so that the longest tasks start first."""
-    trains: bool = True
+    training: Training = "local"
     stochastic: bool = False
-    pooled: bool = False
-    quantum: bool = False
+    role: Role = "classical"
+    """Of the workers that run it."""
+    components: Sequence[str] = ()
+    """The models of a blend. Each of its benchmarks runs them too."""
     extra: str | None = None
     """The optional extra, and its module, that the model needs."""
 
@@ -39,66 +42,76 @@ class Spec:
         return resolve_name(__package__ + self.path if self.path.startswith(".") else self.path)
 
     @property
-    def is_rule(self) -> bool:
-        """Whether it needs neither training nor a model library, so that any process can run it."""
-        return not (self.trains or self.extra)
+    def trains(self) -> bool:
+        """Whether it needs an artifact to forecast."""
+        return self.training in ("local", "global")
+
+    @property
+    def serves_untested(self) -> bool:
+        """Whether it can forecast a series that it was not trained on."""
+        return self.training != "local"
 
     @property
     def installed(self) -> bool:
         return self.extra is None or find_spec(self.extra) is not None
 
 
+# `trailing_1d` is left out: any weight on it would carry a lone jump forward as a rate.
+_AUTO = ("pooled_xgboost", "xgboost", "smoothing", "median_7d", "no_change")
 # fmt: off
+# ruff: noqa: E501
 _BUILT_IN = {
-    "no_change": Spec(".baselines:NoChange", "The price stays where it is", 0, trains=False),
-    "trailing_1d": Spec(".baselines:TrailingDay", "The last day repeats", 0, trains=False),
-    "trailing_7d": Spec(".baselines:TrailingWeek", "The last week's mean day", 0, trains=False),
-    "median_7d": Spec(".baselines:MedianWeek", "The last week's median day", 0, trains=False),
-    "smoothing": Spec(".smoothing:Smoothing", "Robust smoothing of growth", trains=False),
-    "random_forest": Spec(".forest:RandomForest", "Random forest", 4, stochastic=True),
-    "xgboost": Spec(".boosting:XGBoost", "Boosted trees, one set per series", 3, stochastic=True),
-    "pooled_xgboost": Spec(".boosting:PooledXGBoost", "Boosted trees trained across series", 9, stochastic=True, pooled=True),  # noqa: E501
-    "arima": Spec(".arima:Arima", "Autoregressive moving average", 2),
-    "knn": Spec(".knn_svr:NearestNeighbours", "Nearest neighbours"),
-    "svr": Spec(".knn_svr:SupportVectors", "Support vector regression"),
-    "lstm": Spec(".nets.recurrent:LSTM", "Long short-term memory network", 6, stochastic=True),
-    "gru": Spec(".nets.recurrent:GRU", "Gated recurrent network", 6, stochastic=True),
-    "lstm_gru": Spec(".nets.recurrent:Hybrid", "LSTM and GRU side by side", 8, stochastic=True),
-    "transformer": Spec(".nets.transformer:Transformer", "Transformer encoder", 8, stochastic=True),
-    "tcn": Spec(".nets.tcn:TCN", "Temporal convolutional network", 5, stochastic=True),
-    "tft": Spec(".nets.tft:TFT", "Temporal fusion transformer", 9, stochastic=True),
-    "qnn": Spec(".quantum.qnn:QNN", "Variational quantum circuit", 4, stochastic=True, quantum=True),  # noqa: E501
-    "qsvm_qnn": Spec(".quantum.qsvm:QSVMQNN", "Quantum kernel with a variational head", 5, stochastic=True, quantum=True),  # noqa: E501
-    "chronos": Spec(".chronos:Chronos", "Chronos-2 on trailing growth", 9, trains=False, extra="chronos"),  # noqa: E501
+    "auto": ModelEntry(".auto:Auto", "A blend fitted on validation rows", 0, "blend", components=_AUTO),
+    "no_change": ModelEntry(".baselines:NoChange", "The price stays where it is", 0, "rule"),
+    "trailing_1d": ModelEntry(".baselines:TrailingDay", "The last day repeats", 0, "rule"),
+    "trailing_7d": ModelEntry(".baselines:TrailingWeek", "The last week's mean day", 0, "rule"),
+    "median_7d": ModelEntry(".baselines:MedianWeek", "The last week's median day", 0, "rule"),
+    "smoothing": ModelEntry(".smoothing:Smoothing", "Robust smoothing of growth", 1, "rule"),
+    "random_forest": ModelEntry(".forest:RandomForest", "Random forest", 4, stochastic=True),
+    "xgboost": ModelEntry(".boosting:XGBoost", "Boosted trees, one set per series", 3, stochastic=True),
+    "pooled_xgboost": ModelEntry(".boosting:GlobalXGBoost", "Boosted trees trained across series", 9, "global", stochastic=True),
+    "arima": ModelEntry(".arima:Arima", "Autoregressive moving average", 2),
+    "knn": ModelEntry(".knn_svr:NearestNeighbours", "Nearest neighbours"),
+    "svr": ModelEntry(".knn_svr:SupportVectors", "Support vector regression"),
+    "lstm": ModelEntry(".nets.recurrent:LSTM", "Long short-term memory network", 6, stochastic=True),
+    "gru": ModelEntry(".nets.recurrent:GRU", "Gated recurrent network", 6, stochastic=True),
+    "lstm_gru": ModelEntry(".nets.recurrent:Hybrid", "LSTM and GRU side by side", 8, stochastic=True),
+    "transformer": ModelEntry(".nets.transformer:Transformer", "Transformer encoder", 8, stochastic=True),
+    "tcn": ModelEntry(".nets.tcn:TCN", "Temporal convolutional network", 5, stochastic=True),
+    "tft": ModelEntry(".nets.tft:TFT", "Temporal fusion transformer", 9, stochastic=True),
+    "qnn": ModelEntry(".quantum.qnn:QNN", "Variational quantum circuit", 4, stochastic=True, role="quantum"),
+    "qsvm_qnn": ModelEntry(".quantum.qsvm:QSVMQNN", "Quantum kernel with a variational head", 5, stochastic=True, role="quantum"),
+    "chronos": ModelEntry(".chronos:Chronos", "Chronos-2 on trailing growth", 9, "pretrained", extra="chronos"),
 }
 # fmt: on
 
 
 @cache
-def specs() -> dict[str, Spec]:
-    """The built-in models, then those of other packages. `auto` blends them and has no spec."""
+def all_models() -> dict[str, ModelEntry]:
+    """The built-in models, then those of other packages."""
     plug_ins = {
-        point.name.lower(): Spec(point.value, f"Plug-in from {point.module}", stochastic=True)
+        point.name.lower(): ModelEntry(point.value, f"Plug-in from {point.module}", stochastic=True)
         for point in entry_points(group=PLUG_IN_GROUP)
     }
-    taken = {*_BUILT_IN, AUTO}
-    return _BUILT_IN | {name: spec for name, spec in plug_ins.items() if name not in taken}
+    return _BUILT_IN | {name: each for name, each in plug_ins.items() if name not in _BUILT_IN}
 
 
-def reference_for(kind: Kind, horizon: int) -> str:
-    """The baseline that skill is measured against. Nobody would carry one day over a week."""
-    if kind == "coin":
-        return "no_change"
-    return "trailing_1d" if horizon < 7 * DAY else "trailing_7d"
+def lookup(name: str) -> ModelEntry:
+    if entry := all_models().get(name):
+        return entry
+    raise Invalid(f"There is no model {name!r}. Choose from {', '.join(all_models())}.")
 
 
 def checked_names(names: Iterable[str]) -> list[str]:
-    """The names in lower case and without repeats, or an error that lists the valid ones."""
+    """The names in lower case and without repeats, if each can be run."""
     wanted = list(dict.fromkeys(name.strip().lower() for name in names))
-    valid = [*specs(), AUTO]
     for name in wanted:
-        if name not in valid:
-            raise Invalid(f"There is no model {name!r}. Choose from {', '.join(valid)}.")
-        if name != AUTO and not (spec := specs()[name]).installed:
-            raise Invalid(f"{name} needs an extra: pip install '.[{spec.extra}]' in the checkout.")
+        if not (entry := lookup(name)).installed:
+            raise Invalid(f"{name} needs an extra: pip install '.[{entry.extra}]' in the checkout.")
     return wanted
+
+
+def with_implied(names: Sequence[str]) -> list[str]:
+    """The baselines are in every benchmark, and a blend brings its components."""
+    components = (each for name in names for each in lookup(name).components)
+    return list(dict.fromkeys([*BASELINES, *components, *names]))

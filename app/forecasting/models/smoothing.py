@@ -1,4 +1,4 @@
-"""Robust smoothing: simple rules, weighted by their recent record on the series."""
+"""Robust smoothing: simple rules, weighted by their recent errors on the series."""
 
 from app.forecasting.arrays import Floats
 from app.forecasting.data.rows import Rows

@@ -1,7 +1,15 @@
-"""The three ways to run a benchmark."""
+"""The ways to run a benchmark. The command line reads their names, so each is imported on use."""
 
-from app.forecasting.protocols.crypto_paper import CRYPTO_PAPER
-from app.forecasting.protocols.curve_paper import CURVE_PAPER
-from app.forecasting.protocols.standard import STANDARD
+from importlib import import_module
+from typing import TYPE_CHECKING, Literal
 
-PROTOCOLS = {each.name: each for each in (STANDARD, CURVE_PAPER, CRYPTO_PAPER)}
+if TYPE_CHECKING:
+    from app.forecasting.protocols.base import Protocol
+
+ProtocolName = Literal["standard", "curve-paper", "crypto-paper"]
+
+
+def protocol_named(name: ProtocolName) -> "Protocol":
+    """`curve-paper` is `CURVE_PAPER` in curve_paper.py."""
+    module = name.replace("-", "_")
+    return getattr(import_module(f"{__name__}.{module}"), module.upper())

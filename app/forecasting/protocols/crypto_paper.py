@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from app.forecasting.arrays import Floats, Ints
-from app.forecasting.data.series import Series, Table
+from app.forecasting.data.predictions import Predictions
+from app.forecasting.data.series import Series, grown
 from app.forecasting.protocols import net_presets
 from app.forecasting.protocols.base import Columns, Protocol
 from app.times import DAY
@@ -24,7 +25,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "max_features": "sqrt",
         "min_leaf_rows": 1,
     },
-    **net_presets.CRYPTO_PAPER,
+    **net_presets.CRYPTO_PRESETS,
 }
 # Each list starts with Table A1's value.
 GRIDS: dict[str, dict[str, list[Any]]] = {
@@ -42,27 +43,21 @@ def _differences(series: Series, origins: Ints, horizon: int) -> Columns:
     return {f"difference_{WINDOW - 1 - day}d_ago": changes[:, day] for day in range(WINDOW)}
 
 
-def _last_months(origins: Ints, horizon: int, folds: int) -> Ints:
-    """A prediction belongs to the calendar month of the day that it predicts."""
-    months = (origins + horizon).astype("datetime64[us]").astype("datetime64[M]")
-    return np.searchsorted(months, months[-1] - np.arange(folds - 1, -1, -1))
-
-
-def _scaled_price(growth: Floats, rows: Table) -> Floats:
+def _scaled_price(growth: Floats, rows: Predictions) -> Floats:
     low, high = rows["low"], rows["high"]
-    return (rows["last"] * np.exp(growth) - low) / np.where(high > low, high - low, high)
+    return (grown(rows["price"], growth) - low) / np.where(high > low, high - low, high)
 
 
 CRYPTO_PAPER = Protocol(
     name="crypto-paper",
+    default_kind="coin",
     features=_differences,
     encode=lambda growth, start, scale: start * np.expm1(growth),
     decode=lambda value, start, scale: np.log1p(np.maximum(value / start, -0.99)),
     scaling="min-max",
     window=None,
-    warm_up=WINDOW * DAY,
-    split=_last_months,
-    fixed_folds=12,
+    warm_up_days=WINDOW,
+    test_months=12,
     measure=_scaled_price,
     unit="min-max scaled price",
     ranking="rmse",

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from app.forecasting.data.series import percent
 from app.forecasting.features.curve_paper import paper_features
 from app.forecasting.protocols import net_presets
-from app.forecasting.protocols.base import Protocol, last_fifth
+from app.forecasting.protocols.base import Protocol
 
 # Sections III-C and III-D. The trees take their libraries' defaults for what those leave out.
 _CIRCUIT = {"loss": "squared", "epochs": 100, "patience": 10}
@@ -25,18 +26,17 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
     "qnn": _CIRCUIT,
     "qsvm_qnn": _CIRCUIT,
-    **net_presets.CURVE_PAPER,
+    **net_presets.CURVE_PRESETS,
 }
 
 CURVE_PAPER = Protocol(
     name="curve-paper",
     features=paper_features,
-    encode=lambda growth, start, scale: 100 * np.expm1(growth),
+    encode=lambda growth, start, scale: percent(growth),
     decode=lambda value, start, scale: np.log1p(np.maximum(value / 100, -0.99)),
     scaling="z-score",
     window=24,
-    split=last_fifth,
-    measure=lambda growth, rows: 100 * np.expm1(growth),
+    measure=lambda growth, rows: percent(growth),
     unit="percent",
     ranking="directional_accuracy",
     presets=PRESETS,

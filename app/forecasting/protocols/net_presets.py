@@ -8,13 +8,13 @@ _TRAINING = {"loss": "mse", "epochs": 100, "patience": 10, "batch_size": 64, "we
 
 # Section III-C. It leaves out the learning rate, dropout and the feed-forward width.
 _CURVE = _TRAINING | {"learning_rate": 1e-3, "dropout": 0.0}
-CURVE_PAPER: dict[str, dict[str, Any]] = {
+CURVE_PRESETS: dict[str, dict[str, Any]] = {
     "lstm": _CURVE | {"layers": 2, "hidden": 64},
     "transformer": _CURVE | {"layers": 2, "heads": 8, "hidden": 128, "feed_forward": 256},
 }
 
 # Table A1.
-CRYPTO_PAPER: dict[str, dict[str, Any]] = {
+CRYPTO_PRESETS: dict[str, dict[str, Any]] = {
     "lstm": {
         **_TRAINING,
         "filters": 64,

@@ -12,7 +12,7 @@ PATTERN_DAYS = 8
 LAGS = np.arange(1, 29)
 
 
-def alike_days(series: Series, days: Floats, origins: Ints, horizon: int) -> Floats:
+def similar_days(series: Series, days: Floats, origins: Ints, horizon: int) -> Floats:
     """The median of what followed the three recent days whose run-up was most like today's."""
     newest_first = days[:, ::-1]
     misfits = np.zeros((len(origins), len(LAGS)))

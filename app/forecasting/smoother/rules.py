@@ -4,21 +4,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.forecasting.arrays import Floats, Ints, known_mean, known_median, trimmed_mean
-from app.forecasting.data.series import Series, Table
-from app.forecasting.features.scale import AGO, DAYS, burst_ceiling, usual_size, weekend_days
-from app.forecasting.smoother.periodic import alike_days, next_updates
+from app.forecasting.arrays import Floats, Ints, Mask, known_mean, known_median, trimmed_mean
+from app.forecasting.data.series import Series
+from app.forecasting.features.indicators import weekend_days
+from app.forecasting.features.scale import AGO, DAYS, burst_ceiling, usual_size
+from app.forecasting.smoother.periodic import next_updates, similar_days
 from app.times import DAY, HOUR
 
 BURST_LIMIT = 3  # No rule forecasts more than this many of the largest ordinary day.
 DAMPING = 0.7  # The share of the last change in the rate that `trend` repeats.
-STEADY = 0.004  # A smaller relative change in the rate is no news.
+STEADY = 0.004  # A rate that changes by less than this share counts as fixed.
 LOG_FLOOR = 0.15  # Growth is smoothed linearly below this share of a usual day, in logs above it.
-PRIOR = (  # Each rule's weight before it has a record.
+PRIOR = (  # Each rule's weight before any of its errors is known.
     {"weekend": 8, "weekday": 8, "calm": 6, "quick": 3, "slow": 4}
     | {"middle": 4, "median_7": 1, "median_21": 0.5, "mean": 0.5}
     | {"last_day": 2, "last_hours": 0.3, "trend": 0.3}
-    | {"next_update": 0.3, "alike_days": 0.3, "same_hours": 0.2}
+    | {"next_update": 0.3, "similar_days": 0.3, "same_hours": 0.2}
     | {"zero": 0.5, "reversal": 0.3}
 )
 
@@ -28,9 +29,9 @@ class Rules(NamedTuple):
     """A row per origin, and a column per rule in `PRIOR`."""
     usual: Floats
     """The usual size of growth over the horizon."""
-    unrest: Floats
+    volatility: Floats
     """How much it changed from day to day in the last week."""
-    steady: Table
+    steady: Mask
 
 
 def rule_forecasts(series: Series, origins: Ints, horizon: int) -> Rules:
@@ -55,7 +56,7 @@ def rule_forecasts(series: Series, origins: Ints, horizon: int) -> Rules:
         **{name: np.where(steady, carried, rate) * share for name, rate in rates.items()},
         "last_hours": last_hours[:, 0] * share,
         "next_update": next_updates(series, origins, horizon),
-        "alike_days": alike_days(series, days, origins, horizon),
+        "similar_days": similar_days(series, days, origins, horizon),
         "same_hours": known_median(series.growth(same_hours, horizon)),
         "zero": np.zeros(len(origins)),
         "reversal": _reversal(days, share),
@@ -63,11 +64,11 @@ def rule_forecasts(series: Series, origins: Ints, horizon: int) -> Rules:
     table = np.nan_to_num(np.column_stack([growths[name] for name in PRIOR]))
     limit = BURST_LIMIT * ceiling * max(share, 1)
     changes = np.minimum(np.abs(np.diff(days[:, -8:], axis=1)), usual[:, None])
-    unrest = np.nan_to_num(known_mean(changes)) + STEADY * usual
-    return Rules(np.clip(table, -limit, limit), usual * share, unrest * share, steady)
+    volatility = np.nan_to_num(known_mean(changes)) + STEADY * usual
+    return Rules(np.clip(table, -limit, limit), usual * share, volatility * share, steady)
 
 
-def _steady(days: Floats) -> Table:
+def _steady(days: Floats) -> Mask:
     """A flat spell, a fixed rate or one that is reset now and then: best carried on exactly."""
     recent = days[:, -15:]
     changes = np.abs(np.diff(recent, axis=1))
@@ -107,14 +108,14 @@ def _fee_rates(
     levels = {
         "weekend": level(dips) + dip_ahead,
         "weekday": level(np.tile(weekdays, DAYS // 7)) + weekday_ahead,
-        "calm": _wary_level(logs - dips, rise=0.3, fall=0.7) + dip_ahead,
-        "quick": _wary_level(logs, rise=0.4, fall=0.8),
+        "calm": _asymmetric_level(logs - dips, rise=0.3, fall=0.7) + dip_ahead,
+        "quick": _asymmetric_level(logs, rise=0.4, fall=0.8),
         "slow": known_mean(logs, 1 / AGO),
     }
     return {name: np.sinh(each) * floor for name, each in levels.items()}
 
 
-def _wary_level(logs: Floats, rise: float, fall: float) -> Floats:
+def _asymmetric_level(logs: Floats, rise: float, fall: float) -> Floats:
     """Exponential smoothing that follows a fall faster than a rise, which is often a burst."""
     recent = logs[:, -21:]
     level = known_median(recent)

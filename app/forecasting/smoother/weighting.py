@@ -1,6 +1,6 @@
-"""A weighted mean of the rules, in which each weight follows the rule's record on this series.
+"""A weighted mean of the rules, each weighted by its recent errors on this series.
 
-It needs no training. Nothing here reads further back than `DAYS`, the longest record and a horizon.
+It needs no training. Nothing here reads further back than `DAYS`, the longest window and a horizon.
 """
 
 from dataclasses import dataclass
@@ -13,8 +13,8 @@ from app.forecasting.data.series import Series
 from app.forecasting.smoother.rules import PRIOR, rule_forecasts
 from app.times import DAY, HOUR
 
-RECORD_DAYS = (4, 14, 45)  # Each record judges alone, so an old storm cannot hide a new calm.
-RECORD_STEP = 4 * HOUR  # The rules are scored on one origin in each such span.
+WINDOW_DAYS = (4, 14, 45)  # Scored apart, so that old, large errors do not swamp recent ones.
+SCORING_STEP = 4 * HOUR  # The rules are scored on one origin in each such span.
 LEARNING_RATE = 0.25
 
 
@@ -29,30 +29,30 @@ class Smoothed(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class _Outcomes:
-    """The past origins on which the rules are judged."""
+    """The past origins on which the rules are scored."""
 
     origins: Ints
     actual: Floats
     known_at: Ints
-    evidence: Floats
-    """Targets that overlap share the evidence of one."""
+    shares: Floats
+    """How much each counts: targets that overlap add up to one."""
 
     @classmethod
     def before(cls, series: Series, origins: Ints, horizon: int) -> Self:
-        _, firsts = np.unique(series.times // RECORD_STEP, return_index=True)
+        _, firsts = np.unique(series.times // SCORING_STEP, return_index=True)
         past = series.times[firsts]
-        evidence = np.minimum(np.diff(past, prepend=past[0]), horizon) / horizon
+        shares = np.minimum(np.diff(past, prepend=past[0]), horizon) / horizon
         actual, known_at = series.outcomes(past, horizon)
-        oldest = origins.min() - max(RECORD_DAYS) * DAY
-        judged = (known_at > oldest) & (known_at <= origins.max()) & ~np.isnan(actual)
-        judged &= past >= series.times[0] + 2 * DAY
-        return cls(past[judged], actual[judged], known_at[judged], evidence[judged])
+        oldest = origins.min() - max(WINDOW_DAYS) * DAY
+        scored = (known_at > oldest) & (known_at <= origins.max()) & ~np.isnan(actual)
+        scored &= past >= series.times[0] + 2 * DAY
+        return cls(past[scored], actual[scored], known_at[scored], shares[scored])
 
-    def records(self, values: Floats, origins: Ints) -> Floats:
-        """(records, origins, columns): the sum of `values` that became known within each record."""
-        counted = np.nan_to_num(values) * self.evidence[:, None]
+    def window_sums(self, values: Floats, origins: Ints) -> Floats:
+        """(windows, origins, columns): the sum of `values` that became known within each window."""
+        counted = np.nan_to_num(values) * self.shares[:, None]
         totals = np.cumsum(np.insert(counted, 0, 0, axis=0), axis=0)
-        ends = origins - DAY * np.array([0, *RECORD_DAYS])[:, None]
+        ends = origins - DAY * np.array([0, *WINDOW_DAYS])[:, None]
         at_ends = totals[np.searchsorted(self.known_at, ends, side="right")]
         return at_ends[0] - at_ends[1:]
 
@@ -65,13 +65,13 @@ def smoothed(series: Series, origins: Ints, horizon: int) -> Smoothed:
     rules = rule_forecasts(series, times, horizon)
     errors, usual = np.abs(rules.growth[then] - past.actual[:, None]), rules.usual[then, None]
 
-    counts = past.records(np.sign(usual), origins)
-    losses = past.records(_losses(errors, rules.unrest[then, None]), origins) + 1e-6
+    counts = past.window_sums(np.sign(usual), origins)
+    losses = past.window_sums(_losses(errors, rules.volatility[then, None]), origins) + 1e-6
     odds = (losses.min(axis=2, keepdims=True) / losses) ** (LEARNING_RATE * counts)
     weights = odds.prod(axis=0) * [*PRIOR.values()]
     weights /= weights.sum(axis=1, keepdims=True)
 
-    misses = past.records(ratio(np.minimum(errors, 2 * usual), usual), origins).sum(axis=0)
+    misses = past.window_sums(ratio(np.minimum(errors, 2 * usual), usual), origins).sum(axis=0)
     spread = ratio(weights * misses, counts.sum(axis=0)).sum(axis=1) * rules.usual[now]
     spread = np.where(rules.steady[now], 0, np.nan_to_num(spread))
     table = rules.growth[now]
@@ -80,9 +80,11 @@ def smoothed(series: Series, origins: Ints, horizon: int) -> Smoothed:
     )
 
 
-def _losses(errors: Floats, unrest: Floats) -> Floats:
+def _losses(errors: Floats, volatility: Floats) -> Floats:
     """Errors in units of how hard each outcome was to forecast, so that calm days count too."""
     least = errors.min(axis=1, keepdims=True)
     gap = known_median(errors - least)[:, None]
     # Every rule misses a burst by much the same amount, which would hide their differences.
-    return ratio(errors - least + np.minimum(least, gap), np.sign(unrest) * (3 * unrest + gap))
+    return ratio(
+        errors - least + np.minimum(least, gap), np.sign(volatility) * (3 * volatility + gap)
+    )

@@ -10,7 +10,7 @@ import numpy as np
 from app.forecasting.arrays import Floats
 from app.forecasting.data.rows import Part, Rows, Scaler
 from app.forecasting.models.base import Files, Model, ModelSettings
-from app.forecasting.models.registry import specs
+from app.forecasting.models.registry import lookup
 
 STATE_FILE = "fitted.json"
 
@@ -30,11 +30,11 @@ class Fitted:
         train: Sequence[Part],
         validation: Sequence[Part] = (),
     ) -> Self:
-        spec = specs()[name]
-        model = spec.load()(**settings)
-        if not spec.trains:
+        entry = lookup(name)
+        model = entry.load()(**settings)
+        if not entry.trains:
             return cls(name, model, Scaler.unfitted())
-        if not train:  # Pooled training among flat series only.
+        if not train:  # A global model, if every series is flat.
             return cls(name, None, Scaler.unfitted())
         scaler = Scaler.fit(train)
         rows = Rows(train, scaler)
@@ -86,7 +86,7 @@ class Fitted:
         state: dict[str, Any] = json.loads(files[STATE_FILE])
         model = None
         if state["settings"] is not None:
-            model = specs()[state["name"]].load()(**state["settings"])
+            model = lookup(state["name"]).load()(**state["settings"])
             model.load(files)
         scaler = state["scaler"]
         arrays: dict[str, Any] = {key: np.array(scaler[key]) for key in ("centres", "spreads")}

@@ -1,4 +1,4 @@
-"""Train one model on many series, with no row that was unknown at the cutoff."""
+"""Train and test one model across many series, with no row that was unknown at the cutoff."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,7 +8,8 @@ from time import perf_counter
 import numpy as np
 
 from app.errors import Invalid
-from app.forecasting.data.design import Design, Fold
+from app.forecasting.data.design import Design
+from app.forecasting.data.folds import Fold, split
 from app.forecasting.data.rows import Part
 from app.forecasting.models.base import ModelSettings
 from app.forecasting.training.fitted import Fitted
@@ -17,11 +18,11 @@ from app.times import DAY
 
 MAX_CUTOFFS = 8
 FIRST_GAP = 7 * DAY
-MAX_POOLED_ROWS = 60_000
+MAX_TRAINING_ROWS = 60_000
 END_OF_TIME = np.iinfo(np.int64).max
 
 
-def evaluate_pooled(
+def evaluate_global(
     name: str,
     settings: ModelSettings,
     designs: Sequence[Design],
@@ -33,11 +34,11 @@ def evaluate_pooled(
     splits: dict[Design, Fold] = {}
     for design in designs:
         with suppress(Invalid):  # A short series is not tested, but others may learn from it.
-            splits[design] = design.fold(number, folds)
+            splits[design] = split(design, number, folds)
     cutoffs = _cutoffs(
         [fold.start for design, fold in splits.items() if design.growth[fold.train].any()]
     )
-    served = {
+    tested = {
         design: fold
         for design, fold in splits.items()
         if max(np.searchsorted(cutoffs, fold.start, side="right") - 1, 0) == slot
@@ -45,45 +46,47 @@ def evaluate_pooled(
 
     results = {}
     # Only a flat series can start before the first cutoff, and it has no model to use.
-    for design in [each for each in served if not cutoffs or served[each].start < cutoffs[0]]:
+    for design in [each for each in tested if not cutoffs or tested[each].start < cutoffs[0]]:
         flat = Fitted.train(name, settings, [])
         results[design.series.name] = predict_fold(
-            flat, flat, settings, design, served.pop(design), 0
+            flat, flat, settings, design, tested.pop(design), 0
         )
-    if not served:
+    if not tested:
         return results
 
     started, cutoff = perf_counter(), cutoffs[slot]
     starts = [
         design.origins[fold.validation[0]]
-        for design, fold in served.items()
+        for design, fold in tested.items()
         if len(fold.validation) and design.growth[design.known_by(cutoff)].any()
     ]
-    probe_cutoff = int(min([*starts, cutoff]))
-    early = _known_by(designs, probe_cutoff)
-    held_out = _known_by(designs, cutoff, since=probe_cutoff)
-    probe = Fitted.train(name, settings, early, held_out)
-    settings = {**settings, **probe.chosen}
+    validation_start = int(min([*starts, cutoff]))
+    early = _known_by(designs, validation_start)
+    held_out = _known_by(designs, cutoff, since=validation_start)
+    validated = Fitted.train(name, settings, early, held_out)
+    settings = {**settings, **validated.chosen}
     fitted = Fitted.train(name, settings, _known_by(designs, cutoff))
-    seconds = (perf_counter() - started) / len(served)
+    seconds = (perf_counter() - started) / len(tested)
 
-    for design, fold in served.items():
+    for design, fold in tested.items():
         unseen = replace(
-            fold, validation=fold.validation[design.origins[fold.validation] >= probe_cutoff]
+            fold, validation=fold.validation[design.origins[fold.validation] >= validation_start]
         )
-        results[design.series.name] = predict_fold(probe, fitted, settings, design, unseen, seconds)
+        results[design.series.name] = predict_fold(
+            validated, fitted, settings, design, unseen, seconds
+        )
     return results
 
 
-def refit_pooled(name: str, settings: ModelSettings, designs: Sequence[Design]) -> Fitted:
+def refit_global(name: str, settings: ModelSettings, designs: Sequence[Design]) -> Fitted:
     return Fitted.train(name, settings, _known_by(designs, END_OF_TIME))
 
 
-def evidence(designs: Sequence[Design]) -> float:
-    """How much `refit_pooled` has to learn from: sound history, in horizons."""
+def training_horizons(designs: Sequence[Design]) -> float:
+    """How much history `refit_global` learns from, in horizons."""
     return sum(
         float(np.minimum(np.diff(design.origins[at]) / design.horizon, 1).sum())
-        for design, at in _without_noise(_moving(designs, END_OF_TIME))
+        for design, at in _informative(designs, END_OF_TIME)
     )
 
 
@@ -101,20 +104,18 @@ def _cutoffs(starts: Sequence[int]) -> list[int]:
 
 def _known_by(designs: Sequence[Design], cutoff: int, since: int = 0) -> list[Part]:
     """The rows to learn from, evenly thinned if there are very many."""
-    moving = _moving(designs, cutoff, since)
-    parts = _without_noise(moving) or moving
-    stride = -(-sum(len(at) for _, at in parts) // MAX_POOLED_ROWS)
+    parts = _informative(designs, cutoff, since) or _informative(designs, cutoff, since, noise=True)
+    stride = -(-sum(len(at) for _, at in parts) // MAX_TRAINING_ROWS)
     return [(design, at[::-stride][::-1]) for design, at in parts]
 
 
-def _moving(designs: Sequence[Design], cutoff: int, since: int = 0) -> list[Part]:
-    """Flat spells teach nothing."""
-    known = ((design, design.known_by(cutoff)) for design in designs)
-    parts = ((d, at[(d.scale[at] > 0) & (d.origins[at] >= since)]) for d, at in known)
+def _informative(
+    designs: Sequence[Design], cutoff: int, since: int = 0, noise: bool = False
+) -> list[Part]:
+    """Flat spells teach nothing, and what an erratic one teaches would harm the other series."""
+    parts = []
+    for design in designs:
+        at = design.known_by(cutoff)
+        kept = (design.scale[at] > 0) & (design.origins[at] >= since)
+        parts.append((design, at[kept & (noise | ~design.history.noisy(design.known_at[at]))]))
     return [(design, at) for design, at in parts if len(at)]
-
-
-def _without_noise(parts: Sequence[Part]) -> list[Part]:
-    """What a model learns from an erratic price would harm the other series."""
-    sound = ((d, at[~d.history.noisy(d.known_at[at])]) for d, at in parts)
-    return [(design, at) for design, at in sound if len(at)]

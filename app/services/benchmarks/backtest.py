@@ -5,19 +5,19 @@ from collections.abc import Mapping
 import numpy as np
 
 from app.errors import Invalid
-from app.forecasting.allocation import backtest as allocation
+from app.forecasting.allocation.backtest import Holding, daily_market, hold_top, overlapping
 from app.forecasting.arrays import finite
-from app.forecasting.data.predictions import tested
-from app.forecasting.data.series import Table, apy_pct
-from app.forecasting.models.registry import AUTO, BASELINES, checked_names, reference_for
+from app.forecasting.data.predictions import Predictions, scored_rows
+from app.forecasting.data.series import apy_pct, percent
+from app.forecasting.models.registry import BASELINES, DEFAULT_MODEL, checked_names
 from app.schemas.leaderboard import Backtest, BacktestQuery, LeftOut, Strategy
-from app.services.benchmarks.leaderboard import finished, stored_predictions
-from app.services.benchmarks.read import erratic_names
+from app.services.benchmarks.predictions import stored_predictions
+from app.services.benchmarks.read import erratic_names, require_finished
 from app.services.runtime import Runtime
 from app.services.series.lookup import choices, normalised
 from app.store import benchmarks
-from app.store.database import Record
-from app.times import DAY, HOUR
+from app.store.tables import BenchmarkRow
+from app.times import DAY
 
 LEAVES_OUT = (
     "Token rewards, depegs and the coins' own prices are left out: only the virtual price counts, "
@@ -27,22 +27,24 @@ LEAVES_OUT = (
 
 def backtest(runtime: Runtime, benchmark_id: int, query: BacktestQuery) -> Backtest:
     only = [normalised(each) for each in query.pools.split(",")] if query.pools else None
-    with runtime.database.read() as connection:
-        benchmark = finished(connection, benchmark_id)
+    with runtime.database.read() as session:
+        benchmark = require_finished(session, benchmark_id)
         (model,) = checked_names([query.model or _default_model(benchmark)])
-        members = benchmarks.members_of(connection, benchmark_id)
-        found = stored_predictions(connection, benchmark, [model], only)
+        members = benchmarks.members(session, benchmark_id, with_series=True)
+        found = stored_predictions(session, benchmark, [model], only)
     pools = [each for each in members if each.kind == "pool" and each.name in (only or [each.name])]
-    tables = {each.name: tested(found[each.name][model]) for each in pools if each.name in found}
+    tables = {
+        each.name: scored_rows(found[each.name][model]) for each in pools if each.name in found
+    }
     sound = {name: rows for name, rows in tables.items() if not rows["unranked"].all()}
 
-    units = {each.name: each.denomination for each in pools}
+    units = {each.name: each.series.denomination if each.series else None for each in pools}
     if query.denomination or not only:  # Pools that the caller names may be mixed.
         unit = query.denomination or _commonest_unit(sound, units)
         candidates = {name: rows for name, rows in sound.items() if units[name] == unit}
     else:
         candidates = sound
-    names = allocation.overlapping(candidates)
+    names = overlapping(candidates)
 
     def reason(name: str) -> str:
         if name not in tables:
@@ -55,7 +57,7 @@ def backtest(runtime: Runtime, benchmark_id: int, query: BacktestQuery) -> Backt
 
     left_out = [LeftOut(name=name, reason=reason(name)) for name in units if name not in names]
     # A lone pool is replayed only if the default denomination is what left out the others.
-    comparable = names if query.denomination else allocation.overlapping(sound)
+    comparable = names if query.denomination else overlapping(sound)
     if not names or len(comparable) < 2:
         causes = choices([f"{each.name} ({each.reason})" for each in left_out])
         raise Invalid(
@@ -63,9 +65,7 @@ def backtest(runtime: Runtime, benchmark_id: int, query: BacktestQuery) -> Backt
             + f" Left out: {causes}" * bool(causes)
         )
     erratic = erratic_names(pools)
-    market = allocation.market(
-        [tables[name] for name in names], [name in erratic for name in names]
-    )
+    market = daily_market([tables[name] for name in names], [name in erratic for name in names])
     held_in = {units[name] for name in names}
     strategies = {
         "forecast": (market.expected, query.top),
@@ -83,22 +83,23 @@ def backtest(runtime: Runtime, benchmark_id: int, query: BacktestQuery) -> Backt
         left_out=left_out,
         days=market.days.tolist(),
         strategies=[
-            _strategy(name, allocation.hold_top(market, ranking, count, query.cost_bps / 1e4))
+            _strategy(name, hold_top(market, ranking, count, query.cost_bps / 1e4))
             for name, (ranking, count) in strategies.items()
         ],
         leaves_out=LEAVES_OUT,
     )
 
 
-def _default_model(benchmark: Record) -> str:
+def _default_model(benchmark: BenchmarkRow) -> str:
     """Not the leaderboard's winner: that was picked on the very rows that this would trade on."""
-    reference = reference_for("pool", benchmark.horizon_hours * HOUR)
-    scored = {row["model"] for row in benchmark.leaderboard}
-    usual = (AUTO, *benchmark.models[len(BASELINES) :])
-    return next((model for model in usual if model in scored), reference)
+    scored = {row["model"] for row in benchmark.leaderboard or ()}
+    usual = (DEFAULT_MODEL, *benchmark.models[len(BASELINES) :])
+    return next((model for model in usual if model in scored), benchmark.spec.reference)
 
 
-def _commonest_unit(tables: Mapping[str, Table], units: Mapping[str, str | None]) -> str | None:
+def _commonest_unit(
+    tables: Mapping[str, Predictions], units: Mapping[str, str | None]
+) -> str | None:
     """The one with most pools tested together, and then the latest.
 
     Pools with no known denomination may be a mixture, so they are a last resort.
@@ -107,14 +108,14 @@ def _commonest_unit(tables: Mapping[str, Table], units: Mapping[str, str | None]
     def preference(unit: str | None) -> tuple[bool, bool, int, int]:
         own = {name: rows for name, rows in tables.items() if units[name] == unit}
         latest = max(int(rows["origin"][-1]) for rows in own.values())
-        together = len(allocation.overlapping(own))
+        together = len(overlapping(own))
         return together > 1, unit is not None, together, latest
 
     return max(dict.fromkeys(units[name] for name in tables), key=preference, default=None)
 
 
-def _strategy(name: str, holding: allocation.Holding) -> Strategy:
-    cumulative = 100 * np.expm1(np.cumsum(holding.growth))
+def _strategy(name: str, holding: Holding) -> Strategy:
+    cumulative = percent(np.cumsum(holding.growth))
     return Strategy(
         name=name,
         apy_pct=finite(apy_pct(holding.growth.mean(), DAY)),

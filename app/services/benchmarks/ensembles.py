@@ -4,19 +4,13 @@ import numpy as np
 
 from app.errors import Invalid
 from app.forecasting.arrays import finite
-from app.forecasting.data.series import Kind
-from app.forecasting.evaluation.ensembles import Ensembles as Errors
-from app.forecasting.evaluation.ensembles import every_ensemble
+from app.forecasting.evaluation.ensembles import EnsembleErrors, every_ensemble
 from app.forecasting.models.registry import BASELINES, checked_names
-from app.forecasting.protocols import PROTOCOLS
+from app.forecasting.targets import Kind
 from app.schemas.leaderboard import Contribution, Ensembles
-from app.services.benchmarks.leaderboard import (
-    board_of,
-    finished,
-    members_asked_for,
-    stored_predictions,
-)
-from app.services.benchmarks.read import erratic_names
+from app.services.benchmarks.leaderboard import board_of, requested_members
+from app.services.benchmarks.predictions import stored_predictions
+from app.services.benchmarks.read import erratic_names, require_finished
 from app.services.runtime import Runtime
 from app.services.series.lookup import normalised
 
@@ -27,16 +21,16 @@ MAX_AVERAGES = 200_000_000
 def ensembles(
     runtime: Runtime, benchmark_id: int, models: str | None, series: str | None, kind: Kind | None
 ) -> Ensembles:
-    with runtime.database.read() as connection:
-        benchmark = finished(connection, benchmark_id)
-        members = members_asked_for(connection, benchmark, series and normalised(series), kind)
+    with runtime.database.read() as session:
+        benchmark = require_finished(session, benchmark_id)
+        members = requested_members(session, benchmark, series and normalised(series), kind)
         scored = {row["model"]: row for row in board_of(benchmark, members[0].kind)}
         names = (
             checked_names(models.split(","))
             if models
             else [m for m in scored if m not in BASELINES]
         )
-        rows = max(row["test_rows"] * row["series_count"] for row in benchmark.leaderboard)
+        rows = max(row["test_rows"] * row["series_count"] for row in benchmark.leaderboard or ())
         if len(names) < 2:
             raise Invalid("An ensemble needs two models besides the baselines. Benchmark more.")
         if len(names) > MAX_MODELS or (not series and rows * 2 ** len(names) > MAX_AVERAGES):
@@ -45,10 +39,10 @@ def ensembles(
                 "?models=a,b,c, or one series with ?series=."
             )
         baseline, only = members[0].reference, [members[0].name] if series else None
-        found = stored_predictions(connection, benchmark, [*names, baseline], only)
-    protocol = PROTOCOLS[benchmark.protocol]
+        found = stored_predictions(session, benchmark, [*names, baseline], only)
+    protocol = benchmark.spec.protocol
     whole = [each for each in members if found.get(each.name, {}).keys() >= set(names)]
-    erratic = erratic_names(whole) if protocol.mends else []
+    erratic = erratic_names(whole) if protocol.cleans else []
     sound = [each for each in whole if each.name not in erratic]
     complete = {each.name: found[each.name] for each in sound or whole}
     if not complete:
@@ -73,8 +67,8 @@ def ensembles(
         rows=[
             {
                 "rank": rank,
-                "models": [m for m, used in zip(names, errors.membership[at], strict=True) if used],
-                "size": int(errors.membership[at].sum()),
+                "models": [m for m, used in zip(names, errors.includes[at], strict=True) if used],
+                "size": int(errors.includes[at].sum()),
                 **_errors_of(errors, at),
             }
             for rank, at in enumerate(order, 1)
@@ -83,11 +77,11 @@ def ensembles(
     )
 
 
-def _errors_of(errors: Errors, at: int) -> dict[str, float | None]:
+def _errors_of(errors: EnsembleErrors, at: int) -> dict[str, float | None]:
     return {metric: finite(values[at]) for metric, values in errors.errors.items()}
 
 
-def _contribution(errors: Errors, at: int, name: str) -> Contribution:
+def _contribution(errors: EnsembleErrors, at: int, name: str) -> Contribution:
     rmse_with, rmse_without = errors.contribution(at, "rmse")
     mae_with, mae_without = errors.contribution(at, "mae")
     return Contribution(

@@ -1,141 +1,122 @@
 """Turning a benchmark whose tasks have ended into results and a leaderboard."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
 
-import structlog
-from sqlalchemy import Connection
+from sqlalchemy.orm import Session
 
 from app.errors import Problem
-from app.forecasting.data import predictions
 from app.forecasting.data.design import Design
-from app.forecasting.data.series import Kind, Series
-from app.forecasting.evaluation.scores import Row, Run, Score, score_series, standings
-from app.forecasting.events.detectors import EventKind, kinds_since
+from app.forecasting.data.predictions import join_folds, to_bytes
+from app.forecasting.evaluation.scores import Run, Score, leaderboard_rows, score_series
+from app.forecasting.events.detectors import kinds_since
 from app.forecasting.events.history import History
-from app.forecasting.models.registry import AUTO
-from app.forecasting.outcomes import complete
-from app.forecasting.protocols import PROTOCOLS
-from app.services.benchmarks.read import failing_alone
-from app.services.forecasts.choose_models import Recipe
-from app.services.forecasts.create import issue
+from app.forecasting.models.registry import DEFAULT_MODEL
+from app.forecasting.targets import Kind
+from app.services.benchmarks.cancel import end, failing_on_error
+from app.services.forecasts.create import create_forecasts
 from app.services.operations.retention import pruning
 from app.services.runtime import Runtime
-from app.store import benchmarks, ledger, parquet
-from app.store.database import Record
-from app.times import HOUR, now
+from app.store import benchmarks, ledger
+from app.store.tables import BenchmarkRow, Json, MemberRow, ResultRow
 
 SERIES_AT_ONCE = 25
-log = structlog.get_logger()
-
-
-@dataclass(frozen=True)
-class _Scored:
-    member: Record
-    flags: list[EventKind]
-    scores: dict[str, Score]
-    results: list[dict[str, Any]]
 
 
 def finish_drained(runtime: Runtime) -> None:
-    with runtime.database.read() as connection:
-        busy = ledger.open_stages(connection)
-        drained = [each for each in benchmarks.active(connection) if each.id not in busy]
+    with runtime.database.read() as session:
+        busy = ledger.open_stages(session)
+        drained = [each for each in benchmarks.active(session) if each.id not in busy]
     for benchmark in drained:
-        with failing_alone(runtime, benchmark.id, "Scoring"):
-            _close(runtime, benchmark, _score(runtime, benchmark))
+        with failing_on_error(runtime, benchmark.id, "Scoring"):
+            _close(runtime, benchmark.id, _score(runtime, benchmark))
 
 
-def _score(runtime: Runtime, benchmark: Record) -> list[Row]:
+def _score(runtime: Runtime, benchmark: BenchmarkRow) -> list[Json]:
     """The leaderboard's rows. Pools and coins have different references, so each has its own."""
-    with runtime.database.read() as connection:
-        members = benchmarks.members_of(connection, benchmark.id)
-        leaking = ledger.leaking_models(connection, benchmark.id)
+    with runtime.database.read() as session:
+        members = benchmarks.members(session, benchmark.id)
+        failed = ledger.matching(session, benchmark.id, status="failed")
+    leaking = {each.model for each in failed if each.result == ledger.LEAKED}
     models = [each for each in benchmark.models if each not in leaking]
-    boards: dict[Kind, dict[str, list[Score]]] = defaultdict(lambda: defaultdict(list))
+    boards: dict[Kind, list[Score]] = defaultdict(list)
     for start in range(0, len(members), SERIES_AT_ONCE):
-        batch = members[start : start + SERIES_AT_ONCE]
-        with runtime.database.read() as connection:
-            scored = [found for m in batch if (found := _scored(connection, benchmark, m, models))]
-        with runtime.database.write() as connection:
-            if not benchmarks.change_active(connection, benchmark.id, status="running"):
+        batch, results = members[start : start + SERIES_AT_ONCE], []
+        with runtime.database.read() as session:
+            for member in batch:
+                for score, result in _score_member(session, benchmark, member, models):
+                    boards[member.kind].append(score)
+                    results.append(result)
+        with runtime.database.write() as session:
+            if not (active := benchmarks.if_active(session, benchmark.id)):
                 return []
-            benchmarks.store_results(
-                connection, benchmark.id, [r for s in scored for r in s.results]
-            )
-            for each in scored:
-                benchmarks.change_member(connection, each.member, flags=each.flags)
-        for each in scored:
-            for model, score in each.scores.items():
-                boards[each.member.kind][model].append(score)
-        if PROTOCOLS[benchmark.protocol].refits:
-            _issue_defaults(runtime, benchmark, [s.member for s in scored if AUTO in s.scores])
-    return [row | {"kind": kind} for kind, scores in boards.items() for row in standings(scores)]
+            active.status = "running"
+            benchmarks.store_results(session, benchmark.id, results)
+            session.add_all(batch)  # For their flags.
+        if benchmark.spec.protocol.serves:
+            scored = {each.series for each in results if each.model == DEFAULT_MODEL}
+            _create_default_forecasts(runtime, benchmark, [m for m in batch if m.name in scored])
+    return [row | {"kind": kind} for kind in boards for row in leaderboard_rows(boards[kind])]
 
 
-def _scored(
-    connection: Connection, benchmark: Record, member: Record, models: Sequence[str]
-) -> _Scored | None:
-    runs = _complete_runs(connection, benchmark, member, models)
-    if member.reference not in runs:
-        return None
-    protocol, horizon = PROTOCOLS[benchmark.protocol], benchmark.horizon_hours * HOUR
-    (frozen,) = benchmarks.frozen_data(connection, benchmark.id, member.kind, member.name)
-    series = Series.from_frame(member.name, member.kind, parquet.decode(frozen.data))
-    design = Design.of(series, protocol, horizon)
-    complete(design, [(model, run.predictions) for model in runs for run in runs[model]])
-
-    first_origin = predictions.tested(runs[member.reference][0].predictions)["origin"][0]
-    flags = kinds_since(design.history if protocol.mends else History.of(series), first_origin)
-    erratic = protocol.mends and "erratic" in flags
-    scores = score_series(protocol, horizon, member.reference, runs, erratic)
-    results = [
-        {
-            "series": member.name,
-            "model": row["model"],
-            "scores": row | {"settings": runs[row["model"]][0].folds[-1]["settings"]},
-            "predictions": predictions.to_bytes(runs[row["model"]][0].predictions),
-        }
-        for row in standings({model: [score] for model, score in scores.items()})
-    ]
-    return _Scored(member, flags, scores, results)
-
-
-def _complete_runs(
-    connection: Connection, benchmark: Record, member: Record, models: Sequence[str]
-) -> dict[str, list[Run]]:
-    """A model with a failed fold has no result: its other folds alone would not be comparable."""
-    stored: dict[tuple[str, int], list[Record]] = defaultdict(list)
-    for output in ledger.outputs_of(connection, benchmark.id, member.name):
-        stored[output.model, output.repeat].append(output)
-    runs = defaultdict(list)
+def _score_member(
+    session: Session, benchmark: BenchmarkRow, member: MemberRow, models: Sequence[str]
+) -> Iterator[tuple[Score, ResultRow]]:
+    outputs, runs = ledger.outputs(session, benchmark.id, member.name), []
     for model in models:
         for repeat in range(benchmark.repeats):
-            if len(folds := stored[model, repeat]) < benchmark.folds:
+            # A run with a failed fold has no result: its other folds would not be comparable.
+            if len(folds := outputs[model, repeat]) < benchmark.folds:
                 break
-            table = predictions.join_folds([predictions.from_bytes(f.predictions) for f in folds])
-            runs[model].append(Run(table, [fold.facts for fold in folds]))
-    return runs
+            runs.append(Run(model, join_folds([each.predictions for each in folds]), folds))
+    first_seeds = {run.model: run for run in reversed(runs)}
+    if member.spec.reference not in first_seeds:
+        return
+    (snapshot,) = benchmarks.snapshots(session, benchmark.id, member.kind, member.name)
+    design = Design.of(snapshot.series(member.spec.target), member.spec)
+    cleans = member.spec.protocol.cleans
+    origins = runs[0].predictions["origin"][runs[0].predictions["tested"]]
+    start = origins[~design.history.misread(origins, design.horizon)][0]
+    member.reference = member.spec.reference
+    member.flags = kinds_since(design.history if cleans else History.of(design.series), start)
+    scores = score_series(design, runs, erratic=cleans and "erratic" in member.flags)
+    for score, row in zip(scores, leaderboard_rows(scores), strict=True):
+        run = first_seeds[score.model]
+        yield (
+            score,
+            ResultRow(
+                benchmark_id=benchmark.id,
+                series=member.name,
+                model=score.model,
+                scores=row | {"settings": run.folds[-1].settings},
+                predictions=to_bytes(run.predictions),
+            ),
+        )
 
 
-def _issue_defaults(runtime: Runtime, benchmark: Record, members: Sequence[Record]) -> None:
+def _create_default_forecasts(
+    runtime: Runtime, benchmark: BenchmarkRow, members: Sequence[MemberRow]
+) -> None:
     """So that the ranking of every pool is ready the moment that the benchmark is."""
-    recipe = Recipe({AUTO: benchmark.id}, benchmark.protocol, benchmark.horizon_hours)
+    chosen = {each.series_id: {DEFAULT_MODEL: benchmark.id} for each in members if each.series_id}
     with suppress(Problem):  # With no serving worker just now, the first caller gets them made.
-        issue(runtime, {each.series_id: recipe for each in members if each.series_id})
+        create_forecasts(runtime, benchmark.spec, chosen)
 
 
-def _close(runtime: Runtime, benchmark: Record, rows: list[Row]) -> None:
-    with pruning(runtime) as connection:
-        if rows:
-            status = "partial" if ledger.failures(connection, benchmark.id, 1) else "succeeded"
-            ending = {"status": status, "leaderboard": rows}
-        else:
-            error = "No model finished on any series. The failures say why."
-            ending = {"status": "failed", "error": error}
-        if benchmarks.change_active(connection, benchmark.id, finished=now(), **ending):
-            ledger.drop_outputs(connection, benchmark.id)
-            log.info("benchmark ended", benchmark=benchmark.id, status=ending["status"])
+def _close(runtime: Runtime, benchmark_id: int, rows: list[Json]) -> None:
+    with pruning(runtime) as session:
+        if not rows:
+            end(
+                session,
+                benchmark_id,
+                "failed",
+                "No model finished on any series. The failures say why.",
+            )
+        elif benchmark := benchmarks.if_active(session, benchmark_id):
+            benchmark.leaderboard = rows
+            end(
+                session,
+                benchmark_id,
+                "partial" if ledger.failures(session, benchmark_id, 1) else "succeeded",
+            )

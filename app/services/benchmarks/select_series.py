@@ -1,26 +1,29 @@
 """Which series a benchmark request means."""
 
-from sqlalchemy import Connection
+from typing import get_args
+
+from sqlalchemy.orm import Session
 
 from app.errors import Invalid, TooLarge
-from app.forecasting.data.series import Kind
+from app.forecasting.targets import Kind
 from app.schemas.benchmarks import MAX_BENCHMARK_SERIES, BenchmarkRequest
 from app.schemas.syncs import SyncRequest
-from app.services.series.lookup import choices, normalised, require
-from app.services.syncs import submit as sync
+from app.services.series.lookup import choices, normalised, real_or_simulated, require
+from app.services.syncs.submit import queue_sync
 from app.sources import catalogue
 from app.store import series
-from app.store.database import Record
+from app.store.tables import SeriesRow
 
 
-def select_series(connection: Connection, asked: BenchmarkRequest) -> list[Record]:
-    """A named series that has a source but no data is queued for a sync."""
-    if asked.pools is None and asked.coins is None:
-        chosen = _everything(connection, "pool") or _everything(connection, "coin")
-        if asked.protocol == "crypto-paper":
-            chosen = _everything(connection, "coin") or chosen
+def select_series(session: Session, request: BenchmarkRequest, default: Kind) -> list[SeriesRow]:
+    """Pools first. A named series that has a source but no data is queued for a sync."""
+    if request.pools is None and request.coins is None:
+        kinds = [request.kind] if request.kind else [default, *get_args(Kind)]
+        chosen = next(
+            filter(None, (real_or_simulated(series.listed(session, each)) for each in kinds)), []
+        )
     else:
-        chosen = _named(connection, "pool", asked.pools) + _named(connection, "coin", asked.coins)
+        chosen = _named(session, "pool", request.pools) + _named(session, "coin", request.coins)
     if not chosen:
         raise Invalid(
             "There is nothing to benchmark. Upload a pool with POST /pools/{name}/observations, or "
@@ -39,23 +42,17 @@ def select_series(connection: Connection, asked: BenchmarkRequest) -> list[Recor
     return chosen
 
 
-def _everything(connection: Connection, kind: Kind) -> list[Record]:
-    found = series.listed(connection, kind)
-    usable = [each for each in found if each.observations or each.status in series.SYNCING]
-    return [each for each in usable if not each.simulated] or usable
-
-
-def _named(connection: Connection, kind: Kind, names: list[str] | None) -> list[Record]:
+def _named(session: Session, kind: Kind, names: list[str] | None) -> list[SeriesRow]:
     chosen = []
     for name in sorted({normalised(each) for each in names or ()}):
-        record = series.find(connection, kind, name)
+        record = series.find(session, kind, name)
         if not (record and record.observations):
-            if (record and record.wanted) or catalogue.find(kind, name):
-                record = sync.queue(connection, kind, name, SyncRequest())
+            if (record and record.sync) or catalogue.find(kind, name):
+                record = queue_sync(session, kind, name, SyncRequest())
             elif record:
                 raise Invalid(
                     f"{name} has no observations left. Add some with "
                     f"POST /{kind}s/{{name}}/observations."
                 )
-        chosen.append(record or require(connection, kind, name))
+        chosen.append(record or require(session, kind, name))
     return chosen

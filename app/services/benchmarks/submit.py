@@ -1,114 +1,103 @@
 """From a request to a queued benchmark with frozen data."""
 
-from itertools import islice
+from sqlalchemy.orm import Session
 
-from sqlalchemy import Connection
-
-from app.compute.scheduling.plan import Plan, with_implied
-from app.errors import Busy, Invalid, TooLarge
-from app.forecasting.models.registry import DEFAULT_MODELS, checked_names
-from app.forecasting.protocols import PROTOCOLS
-from app.schemas.benchmarks import (
-    BenchmarkInfo,
-    BenchmarkRequest,
-)
-from app.services.benchmarks.read import describe, failing_alone, require
+from app.compute.scheduling.tasks import add_planned
+from app.compute.worker.plan import Plan
+from app.errors import Busy, Invalid
+from app.forecasting.models.registry import DEFAULT_MODELS, checked_names, with_implied
+from app.forecasting.protocols import protocol_named
+from app.forecasting.spec import Spec
+from app.schemas.benchmarks import BenchmarkInfo, BenchmarkRequest
+from app.services.benchmarks.cancel import failing_on_error
+from app.services.benchmarks.read import describe
 from app.services.benchmarks.select_series import select_series
 from app.services.runtime import Runtime
 from app.store import benchmarks, ledger, series
-from app.times import now
+from app.store.tables import BenchmarkRow
+from app.times import HOUR, now
 
 MAX_ACTIVE = 100
-MAX_TASKS = 100_000
 DEFAULT_TRIALS = 8
 
 
-def create(runtime: Runtime, asked: BenchmarkRequest, key: str | None = None) -> BenchmarkInfo:
+def create(runtime: Runtime, request: BenchmarkRequest, key: str | None = None) -> BenchmarkInfo:
     """With the `key` of an earlier request, this returns that benchmark and starts nothing."""
-    with runtime.database.write() as connection:
-        earlier = benchmarks.with_key(connection, key) if key else None
-        if earlier and BenchmarkRequest.model_validate_json(earlier.request) != asked:
+    with runtime.database.write() as session:
+        earlier = benchmarks.with_key(session, key) if key else None
+        if earlier and BenchmarkRequest.model_validate_json(earlier.request) != request:
             raise Invalid(
                 f"That Idempotency-Key started benchmark {earlier.id}, with another body."
             )
-        benchmark_id = earlier.id if earlier else queue(connection, asked, key=key)
-        info = describe(connection, require(connection, benchmark_id))
+        info = describe(session, earlier or queue_benchmark(session, request, key))
     runtime.wake()
     return info
 
 
-def queue(
-    connection: Connection, asked: BenchmarkRequest, key: str | None = None, scheduled: bool = False
-) -> int:
-    protocol = PROTOCOLS[asked.protocol]
-    models = with_implied(checked_names(asked.models or DEFAULT_MODELS))
-    folds = protocol.fixed_folds or asked.folds or 1
-    tune = DEFAULT_TRIALS if asked.tune is True else int(asked.tune)
-    if asked.folds not in (None, folds):
+def queue_benchmark(
+    session: Session, request: BenchmarkRequest, key: str | None = None, scheduled: bool = False
+) -> BenchmarkRow:
+    protocol = protocol_named(request.protocol)
+    models = with_implied(checked_names(request.models or DEFAULT_MODELS))
+    folds = protocol.test_months or request.folds or 1
+    tune = DEFAULT_TRIALS if request.tune is True else int(request.tune)
+    if request.folds not in (None, folds):
         raise Invalid(f"{protocol.name} always has {folds} folds. Leave out `folds`.")
     if tune and not protocol.grids:
         raise Invalid(f"{protocol.name} has no grids to search. `tune` works with crypto-paper.")
-    if len(benchmarks.active(connection)) >= MAX_ACTIVE:
+    if len(benchmarks.active(session)) >= MAX_ACTIVE:
         raise Busy(f"{MAX_ACTIVE} benchmarks are waiting already. Cancel some, or try again later.")
 
-    records = select_series(connection, asked)
-    named = [(each.kind, each.name) for each in records]
-    plan = Plan(protocol, named, models, folds, asked.repeats, tune)
-    if len(tasks := list(islice(plan.tasks(), MAX_TASKS + 1))) > MAX_TASKS:
-        raise TooLarge(
-            f"That is over {MAX_TASKS:,} tasks. Ask for fewer series, models, folds or repeats."
-        )
-    benchmark_id = benchmarks.create(
-        connection,
-        records,
-        **asked.model_dump(include={"protocol", "horizon_hours", "seed", "repeats"}),
-        status="queued",
+    records = select_series(session, request, protocol.default_kind)
+    spec = Spec(records[0].target, request.horizon_hours * HOUR, protocol)
+    benchmark = BenchmarkRow(
+        spec=spec,
         models=models,
         folds=folds,
+        seed=request.seed,
+        repeats=request.repeats,
         tune=tune,
         simulated=records[0].simulated,
         scheduled=scheduled,
         idempotency_key=key,
-        request=asked.model_dump_json(),
+        request=request.model_dump_json(),
         created=now(),
     )
-    ledger.add(connection, benchmark_id, tasks)
-    if not _syncing(connection, benchmark_id):
-        _freeze(connection, benchmark_id, waited=False)
-    return benchmark_id
+    benchmarks.add(session, benchmark, records)
+    named = [(each.kind, each.name) for each in records]
+    add_planned(session, benchmark.id, Plan(spec, named, models, folds, request.repeats, tune))
+    if not any(each.active_sync for each in records):
+        _freeze(session, benchmark.id, waited=False)
+    return benchmark
 
 
 def freeze_waiting(runtime: Runtime) -> None:
     """Let the benchmarks start whose syncs have ended."""
-    with runtime.database.read() as connection:
-        waiting = [each.id for each in benchmarks.active(connection) if not each.frozen]
-        ready = [each for each in waiting if not _syncing(connection, each)]
+    with runtime.database.read() as session:
+        waiting = [each.id for each in benchmarks.active(session) if not each.frozen]
+        ready = [each for each in waiting if not benchmarks.has_active_sync(session, each)]
     for benchmark_id in ready:
         with (
-            failing_alone(runtime, benchmark_id, "Freezing"),
-            runtime.database.write() as connection,
+            failing_on_error(runtime, benchmark_id, "Freezing"),
+            runtime.database.write() as session,
         ):
-            _freeze(connection, benchmark_id, waited=True)
+            _freeze(session, benchmark_id, waited=True)
         runtime.wake()
 
 
-def _syncing(connection: Connection, benchmark_id: int) -> bool:
-    return any(
-        each.status in series.SYNCING for each in benchmarks.members_of(connection, benchmark_id)
-    )
-
-
-def _freeze(connection: Connection, benchmark_id: int, waited: bool) -> None:
-    if not benchmarks.change_active(connection, benchmark_id, frozen=True):
+def _freeze(session: Session, benchmark_id: int, waited: bool) -> None:
+    if not (benchmark := benchmarks.if_active(session, benchmark_id)):
         return
-    for member in benchmarks.members_of(connection, benchmark_id):
-        if waited and member.status == "failed" and not member.succeeded:
-            reason = f"The sync of {member.name} failed: {member.error}"
-        elif waited and member.status == "cancelled" and not member.succeeded:
+    benchmark.frozen = True
+    for member in benchmarks.members(session, benchmark_id, with_series=True):
+        sync = member.series.sync if member.series and waited else None
+        if sync and sync.status == "failed" and not sync.succeeded:
+            reason = f"The sync of {member.name} failed: {sync.error}"
+        elif sync and sync.status == "cancelled" and not sync.succeeded:
             reason = f"The first sync of {member.name} was cancelled."
-        elif member.series_id and (checksum := series.snapshot(connection, member.series_id)):
-            benchmarks.change_member(connection, member, snapshot=checksum)
+        elif member.series_id and (checksum := series.snapshot(session, member.series_id)):
+            member.snapshot = checksum
             continue
         else:
             reason = f"{member.name} has no observations: it was deleted, or its source had none."
-        ledger.close(connection, "failed", reason, benchmark_id=benchmark_id, series=member.name)
+        ledger.close(session, "failed", reason, benchmark_id=benchmark_id, series=member.name)

@@ -1,194 +1,188 @@
-"""Making forecasts from artifacts and the newest observations, and storing them."""
+"""Making new forecasts: read what each needs, have a worker make it, and store it."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import get_args
 
-import numpy as np
-from sqlalchemy import Connection
+from sqlalchemy.orm import Session
 
-from app.compute.scheduling.plan import role_of
-from app.compute.worker.inference import Answer, Question
+from app.compute.scheduling.tasks import request_refit
+from app.compute.worker import inference
+from app.compute.worker.inference import Drivers, ForecastJob, NeedsRefit, NotLoaded, Result
+from app.compute.worker.plan import Task
 from app.errors import NotFound, Problem, Unavailable
-from app.forecasting import untested
-from app.forecasting.data.design import Design
-from app.forecasting.data.predictions import average
-from app.forecasting.data.series import Table
-from app.forecasting.intervals import DEFAULT_LEVEL
-from app.forecasting.mean import means
-from app.forecasting.models.registry import AUTO, reference_for, specs
-from app.services import serving
-from app.services.calibration import interval, newest_design, past_errors
-from app.services.forecasts.choose_models import Recipe
+from app.forecasting.data.predictions import averaged, from_bytes
+from app.forecasting.data.series import Series
+from app.forecasting.forecast import Component, Forecast, Forecaster
+from app.forecasting.models.base import Blend
+from app.forecasting.models.registry import Role, lookup
+from app.forecasting.spec import Spec
+from app.services.forecasts.choose_models import TrainedBy
 from app.services.runtime import Runtime
-from app.store import benchmarks, forecasts, series
-from app.store.database import Record
+from app.store import forecasts, series
+from app.store.artifacts import Artifact, Unusable
+from app.store.tables import ForecastRow, SeriesRow
 from app.times import now
 
-Member = tuple[int, str]
-"""A benchmark, and one of its models."""
 DRIVERS_LISTED = 8
 DELETED = "The series was deleted while its forecast was being made."
 
 
-@dataclass(frozen=True, eq=False)
-class Order:
-    """All that one forecast needs, read at one moment."""
-
-    record: Record
-    recipe: Recipe
-    design: Design
-    weights: Mapping[Member, float]
-    reference: Member
-    checksums: Mapping[Member, str | None]
-    errors: Table
-    reference_errors: Table
-    scores: Mapping[str, Any]
+class NotFittedYet(Unavailable):
+    """Under a paper's protocol, the serving model is fitted only when a forecast asks for it."""
 
 
-def issue(runtime: Runtime, recipes: Mapping[int, Recipe]) -> dict[int, Record | Problem]:
-    """Each series' stored forecast, or why it has none."""
-    made: dict[int, Record | Problem] = {}
-    orders = []
-    with runtime.database.read() as connection:
-        for series_id, recipe in recipes.items():
+def create_forecasts(
+    runtime: Runtime, spec: Spec, chosen: Mapping[int, TrainedBy]
+) -> dict[int, ForecastRow | Problem]:
+    """By series id, its stored forecast or why it has none."""
+    rows: dict[int, ForecastRow | Problem] = {}
+    jobs, versions = {}, {}
+    with runtime.database.read() as session:
+        for key, trained_by in chosen.items():
             try:
-                orders.append(_order(connection, series_id, recipe))
+                if not (record := session.get(SeriesRow, key)) or not record.observations:
+                    raise NotFound(DELETED)
+                jobs[key] = load_job(session, record, spec.for_kind(record.kind), trained_by)
+                versions[key] = record.version
             except Problem as problem:
-                made[series_id] = problem
+                rows[key] = problem
 
-    rows = []
-    for order, answers in zip(orders, _answers(runtime, orders), strict=True):
-        if problems := _problems(runtime, order, answers):
-            made[order.record.id] = problems[0]
-        else:
-            rows.append(_row(order, answers))
-    if rows:
-        with runtime.database.write() as connection:
-            for row in rows:
-                exists = series.by_id(connection, row["series_id"])
-                made[row["series_id"]] = (
-                    forecasts.store(connection, row) if exists else NotFound(DELETED)
+    made = {}
+    for key, result in _run(runtime, jobs).items():
+        if isinstance(result, tuple):
+            made[key] = _row(key, versions[key], chosen[key], jobs[key], *result)
+        elif isinstance(result, NeedsRefit):
+            rows[key], *_ = [_refit(runtime, jobs[key].series, *fault) for fault in result.faults]
+        elif isinstance(result, Problem):
+            rows[key] = result
+    if made:
+        with runtime.database.write() as session:
+            for key, row in made.items():
+                rows[key] = (
+                    forecasts.add(session, row)
+                    if session.get(SeriesRow, key)
+                    else NotFound(DELETED)
                 )
-    return made
+    return rows
 
 
-def _order(connection: Connection, series_id: int, recipe: Recipe) -> Order:
-    if not (record := series.by_id(connection, series_id)) or not record.observations:
-        raise NotFound(DELETED)
-    design = newest_design(connection, record, recipe)
-    errors = past_errors(connection, record, recipe, design)
-    weights: dict[Member, float] = defaultdict(float)
-    scores = {}
-    for model, benchmark_id in recipe.benchmarks.items():
-        if recipe.tested:
-            scores = benchmarks.scores(connection, benchmark_id, record.name, model)[0].scores
-        for name, share in _shares(record, model, scores).items():
-            weights[benchmark_id, name] += share / len(recipe.benchmarks)
-
-    newest = max(recipe.benchmarks.values())
-    reference = (newest, reference_for(record.kind, design.horizon))
-    stored = {
-        each: forecasts.checksums(connection, each, record.kind, record.name)
-        for each in set(recipe.benchmarks.values())
-    }
-    return Order(
-        record,
-        recipe,
-        design,
-        weights,
-        reference,
-        {(each, name): stored[each].get(name) for each, name in [*weights, reference]},
-        errors,
-        past_errors(connection, record, replace(recipe, benchmarks={reference[1]: newest}), design),
-        scores if len(recipe.benchmarks) == 1 else {},
+def load_job(session: Session, record: SeriesRow, spec: Spec, trained_by: TrainedBy) -> ForecastJob:
+    """With the whole history, since a model may look back as far as it did in testing."""
+    reference = {spec.reference: max(trained_by.values())}
+    own, baseline = (
+        load_forecaster(session, record, spec, each) for each in (trained_by, reference)
     )
+    return ForecastJob(series.load(session, record), spec, own, baseline)
 
 
-def _shares(record: Record, model: str, scores: Mapping[str, Any]) -> Mapping[str, float]:
-    if model != AUTO:
-        return {model: 1.0}
-    weights = scores["settings"]["weights"] if scores else untested.auto_weights(record.kind)
-    return {name: weight for name, weight in weights.items() if weight}
+def load_forecaster(
+    session: Session, record: SeriesRow, spec: Spec, trained_by: TrainedBy
+) -> Forecaster:
+    components, tables, scores, share = [], [], {}, 1 / len(trained_by)
+    for model, benchmark_id in trained_by.items():
+        if result := forecasts.result(session, benchmark_id, record.id, model):
+            if not result.predictions:
+                raise NotFound(
+                    f"Benchmark {benchmark_id} was superseded and pruned. Use a newer one."
+                )
+            tables.append(from_bytes(result.predictions))
+            scores = result.scores
+        weights = {model: 1.0}
+        if lookup(model).components:
+            weights = (
+                scores["settings"]["weights"]
+                if result
+                else Blend.named(model).untrained_weights(spec)
+            )
+        trains = any(lookup(name).trains for name in weights)
+        artifacts = forecasts.checksums(session, benchmark_id, spec, record.name) if trains else {}
+        components += [
+            Component(name, share * weight, benchmark_id, artifacts.get(name))
+            for name, weight in weights.items()
+            if weight
+        ]
+    if len(tables) > 1:  # An average has errors of its own, and no score.
+        return Forecaster([*trained_by], components, averaged([share] * len(tables), tables))
+    return Forecaster([*trained_by], components, tables[0] if tables else None, scores)
 
 
-def _answers(runtime: Runtime, orders: list[Order]) -> list[dict[Member, Answer]]:
-    """A member that has no artifact yet has no answer."""
-    groups: dict[tuple[int, int, str], dict[str, str | None]] = defaultdict(dict)
-    for at, order in enumerate(orders):
-        for (benchmark_id, name), checksum in order.checksums.items():
-            if checksum or not specs()[name].trains:
-                groups[at, benchmark_id, role_of(name)][name] = checksum
-    questions = [
-        Question(
-            orders[at].design.series, orders[at].recipe.protocol, orders[at].design.horizon, models
+def _run(runtime: Runtime, jobs: Mapping[int, ForecastJob]) -> dict[int, Result]:
+    """On a worker of each role that a job needs. Rules alone are quicker to run here."""
+    results: dict[int, Result] = dict(jobs)
+    for role in (*get_args(Role), None):
+        due = {
+            k: job
+            for k, job in results.items()
+            if isinstance(job, ForecastJob) and job.waiting_for(role)
+        }
+        if not due:
+            continue
+        run: Callable[..., list[Result] | NotLoaded] = inference.run
+        if role:
+            runtime.cluster.loop.start()  # A single command starts its workers only now.
+            run = partial(runtime.cluster.call, runtime.cluster.server_for(role), run)
+        artifacts: dict[str, Artifact | str] = {}
+        while isinstance(reply := run([*due.values()], role, artifacts), NotLoaded):
+            artifacts |= {each: _read_artifact(runtime, each) for each in reply.checksums}
+        results |= zip(due, reply, strict=True)
+    return results
+
+
+def _read_artifact(runtime: Runtime, checksum: str) -> Artifact | str:
+    try:
+        return runtime.artifacts.read(checksum)
+    except Unusable as fault:
+        return str(fault)
+
+
+def _refit(runtime: Runtime, own: Series, component: Component, fault: str | None) -> Unavailable:
+    """Queue a refit from the benchmark's frozen data, and say so."""
+    model = component.model
+    task = Task(model, own.target.kind, None if lookup(model).training == "global" else own.name)
+    with runtime.database.write() as session:
+        error = request_refit(session, component.benchmark, task)
+    runtime.wake()
+    if error:
+        return Unavailable(f"{model} could not be retrained, and is being tried again: {error}")
+    if fault:
+        return Unavailable(
+            f"The {model} artifact {fault}. It is being retrained: try again shortly."
         )
-        for (at, _, _), models in groups.items()
+    return NotFittedYet(f"{model} is being fitted on all the data. Try again shortly.")
+
+
+def _row(
+    series_id: int,
+    version: int,
+    trained_by: TrainedBy,
+    job: ForecastJob,
+    forecast: Forecast,
+    drivers: Drivers,
+) -> ForecastRow:
+    weights: dict[str, float] = defaultdict(float)
+    for each in job.forecaster.components:
+        weights[each.model] += each.weight
+    largest = sorted(filter(drivers.get, drivers), key=lambda name: -abs(drivers[name]))[
+        :DRIVERS_LISTED
     ]
-    answers: list[dict[Member, Answer]] = [{} for _ in orders]
-    for (at, benchmark_id, _), reply in zip(groups, serving.ask(runtime, questions), strict=True):
-        answers[at] |= {(benchmark_id, name): answer for name, answer in reply.items()}
-    return answers
-
-
-def _problems(runtime: Runtime, order: Order, answers: Mapping[Member, Answer]) -> list[Problem]:
-    problems: list[Problem] = []
-    for member in order.checksums:
-        answer = answers.get(member, Answer(unusable=True))
-        if answer.unusable:
-            problems.append(serving.retrain(runtime, *member, order.design.series, answer.error))
-        elif answer.error:
-            problems.append(Unavailable(f"{member[1]} could not forecast: {answer.error}"))
-    return problems
-
-
-def _row(order: Order, answers: Mapping[Member, Answer]) -> dict[str, Any]:
-    design, origin = order.design, order.design.origins[-1:]
-    growths = np.array([[answers[member].growth] for member in order.weights])
-    growth = average(np.array(list(order.weights.values())), growths)
-    forecast, baseline = float(growth[0]), answers[order.reference].growth
-    regime: dict[str, Any] = {
-        "as_of": int(origin[0]),
-        "scale": float(design.scale[-1]),
-        "previous": float(design.history.mended.growth(origin, design.horizon)[0]),
+    scores = job.forecaster.scores
+    details = {
+        "components": weights,
+        "drivers": [{"feature": name, "effect_bps": 1e4 * drivers[name]} for name in largest],
+        "skill": None if scores.get("verdict") == "erratic data" else scores.get("skill"),
+        "verdict": scores.get("verdict"),
+        "borrowed": job.forecaster.past is None,
     }
-    row: dict[str, Any] = {
-        "series_id": order.record.id,
-        "version": order.record.version,
-        "model": order.recipe.model,
-        "trained_by": order.recipe.trained_by,
-        "protocol": order.recipe.protocol,
-        "horizon_hours": order.recipe.horizon_hours,
-        "issued": now(),
-        "last": float(design.last[-1]),
-        "forecast": forecast,
-        "baseline": baseline,
-        "reference": order.reference[1],
-        "expected": means(design, origin, growth[None], [order.recipe.benchmarks]).item(),
-        "details": _details(order, answers),
-        **regime,
-    }
-    for prefix, centre, errors in (
-        ("", forecast, order.errors),
-        ("baseline_", baseline, order.reference_errors),
-    ):
-        bounds = interval(errors, forecast=centre, level=DEFAULT_LEVEL, **regime)
-        row[f"{prefix}lower"], row[f"{prefix}upper"] = bounds
-    return row
-
-
-def _details(order: Order, answers: Mapping[Member, Answer]) -> dict[str, Any]:
-    components: Counter[str] = Counter()
-    effects: Counter[str] = Counter()
-    for member, weight in order.weights.items():
-        components.update({member[1]: weight})
-        effects.update({name: weight * each for name, each in answers[member].drivers.items()})
-    largest = sorted(effects, key=lambda name: -abs(effects[name]))[:DRIVERS_LISTED]
-    verdict = order.scores.get("verdict")
-    return {
-        "components": components,
-        "drivers": [{"feature": n, "effect_bps": 1e4 * effects[n]} for n in largest if effects[n]],
-        "skill": None if verdict == "erratic data" else order.scores.get("skill"),
-        "verdict": verdict,
-    }
+    return ForecastRow(
+        series_id=series_id,
+        version=version,
+        spec=job.spec,
+        model=",".join(trained_by),
+        trained_by=",".join(map(str, trained_by.values())),
+        reference=job.spec.reference,
+        issued=now(),
+        forecast=forecast,
+        details=details,
+    )

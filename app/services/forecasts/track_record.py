@@ -2,130 +2,130 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
-from sqlalchemy import Connection
+from sqlalchemy.orm import Session
 
-from app.forecasting.arrays import finite
-from app.forecasting.data.series import Kind, grown
+from app.forecasting.arrays import Floats, finite
+from app.forecasting.data.series import grown
 from app.forecasting.evaluation.metrics import covers, error_ratio
 from app.forecasting.events.history import History
-from app.forecasting.models.registry import reference_for
-from app.schemas.forecasts import LiveScore, Served, TrackRecord
-from app.services.forecasts.choose_models import members_named
+from app.forecasting.targets import Kind
+from app.schemas.forecasts import LiveScore, ServedForecast, TrackRecord
+from app.services.forecasts.choose_models import model_names
 from app.services.runtime import Runtime
 from app.services.series.lookup import require
 from app.store import forecasts
-from app.store.database import Record
-from app.times import DAY, HOUR
+from app.store.tables import ForecastRow, Unscored
 
 
 def track_record(
     runtime: Runtime, kind: Kind, name: str, model: str | None, limit: int
 ) -> TrackRecord:
-    with runtime.database.read() as connection:
-        record = require(connection, kind, name)
-        served = forecasts.served(connection, record.id)
-    named = model and ",".join(members_named(model))
+    with runtime.database.read() as session:
+        record = require(session, kind, name)
+        served = forecasts.served(session, record.id)
+    named = model and ",".join(model_names(model))
     wanted = [each for each in served if named in (None, each.model)]
     return TrackRecord(
         name=record.name,
         simulated=record.simulated,
-        reference=reference_for(kind, DAY),
+        reference=record.target.reference,
         rows=live_scores(wanted),
         items=[_as_prices(each) for each in wanted[-limit:]],
     )
 
 
-def live_scores(served: Iterable[Record]) -> list[LiveScore]:
+def live_scores(served: Iterable[ForecastRow]) -> list[LiveScore]:
     groups = defaultdict(list)
     for each in served:
-        groups[each.model, each.horizon_hours, each.reference].append(each)
-    return [_score(rows) for _, rows in sorted(groups.items())]
+        groups[each.model, each.spec.horizon, each.reference].append(each)
+    return [_score(groups[key]) for key in sorted(groups)]
 
 
-def record_outcomes(connection: Connection, series_id: int, history: History) -> None:
+def record_outcomes(session: Session, series_id: int, history: History) -> None:
     """Fill in what happened after each served forecast, or correct it."""
     by_horizon = defaultdict(list)
-    # What came of forecasts from before the first row stands: no stored row contradicts it.
-    for each in forecasts.outcomes(connection, series_id, int(history.series.times[0])):
-        by_horizon[each.horizon_hours * HOUR].append(each)
-    changed = [
-        outcome
-        for horizon, served in by_horizon.items()
-        for row, outcome in zip(served, _outcomes(history, horizon, served), strict=True)
-        if any(getattr(row, name) != value for name, value in outcome.items())
-    ]
-    forecasts.set_outcomes(connection, changed)
+    # The outcome of a forecast from before the first row stands: no stored row contradicts it.
+    for each in forecasts.since(session, series_id, int(history.series.times[0])):
+        by_horizon[each.spec.horizon].append(each)
+    for horizon, rows in by_horizon.items():
+        origins = np.array([each.forecast.as_of for each in rows])
+        actual, _ = history.cleaned.outcomes(origins, horizon)
+        observed = np.where(
+            np.isnan(actual), np.nan, np.exp(history.real.log_at(origins + horizon))
+        )
+        misread, previous = (
+            history.misread(origins, horizon),
+            history.cleaned.growth(origins, horizon),
+        )
+        for at, price in enumerate(np.exp(history.series.log_at(origins)).tolist()):
+            row = rows[at]
+            moved = not math.isclose(price, row.forecast.price, rel_tol=1e-9)
+            # The same growth at another level is a corrected scale, and the forecast still stands.
+            if moved and math.isclose(previous[at], row.forecast.previous, abs_tol=1e-12):
+                row.forecast, moved = replace(row.forecast, price=price), False
+            outcome = finite(actual[at]), finite(observed[at])
+            unscored: Unscored | None = (
+                "bad_reading" if misread[at] else "corrected" if moved else None
+            )
+            if (*outcome, unscored) != (row.actual, row.observed, row.unscored):
+                (row.actual, row.observed), row.unscored = outcome, unscored
 
 
-def _outcomes(history: History, horizon: int, served: Sequence[Record]) -> Iterator[dict[str, Any]]:
-    origins = np.array([each.as_of for each in served])
-    targets = origins + horizon
-    actual, _ = history.mended.outcomes(origins, horizon)
-    observed = np.where(np.isnan(actual), np.nan, np.exp(history.real.log_at(targets)))
-    misread = history.misread(origins, horizon)
-    prices, previous = (
-        np.exp(history.series.log_at(origins)),
-        history.mended.growth(origins, horizon),
-    )
-    for at, row in enumerate(served):
-        moved = not math.isclose(prices[at], row.last, rel_tol=1e-9)
-        # The same growth at another level is a corrected scale, and the forecast still stands.
-        rescaled = moved and math.isclose(previous[at], row.previous, abs_tol=1e-12)
-        corrected = "corrected" if moved and not rescaled else None
-        yield {
-            "id": row.id,
-            "last": float(prices[at]) if rescaled else row.last,
-            "actual": finite(actual[at]),
-            "observed": finite(observed[at]),
-            "unscored": "bad_reading" if misread[at] else corrected,
-        }
-
-
-def _unscored(row: Record) -> str | None:
+def _unscored(row: ForecastRow) -> Unscored | None:
     # A candle carries its opening time, so its close is known one candle later.
-    known_at = row.as_of + row.horizon_hours * HOUR + (row.kind == "coin") * (row.spacing or 0)
-    return "late" if row.issued >= known_at else row.unscored
+    delay = 0 if row.spec.target.is_yield else row.series.spacing or 0
+    return "late" if row.issued >= row.forecast.as_of + row.spec.horizon + delay else row.unscored
 
 
-def _score(served: list[Record]) -> LiveScore:
+def _score(served: list[ForecastRow]) -> LiveScore:
     fair = [each for each in served if not _unscored(each)]
     scored = [each for each in fair if each.actual is not None]
-    counts = LiveScore(
+    score = LiveScore(
         model=served[0].model,
-        horizon_hours=served[0].horizon_hours,
+        horizon_hours=served[0].spec.horizon_hours,
         reference=served[0].reference,
         scored=len(scored),
         pending=len(fair) - len(scored),
         unscored=len(served) - len(fair),
     )
-    if not scored:
-        return counts
-    names = ("actual", "forecast", "lower", "upper", "baseline", "baseline_lower", "baseline_upper")
-    actual, forecast, lower, upper, baseline, *around = (
-        np.array([getattr(each, name) for each in scored]) for name in names
-    )
-    mae, baseline_mae = (1e4 * float(np.abs(each - actual).mean()) for each in (forecast, baseline))
-    return counts.model_copy(
-        update={
-            "mae": mae,
-            "baseline_mae": baseline_mae,
-            "skill": 1 - float(error_ratio(mae, baseline_mae)),
-            "coverage": float(covers(lower, upper, actual).mean()),
-            "baseline_coverage": float(covers(around[0], around[1], actual).mean()),
-        }
-    )
+    if scored:
+        actual, made = (
+            np.array([each.actual for each in scored]),
+            [each.forecast for each in scored],
+        )
+        score.mae, score.coverage = _errors(actual, [(f.median, f.lower, f.upper) for f in made])
+        score.baseline_mae, score.baseline_coverage = _errors(
+            actual, [(f.baseline, f.baseline_lower, f.baseline_upper) for f in made]
+        )
+        score.skill = 1 - float(error_ratio(score.mae, score.baseline_mae))
+    return score
 
 
-def _as_prices(row: Record) -> Served:
-    names = ("forecast", "lower", "upper", "baseline")
-    prices = {name: finite(grown(row.last, getattr(row, name))) for name in names}
-    outcome = {
-        "target_time": row.as_of + row.horizon_hours * HOUR,
-        "actual": row.observed,
-        "unscored": _unscored(row),
+def _errors(actual: Floats, made: list[tuple[float, float, float]]) -> tuple[float, float]:
+    """The mean absolute error in basis points, and the intervals' coverage."""
+    median, lower, upper = np.transpose(made)
+    return 1e4 * float(np.abs(median - actual).mean()), float(covers(lower, upper, actual).mean())
+
+
+def _as_prices(row: ForecastRow) -> ServedForecast:
+    own = row.forecast
+    growths = {
+        "forecast": own.median,
+        "lower": own.lower,
+        "upper": own.upper,
+        "baseline": own.baseline,
     }
-    return Served.model_validate(row._asdict() | prices | outcome)
+    return ServedForecast.of(
+        row,
+        horizon_hours=row.spec.horizon_hours,
+        as_of=own.as_of,
+        target_time=own.as_of + row.spec.horizon,
+        last=own.price,
+        actual=row.observed,
+        unscored=_unscored(row),
+        **{name: finite(grown(own.price, growth)) for name, growth in growths.items()},
+    )

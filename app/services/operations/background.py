@@ -7,12 +7,12 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from app.compute.scheduling.coordinator import Coordinator
 from app.loop import Loop
-from app.services.benchmarks import finish as scoring
+from app.services.benchmarks.finish import finish_drained
 from app.services.benchmarks.submit import freeze_waiting
 from app.services.operations import schedule
-from app.services.operations.preload import Warmer
+from app.services.operations.preload import Preloader
 from app.services.runtime import Runtime
-from app.services.series import save as derived
+from app.services.series.save import upgrade_summaries
 from app.services.syncs.threads import SyncThreads
 from app.settings import Settings
 from app.store import ledger
@@ -27,7 +27,7 @@ def _opened(settings: Settings) -> Runtime:
     runtime = Runtime(settings)
     runtime.database.migrate()
     runtime.artifacts.prepare()
-    derived.upgrade(runtime)
+    upgrade_summaries(runtime)
     return runtime
 
 
@@ -53,20 +53,20 @@ def running(settings: Settings, *, on_demand: bool = False) -> Iterator[Runtime]
             runtime.wake()
 
     # Each loop is woken when it has work; the seconds bound the wait for another replica's.
-    steps = (_start_workers, freeze_waiting, scoring.finish_drained)
-    upkeep = Loop("benchmarks", as_leader(*steps), seconds=1)
+    steps = (_start_workers, freeze_waiting, finish_drained)
+    benchmarks = Loop("benchmarks", as_leader(*steps), seconds=1)
     parts = (runtime.database, runtime.artifacts, runtime.cluster, runtime.lease)
-    coordinator = Coordinator(settings, *parts, on_idle=upkeep.wake).loop
+    coordinator = Coordinator(settings, *parts, on_idle=benchmarks.wake).loop
     runtime.cluster.on_change = coordinator.wake
     syncs = SyncThreads()
     runtime.loops += [
-        upkeep,
+        benchmarks,
         coordinator,
-        Loop("syncs", as_leader(syncs.tend), seconds=1),
+        Loop("syncs", as_leader(syncs.start_queued), seconds=1),
         Loop("lease", renew_lease, seconds=1),
     ]
     if not on_demand:
-        runtime.loops.append(Loop("warming", Warmer(runtime).warm, seconds=1))
+        runtime.loops.append(Loop("preload", Preloader(runtime).step, seconds=1))
         runtime.loops.append(Loop("schedule", as_leader(schedule.run_due), seconds=1))
         runtime.cluster.loop.start()
         runtime.wake()
@@ -86,6 +86,6 @@ def running(settings: Settings, *, on_demand: bool = False) -> Iterator[Runtime]
 
 def _start_workers(runtime: Runtime) -> None:
     if not runtime.cluster.connected:
-        with runtime.database.read() as connection:
-            if ledger.open_stages(connection):
+        with runtime.database.read() as session:
+            if ledger.open_stages(session):
                 runtime.cluster.loop.start()

@@ -12,14 +12,16 @@ from hashlib import file_digest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlalchemy import URL, Connection
+from sqlalchemy import URL
 from sqlalchemy.exc import DBAPIError
+from sqlalchemy.orm import Session
 
 from app.errors import Conflict, Invalid, NotFound, Unavailable
 from app.settings import Settings
 from app.store import benchmarks, retention, series
 from app.store.artifacts import Artifacts, Unusable
-from app.store.database import Database, copy_rows, is_outdated
+from app.store.database import Database, is_outdated
+from app.store.transfer import copy_rows
 
 DATABASE, CHECKSUM, ARTIFACTS = "curvecast.db", "curvecast.db.sha256", "models_store"
 
@@ -39,8 +41,8 @@ def create(settings: Settings, folder: Path) -> Copied:
     with _configured(settings) as source, _explaining_disk(folder):
         if not source.exists:
             raise NotFound("There is no database to back up. Check CURVECAST_DATABASE_URL.")
-        with source.explaining(), source.read() as connection:
-            if is_outdated(connection):
+        with source.explaining(), source.read() as session:
+            if is_outdated(session):
                 raise Conflict(
                     "The database is empty, or from an earlier Curvecast. Back it up with the "
                     "version that wrote it."
@@ -72,24 +74,26 @@ def restore(settings: Settings, folder: Path) -> Copied:
             return _copy(source, target, Artifacts(folder / ARTIFACTS), store)
 
 
-def _copy(source: Database, target: Database, held: Artifacts, store: Artifacts) -> Copied:
-    with source.read() as rows, target.write() as written:
-        if _holds_data(written):
+def _copy(
+    source: Database, target: Database, source_store: Artifacts, target_store: Artifacts
+) -> Copied:
+    with source.read() as reading, target.write() as writing:
+        if _holds_data(writing):
             raise Conflict(
                 "The database holds data already. Set CURVECAST_DATABASE_URL to an empty one."
             )
-        copy_rows(rows, written)
-        checksums, unusable = retention.artifact_checksums(written), 0
+        copy_rows(reading, writing)
+        checksums, unusable = retention.artifact_checksums(writing), 0
         for checksum in checksums:
             try:
-                store.copy_from(held, checksum)
+                target_store.copy_from(source_store, checksum)
             except Unusable:
                 unusable += 1
-        return Copied(series.count(written), len(checksums) - unusable, unusable)
+        return Copied(series.count(writing), len(checksums) - unusable, unusable)
 
 
-def _holds_data(connection: Connection) -> bool:
-    return bool(series.count(connection) or benchmarks.newest(connection, 1, None))
+def _holds_data(session: Session) -> bool:
+    return bool(series.count(session) or benchmarks.newest(session, 1, None))
 
 
 def _configured(settings: Settings) -> closing[Database]:
@@ -109,7 +113,7 @@ def _explaining_disk(folder: Path) -> Iterator[None]:
         yield
     except (OSError, DBAPIError) as error:
         cause = str(getattr(error, "orig", error)).partition("\n")[0]
-        raise Unavailable(f"Copying {folder} failed: {cause}. Mend that, and try again.") from None
+        raise Unavailable(f"Copying {folder} failed: {cause}. Fix that, and try again.") from None
 
 
 def _checksum(file: Path) -> str:

@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 from prometheus_client import REGISTRY, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 
 from app import __version__
-from app.compute.roles import ROLES
 from app.errors import Unavailable
+from app.forecasting.models.registry import Role
 from app.schemas.operations import Readiness
 from app.services.forecasts.track_record import live_scores
 from app.services.runtime import Runtime
@@ -44,13 +44,13 @@ class SharedState:
     runtime: Runtime
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        with self.runtime.database.read() as connection:
-            queue, active = ledger.queue_length(connection), benchmarks.active(connection)
-            records = [each for each in series.listed(connection) if each.observations]
-            served = [each for each in forecasts.served(connection) if not each.simulated]
+        with self.runtime.database.read() as session:
+            queue, active = ledger.queue_length(session), benchmarks.active(session)
+            records = series.listed(session)
+            served = [each for each in forecasts.served(session) if not each.series.simulated]
         workers = Counter((each.label,) for each in self.runtime.cluster.workers)
-        ages = {(each.kind, each.name): (now() - each.last) / SECOND for each in records}
-        waiting = {(role,): queue.get(role, 0) for role in ROLES}
+        ages = {(r.kind, r.name): (now() - r.last_time) / SECOND for r in records if r.last_time}
+        waiting = {(role,): queue.get(role, 0) for role in get_args(Role)}
         yield _gauge("queue_tasks", "Tasks waiting or running", "role", waiting)
         yield _gauge("active_benchmarks", "Benchmarks queued or running", "", {(): len(active)})
         yield _gauge("workers", "Worker processes", "duty", workers)

@@ -3,30 +3,29 @@
 from contextlib import suppress
 
 from app.compute.roles import Worker
-from app.compute.scheduling.plan import role_of
 from app.compute.worker import inference
 from app.errors import Unavailable
-from app.forecasting.models.registry import specs
+from app.forecasting.models.registry import all_models, lookup
 from app.services.runtime import Runtime
 from app.store import forecasts
 
 
-class Warmer:
+class Preloader:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._seen: tuple[set[str], list[Worker]] | None = None
 
-    def warm(self) -> None:
+    def step(self) -> None:
         cluster, database = self._runtime.cluster, self._runtime.database
         servers = [each for each in cluster.workers if not each.trains]
-        with database.read() as connection:
-            models = forecasts.models_with_artifacts(connection) & specs().keys()
+        with database.read() as session:
+            models = forecasts.models_with_artifacts(session) & all_models().keys()
         for name in models:
-            cluster.want(role_of(name))
+            cluster.want(lookup(name).role)
         if (state := (models, servers)) == self._seen:
             return
         for worker in servers:
             with suppress(Unavailable):  # A forecast will then say what is wrong.
-                own = [name for name in models if role_of(name) == worker.role]
-                cluster.call(worker, inference.warm, own)
+                own = [name for name in models if lookup(name).role == worker.role]
+                cluster.call(worker, inference.preload, own)
         self._seen = state

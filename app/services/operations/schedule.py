@@ -3,73 +3,75 @@
 from typing import get_args
 
 import structlog
-from sqlalchemy import Connection
+from sqlalchemy.orm import Session
 
 from app.errors import Problem
-from app.forecasting.data.series import Kind
+from app.forecasting.targets import Kind
 from app.schemas.benchmarks import BenchmarkRequest
 from app.schemas.operations import Schedule, ScheduleChange
-from app.services.benchmarks import submit as queueing
+from app.services.benchmarks.submit import queue_benchmark
 from app.services.runtime import Runtime
+from app.services.series.lookup import real_or_simulated
 from app.store import benchmarks, series
-from app.store.database import Record, change_service, service_state
+from app.store.database import service_state
+from app.store.tables import ServiceRow
 from app.times import HOUR, now
 
 log = structlog.get_logger()
 
 
 def read(runtime: Runtime) -> Schedule:
-    with runtime.database.read() as connection:
-        state = service_state(connection)
+    with runtime.database.read() as session:
+        state = service_state(session)
     next_sync, next_retrain = _next_runs(state)
-    times = {"next_sync": next_sync, "next_retrain": next_retrain}
-    return Schedule.model_validate(state._asdict() | times)
+    return Schedule.of(state, next_sync=next_sync, next_retrain=next_retrain)
 
 
-def change(runtime: Runtime, asked: ScheduleChange) -> Schedule:
-    if values := asked.model_dump(exclude_unset=True):
-        with runtime.database.write() as connection:
-            change_service(connection, **values)
-        runtime.wake()
+def change(runtime: Runtime, request: ScheduleChange) -> Schedule:
+    with runtime.database.write() as session:
+        for name, hours in request.model_dump(exclude_unset=True).items():
+            setattr(service_state(session), name, hours)
+    runtime.wake()
     return read(runtime)
 
 
 def run_due(runtime: Runtime) -> None:
-    with runtime.database.read() as connection:
-        if not any(_due(service_state(connection))):
+    with runtime.database.read() as session:
+        if not any(_due(service_state(session))):
             return
-    with runtime.database.write() as connection:
-        sync, retrain = _due(service_state(connection))
+    with runtime.database.write() as session:
+        sync, retrain = _due(state := service_state(session))
         if sync:
-            change_service(connection, synced=now())
-            for record in series.listed(connection):
+            state.synced = now()
+            for record in series.listed(session):
                 if record.listing:
-                    series.queue_sync(connection, record, now())
+                    series.queue_sync(record, record.listing)
         if retrain:
-            change_service(connection, retrained=now())
+            state.retrained = now()
             for kind in get_args(Kind):
                 try:
-                    if names := _to_retrain(connection, kind):
-                        asked = BenchmarkRequest.model_validate({f"{kind}s": names})
-                        queueing.queue(connection, asked, scheduled=True)
+                    with session.begin_nested():
+                        _retrain(session, kind)
                 except Problem as problem:
                     log.error("scheduled retraining was refused", reason=str(problem))
     runtime.wake()
 
 
-def _to_retrain(connection: Connection, kind: Kind) -> list[str]:
+def _retrain(session: Session, kind: Kind) -> None:
     """The synced series and, so that the leaderboard keeps them, the benchmarked uploads."""
-    real = [each for each in series.listed(connection, kind) if not each.simulated]
-    if not (synced := {each.name for each in real if each.listing and each.succeeded}):
-        return []
-    wanted = synced | benchmarks.names_benchmarked(connection, kind)
-    return [each.name for each in real if each.observations and each.name in wanted]
+    records = real_or_simulated(series.listed(session, kind))  # A simulated one is never synced.
+    synced = {each.name for each in records if each.listing and each.sync and each.sync.succeeded}
+    wanted = synced and synced | benchmarks.names_benchmarked(session, kind)
+    if names := [each.name for each in records if each.observations and each.name in wanted]:
+        queue_benchmark(
+            session, BenchmarkRequest.model_validate({f"{kind}s": names}), scheduled=True
+        )
 
 
-def _next_runs(state: Record) -> list[int | None]:
+def _next_runs(state: ServiceRow) -> list[int | None]:
     runs = ((state.synced, state.sync_every_hours), (state.retrained, state.retrain_every_hours))
     return [last + int(hours * HOUR) if hours else None for last, hours in runs]
 
 
-def _due(state: Record) -> list[bool]:
+def _due(state: ServiceRow) -> list[bool]:
     return [time is not None and time <= now() for time in _next_runs(state)]

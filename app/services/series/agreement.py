@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from app.forecasting.arrays import Floats, Ints
-from app.forecasting.data.series import Kind, Series
+from app.forecasting.data.series import Series
+from app.forecasting.targets import Kind, Target
 from app.times import DAY, YEAR, iso
 
 MIN_ROWS = 3
@@ -43,57 +44,57 @@ class Disagreement:
         return f"{self.given:.9g} at {iso(self.time)}, where about {self.stored:.9g} is stored"
 
 
-def disagreement(stored: pd.DataFrame, new: pd.DataFrame, kind: Kind) -> Disagreement | None:
+def disagreement(stored: pd.DataFrame, new: pd.DataFrame, target: Target) -> Disagreement | None:
     if stored.empty or new.empty:
         return None
-    held, given = (Series.from_frame("", kind, each) for each in (stored, new))
-    rescaled = _find_rescaling(held, given)
-    time = _find_zigzag(held, given) if rescaled is None else rescaled
+    old, given = (Series.from_frame("", target, each) for each in (stored, new))
+    rescaled = _find_rescaling(old, given)
+    time = _find_zigzag(old, given) if rescaled is None else rescaled
     if time is None:
         return None
-    old, value = (each.values[np.abs(each.times - time).argmin()] for each in (held, given))
-    return Disagreement(time, old, value, in_scale=rescaled is not None)
+    before, value = (each.values[np.abs(each.times - time).argmin()] for each in (old, given))
+    return Disagreement(time, before, value, in_scale=rescaled is not None)
 
 
-def _find_rescaling(held: Series, given: Series) -> int | None:
+def _find_rescaling(old: Series, given: Series) -> int | None:
     """The new time nearest to the stored ones, if no two rows near it have the same scale."""
-    nearest = np.searchsorted((held.times[1:] + held.times[:-1]) // 2, given.times)
-    rows = np.argsort(np.abs(held.times[nearest] - given.times), kind="stable")[:NEIGHBOURS, None]
-    around = (nearest[rows] + np.arange(1 - NEIGHBOURS, NEIGHBOURS)).clip(0, len(held.times) - 1)
-    apart = np.abs(np.log(given.values[rows]) - np.log(held.values[around]))
-    years = np.abs(given.times[rows] - held.times[around]) / YEAR
-    growth = PLAUSIBLE_YEARLY_LOG_MOVE[held.kind] * np.sqrt(years)
+    nearest = np.searchsorted((old.times[1:] + old.times[:-1]) // 2, given.times)
+    rows = np.argsort(np.abs(old.times[nearest] - given.times), kind="stable")[:NEIGHBOURS, None]
+    around = (nearest[rows] + np.arange(1 - NEIGHBOURS, NEIGHBOURS)).clip(0, len(old.times) - 1)
+    apart = np.abs(np.log(given.values[rows]) - np.log(old.values[around]))
+    years = np.abs(given.times[rows] - old.times[around]) / YEAR
+    growth = PLAUSIBLE_YEARLY_LOG_MOVE[old.target.kind] * np.sqrt(years)
     rescaled = apart > np.log(PLAUSIBLE_FACTOR) + growth
-    if held.kind == "pool":  # A pool can collapse, but hardly by just a power of ten.
+    if old.target.is_yield:  # A pool can collapse, but hardly by just a power of ten.
         from_power = np.abs(apart - np.log(10) * np.round(apart / np.log(10)))
         rescaled &= (from_power < 0.1 + growth) | (apart > np.log(LARGEST_POOL_EVENT))
     return int(given.times[rows[0, 0]]) if rescaled.all() else None
 
 
-def _find_zigzag(held: Series, given: Series) -> int | None:
+def _find_zigzag(old: Series, given: Series) -> int | None:
     """A new time amid runs that are mostly detours. A run is consecutive rows of one set."""
-    if min(len(held.times), len(given.times)) < MIN_ROWS:
+    if min(len(old.times), len(given.times)) < MIN_ROWS:
         return None
-    held, given = _around(held, given), _around(given, held)
-    times = np.concatenate([held.times, given.times])
+    old, given = _around(old, given), _around(given, old)
+    times = np.concatenate([old.times, given.times])
     order = np.argsort(times, kind="stable")
-    switches = np.flatnonzero(np.diff(order >= len(held.times)))
+    switches = np.flatnonzero(np.diff(order >= len(old.times)))
     edges = order[np.stack([switches, switches + 1])]  # The rows on both sides of each switch.
-    values = np.concatenate([held.values, given.values])[edges]
+    values = np.concatenate([old.values, given.values])[edges]
     sizes = _detours(np.log(values[1]) - np.log(values[0]))  # One for each enclosed run.
     if not sizes.any():
         return None
 
     times = times[edges]
-    waits, rounding = times[1] - times[0], _rounding(values, held.kind).max(axis=0)
+    waits, rounding = times[1] - times[0], _rounding(values, old.target.kind).max(axis=0)
     waits, rounding = (np.maximum(each[:-1], each[1:]) for each in (waits, rounding))
-    window = min(len(sizes), WINDOW_RUNS[held.kind])
-    caution = 1 + 6 / window  # The fewer the runs, the more each must stand out.
-    detours = sizes > caution * (_tolerance(held, given, times[0, 1:], waits) + rounding)
+    window = min(len(sizes), WINDOW_RUNS[old.target.kind])
+    margin = 1 + 6 / window  # The fewer the runs, the more each must stand out.
+    detours = sizes > margin * (_tolerance(old, given, times[0, 1:], waits) + rounding)
     if window == 1:
         # It could be a bad reading or, with rows missing beside it, a loss and a recovery.
-        flush = waits[0] <= max(DAY, 3 * min(held.spacing, given.spacing))
-        detours &= flush and switches[1] - switches[0] >= MIN_ROWS
+        contiguous = waits[0] <= max(DAY, 3 * min(old.spacing, given.spacing))
+        detours &= contiguous and switches[1] - switches[0] >= MIN_ROWS
     counts = np.convolve(detours, np.ones(window), "valid")
     if counts.max() <= window / 2:
         return None
@@ -107,7 +108,7 @@ def _around(series: Series, other: Series) -> Series:
     first, last = np.searchsorted(series.times, other.times[[0, -1]])
     stride = (last - first) // MAX_ROWS + 1
     rows = slice(max(first - 2 * BLOCK_STEPS, 0), last + 2 * BLOCK_STEPS, stride)
-    return Series("", series.kind, series.times[rows], series.values[rows])
+    return Series("", series.target, series.times[rows], series.values[rows])
 
 
 def _detours(steps: Floats) -> Floats:
@@ -119,9 +120,9 @@ def _detours(steps: Floats) -> Floats:
     return np.where(opposite & (np.abs(steps[:-1] + steps[1:]) < leeway * smaller), smaller, 0)
 
 
-def _tolerance(held: Series, given: Series, times: Ints, waits: Ints) -> Floats:
+def _tolerance(old: Series, given: Series, times: Ints, waits: Ints) -> Floats:
     """How large a detour one series could make at each time, judged by the calmer set."""
-    both = (held, given)
+    both = (old, given)
     # A daily file may stamp a value at either end of its day.
     span = min(DAY, max(each.spacing for each in both))
     usual = [
@@ -133,7 +134,7 @@ def _tolerance(held: Series, given: Series, times: Ints, waits: Ints) -> Floats:
     moves = np.min(usual, axis=0) if usual else np.full(len(times), 2 * largest)
     if len(times) < MIN_STEPS:  # So few runs may be just an erratic spell in one of the sets.
         moves = np.maximum(moves, max(np.median(_reversals(np.diff(s.logs))) for s in both))
-    return moves + VENDOR_SPREAD[held.kind]
+    return moves + VENDOR_SPREAD[old.target.kind]
 
 
 def _usual_move(series: Series, span: int, times: Ints) -> Floats:

@@ -1,28 +1,47 @@
-"""Removing a range of a series' rows."""
+"""Correcting or deleting a series, or a range of its rows."""
 
 from datetime import UTC, datetime
 
-from app.forecasting.data.series import Kind
+from app.forecasting.targets import Kind
+from app.schemas.series import SeriesChange, SeriesDetail
 from app.schemas.uploads import Period, Removal
+from app.services.operations.retention import pruning
 from app.services.runtime import Runtime
-from app.services.series import merge as merging
-from app.services.series import upload as ingest
 from app.services.series.lookup import require
+from app.services.series.merge import without_range
+from app.services.series.read import detail
+from app.services.series.save import save
+from app.services.series.status import extent
 from app.services.syncs import coverage
 from app.store import series
+from app.store.database import invalidate_caches
 from app.times import to_time
 
 
-def remove_rows(runtime: Runtime, kind: Kind, name: str, period: Period) -> Removal:
+def change(runtime: Runtime, kind: Kind, name: str, request: SeriesChange) -> SeriesDetail:
+    if "denomination" in request.model_fields_set:
+        with runtime.database.write() as session:
+            require(session, kind, name).denomination = request.denomination
+            invalidate_caches(session)
+    return detail(runtime, kind, name)
+
+
+def delete_series(runtime: Runtime, kind: Kind, name: str) -> None:
+    """Its observations, artifacts and track record go. Leaderboards that it was in stay."""
+    with pruning(runtime) as session:
+        session.delete(require(session, kind, name))
+
+
+def delete_rows(runtime: Runtime, kind: Kind, name: str, period: Period) -> Removal:
     """A series with no rows left keeps its track record, and is free to take any source."""
     start = to_time(period.start or datetime.min.replace(tzinfo=UTC))
     end = to_time(period.end or datetime.max.replace(tzinfo=UTC))
-    with runtime.database.write() as connection:
-        record = require(connection, kind, name)
-        merged = merging.remove(series.observations(connection, record.id), start, end)
+    with runtime.database.write() as session:
+        record = require(session, kind, name)
+        merged = without_range(series.observations(session, record.id), start, end)
         if merged.removed and merged.frame.empty:
-            coverage.unbind(connection, record)
+            coverage.forget_source(record)
         elif merged.removed:
-            coverage.note_removal(connection, record, start, end)
-        ingest.save(connection, require(connection, kind, name), merged)
-    return Removal(name=record.name, removed=merged.removed, **ingest.extent(merged.frame))
+            coverage.note_removal(record, start, end)
+        save(session, record, merged)
+    return Removal(removed=merged.removed, **extent(record))

@@ -1,14 +1,14 @@
-"""The names of pools and coins. They ignore letter case, and never become file paths."""
+"""Finding pools and coins. Their names ignore letter case, and never become file paths."""
 
 import unicodedata
 from collections.abc import Sequence
 
-from sqlalchemy import Connection
+from sqlalchemy.orm import Session
 
 from app.errors import Invalid, NotFound
-from app.forecasting.data.series import Kind
+from app.forecasting.targets import Kind
 from app.store import series
-from app.store.database import Record
+from app.store.tables import SeriesRow
 
 MAX_LENGTH = 100
 LISTED = 50
@@ -30,12 +30,18 @@ def choices(names: Sequence[str]) -> str:
     return ", ".join(names[:LISTED]) + more
 
 
-def require(connection: Connection, kind: Kind, name: str) -> Record:
-    if record := series.find(connection, kind, normalised(name)):
+def require(session: Session, kind: Kind, name: str) -> SeriesRow:
+    if record := series.find(session, kind, normalised(name)):
         return record
-    known = [each.name for each in series.listed(connection, kind)]
+    known = [each.name for each in series.listed(session, kind)]
     existing = f"Choose from {choices(known)}, or add it" if known else "Add it"
     raise NotFound(
         f"There is no {kind} {name!r}. {existing} with POST /{kind}s/{{name}}/observations or "
         f"POST /{kind}s/{{name}}/sync."
     )
+
+
+def real_or_simulated(records: Sequence[SeriesRow]) -> list[SeriesRow]:
+    """Every real series that has rows or awaits them. With none, the simulated ones."""
+    usable = [each for each in records if each.observations or each.active_sync]
+    return [each for each in usable if not each.simulated] or usable

@@ -79,7 +79,7 @@ def swap(stored: pd.DataFrame, new: pd.DataFrame) -> Merged:
     return Merged(new, added, updated, 0 if added or updated or removed else None, removed)
 
 
-def remove(stored: pd.DataFrame, start: int, end: int) -> Merged:
+def without_range(stored: pd.DataFrame, start: int, end: int) -> Merged:
     """Without the rows from `start` to `end` inclusive, and any column that only they filled."""
     gone = stored["time"].between(start, end).to_numpy()
     if not gone.any():

@@ -1,63 +1,99 @@
-"""Everything that follows from a series' rows, brought up to date when they change."""
-
-from typing import Any
+"""Every change of a series' rows ends here, with all that follows from them."""
 
 import numpy as np
-import pandas as pd
-from sqlalchemy import Connection
+from sqlalchemy.orm import Session
 
+from app.errors import Conflict, TooLarge
 from app.forecasting.data.series import Series
 from app.forecasting.data.summary import summarise
 from app.forecasting.events.history import History
+from app.forecasting.targets import Kind
 from app.services.forecasts.track_record import record_outcomes
 from app.services.runtime import Runtime
-from app.sources import denominations
+from app.services.series.merge import Merged
+from app.sources import catalogue, denominations
 from app.store import benchmarks, parquet, series
-from app.store.database import Record, revise
+from app.store.database import invalidate_caches
+from app.store.tables import SeriesRow
 
+MAX_STORED_SERIES = 10_000
 REPLACED_SHARE = 0.05  # With more of its tested steps changed, a series counts as untested.
 
 
-def refresh(connection: Connection, record: Record, frame: pd.DataFrame, revised: bool) -> None:
-    """`frame` is the whole series, perhaps empty. `revised` if stored rows changed or went."""
-    whole = Series.from_frame(record.name, record.kind, frame)
-    facts: dict[str, Any] = {"first": None, "last": None, "spacing": None, "summary": {}}
-    if len(frame):
-        history, (first, last) = History.of(whole), whole.times[[0, -1]].tolist()
-        facts = {"first": first, "last": last, "spacing": whole.spacing}
-        facts["summary"] = summarise(history)
-        record_outcomes(connection, record.id, history)
-        if record.kind == "pool" and not record.denomination and not _is_current(record):
-            facts["denomination"] = denominations.infer(whole.name, whole.extras)
-    if revised and _was_replaced(connection, record.id, whole):
-        benchmarks.detach(connection, record.id)
-    version = record.version + 1
-    series.change(connection, record.id, observations=len(frame), version=version, **facts)
-    revise(connection)
+def find_or_create(session: Session, kind: Kind, name: str, simulated: bool) -> SeriesRow:
+    record = series.find(session, kind, name)
+    if record and record.version == 0 and not record.active_sync:
+        session.delete(record)  # All that a failed first sync left.
+        record = None
+    if record is None:
+        if series.count(session) >= MAX_STORED_SERIES:
+            raise TooLarge(f"There are {MAX_STORED_SERIES:,} series already. Delete some first.")
+        listed = None if simulated else catalogue.find(kind, name)
+        unit = listed.denomination if listed else None
+        session.add(
+            record := SeriesRow(kind=kind, name=name, simulated=simulated, denomination=unit)
+        )
+        session.flush()
+    if record.simulated != simulated:
+        held, given = ("simulated", "real") if record.simulated else ("real", "simulated")
+        raise Conflict(
+            f"The {kind} {name!r} is {held}, and cannot take {given} data. "
+            f"Use another name, such as {name}-{given}."
+        )
+    return record
 
 
-def upgrade(runtime: Runtime) -> None:
+def save(session: Session, record: SeriesRow, merged: Merged) -> None:
+    """Also saves whatever the caller has changed on `record`."""
+    if session.is_modified(record) or merged.first_change is not None:
+        invalidate_caches(session)
+    if merged.first_change is not None:
+        series.rewrite(session, record.id, merged.frame, merged.first_change)
+        whole = Series.from_frame(record.name, record.target, merged.frame)
+        _summarise(session, record, whole)
+        if (merged.updated or merged.removed) and _was_replaced(session, record.id, whole):
+            benchmarks.detach(session, record.id)
+
+
+def upgrade_summaries(runtime: Runtime) -> None:
     """Find the events of the series that an earlier release stored."""
-    with runtime.database.read() as connection:
+    with runtime.database.read() as session:
         outdated = [
-            r.id for r in series.listed(connection) if r.observations and not _is_current(r)
+            each.id
+            for each in series.listed(session)
+            if each.observations and not _has_events(each)
         ]
     for series_id in outdated:
-        with runtime.database.write() as connection:
-            if record := series.by_id(connection, series_id):
-                refresh(connection, record, series.observations(connection, series_id), False)
+        with runtime.database.write() as session:
+            if record := session.get(SeriesRow, series_id):
+                _summarise(session, record, series.load(session, record))
+                invalidate_caches(session)
 
 
-def _is_current(record: Record) -> bool:
+def _summarise(session: Session, record: SeriesRow, whole: Series) -> None:
+    record.version, record.observations = record.version + 1, len(whole.times)
+    if not record.observations:
+        record.first_time = record.last_time = record.spacing = None
+        record.summary = {}
+        return
+    if record.kind == "pool" and not record.denomination and not _has_events(record):
+        record.denomination = denominations.infer(whole.name, whole.extras)
+    history = History.of(whole)
+    record.first_time, record.last_time = whole.times[[0, -1]].tolist()
+    record.spacing, record.summary = whole.spacing, summarise(history)
+    record_outcomes(session, record.id, history)
+
+
+def _has_events(record: SeriesRow) -> bool:
     """False until its first rows are stored, and if an earlier release stored them."""
     return "in_force" in record.summary
 
 
-def _was_replaced(connection: Connection, series_id: int, whole: Series) -> bool:
+def _was_replaced(session: Session, series_id: int, whole: Series) -> bool:
     """Whether its newest benchmark tested another history. A change of scale does not count."""
-    if not (data := benchmarks.newest_snapshot(connection, series_id)):
+    if not (data := benchmarks.newest_snapshot(session, series_id)):
         return False
-    tested = Series.from_frame(whole.name, whole.kind, parquet.decode(data))
+    tested = Series.from_frame(whole.name, whole.target, parquet.decode(data))
     kept = np.isin(tested.times, whole.times)
     logs = np.full(len(kept), np.nan)
     logs[kept] = whole.logs[np.searchsorted(whole.times, tested.times[kept])]

@@ -1,41 +1,41 @@
-"""A series' events: those that its prices show, and those of its feed."""
+"""What replies say about a series' present state: its flags, and what its growth means."""
 
-from dataclasses import asdict
+from collections.abc import Iterator
 
-from app.forecasting.data.series import Kind, Series
-from app.forecasting.data.summary import stale_from
-from app.forecasting.events import detectors as timeline
 from app.forecasting.events.detectors import Event, EventKind
-from app.forecasting.events.history import History
-from app.schemas.series import EventList
-from app.services.runtime import Runtime
-from app.services.series.lookup import require
-from app.store import series
-from app.store.database import Record
-from app.times import iso, now
+from app.sources import catalogue
+from app.store.tables import Json, SeriesRow
+from app.times import DAY, iso, now
+
+STALE_AFTER_STEPS = 2.25  # A daily candle carries its opening time, so it can be two days old.
+CRYPTO_POOL = (
+    "Growth of the virtual price, without token rewards. A crypto pool spends part of its fees on "
+    "rebalancing, so this is not the base APY that Curve shows."
+)
 
 
-def list_events(runtime: Runtime, kind: Kind, name: str) -> EventList:
-    with runtime.database.read() as connection:
-        record = require(connection, kind, name)
-        whole = Series.from_frame(record.name, kind, series.observations(connection, record.id))
-    found = timeline.events(History.of(whole)) if record.observations else []
-    items = sorted([*found, *_feed_events(record)], key=lambda each: each.start)
-    return EventList(items=[*map(asdict, items)], simulated=record.simulated)
-
-
-def in_force(record: Record) -> dict[EventKind, str]:
+def in_force(record: SeriesRow) -> dict[EventKind, str]:
     """Each flag, with its message."""
-    return record.summary.get("in_force", {}) | timeline.flags(_feed_events(record))
+    from_feed = {each.kind: each.message for each in feed_events(record)}
+    return record.summary.get("in_force", {}) | from_feed
 
 
-def _feed_events(record: Record) -> list[Event]:
+def feed_events(record: SeriesRow) -> Iterator[Event]:
     """These depend on the clock or on the last sync, so they exist only while in force."""
-    found = []
-    if record.observations and (start := stale_from(record.last, record.spacing)) < now():
-        message = f"The newest observation is from {iso(record.last)}. Sync or upload newer data."
-        found.append(Event("stale", start, None, message))
-    if record.error:
-        message = f"The last sync failed: {record.error}"
-        found.append(Event("sync_failed", record.requested, None, message))
-    return found
+    if record.last_time and record.spacing:
+        start = record.last_time + max(DAY, int(STALE_AFTER_STEPS * record.spacing))
+        if start < now():
+            newest = f"The newest observation is from {iso(record.last_time)}."
+            yield Event("stale", start, None, f"{newest} Sync or upload newer data.")
+    if (sync := record.sync) and sync.error:
+        yield Event("sync_failed", sync.requested, None, f"The last sync failed: {sync.error}")
+
+
+def meaning(record: SeriesRow) -> str:
+    listing = record.listing or dict(catalogue.find(record.kind, record.name) or {})
+    return CRYPTO_POOL if listing.get("crypto_pool") else record.target.meaning
+
+
+def extent(record: SeriesRow) -> Json:
+    times = {"first": record.first_time, "last": record.last_time}
+    return {"name": record.name, "observations": record.observations, **times}

@@ -1,25 +1,21 @@
-"""Storing observations, all or nothing."""
-
-from typing import Any
+"""Storing an uploaded file, all or nothing."""
 
 import pandas as pd
-from sqlalchemy import Connection
+from sqlalchemy.orm import Session
 
-from app.errors import Conflict, Invalid, TooLarge
-from app.forecasting.data.series import Kind
-from app.schemas.uploads import Stored, TableOptions, TableUpload, Upload, UploadOptions
+from app.errors import Conflict, Invalid
+from app.forecasting.targets import Kind
+from app.schemas.uploads import StoredSeries, TableOptions, TableUpload, Upload, UploadOptions
 from app.services.runtime import Runtime
-from app.services.series import save as derived
 from app.services.series.agreement import disagreement
-from app.services.series.lookup import choices, normalised, require
+from app.services.series.lookup import choices, normalised
 from app.services.series.merge import Merged, merge, swap
+from app.services.series.save import find_or_create, save
+from app.services.series.status import extent
 from app.services.syncs import coverage
-from app.sources import catalogue
 from app.sources.files import Reading, read_file
 from app.store import series
-from app.store.database import Record, revise
-
-MAX_STORED_SERIES = 10_000
+from app.store.tables import SeriesRow
 
 
 def upload(runtime: Runtime, kind: Kind, name: str, data: bytes, options: UploadOptions) -> Upload:
@@ -57,77 +53,45 @@ def upload_table(runtime: Runtime, kind: Kind, data: bytes, options: TableOption
     return TableUpload(items=items, simulated=items[0].simulated, read=reading.how, **totals)
 
 
-def find_or_create(connection: Connection, kind: Kind, name: str, simulated: bool) -> Record:
-    record = series.find(connection, kind, name)
-    if record and record.version == 0 and record.status not in series.SYNCING:
-        series.remove(connection, record.id)  # All that a failed first sync left.
-        record = None
-    if record is None:
-        if series.count(connection) >= MAX_STORED_SERIES:
-            raise TooLarge(f"There are {MAX_STORED_SERIES:,} series already. Delete some first.")
-        listed = None if simulated else catalogue.find(kind, name)
-        unit = listed.denomination if listed else None
-        return series.create(connection, kind, name, simulated=simulated, denomination=unit)
-    if record.simulated != simulated:
-        held, given = ("simulated", "real") if record.simulated else ("real", "simulated")
-        raise Conflict(
-            f"The {kind} {name!r} is {held}, and cannot take {given} data. "
-            f"Use another name, such as {name}-{given}."
-        )
-    return record
-
-
-def save(connection: Connection, record: Record, merged: Merged, **facts: Any) -> None:
-    """Every change of rows ends here. `facts` are columns of the series to set first."""
-    if changed := {name: value for name, value in facts.items() if value != getattr(record, name)}:
-        series.change(connection, record.id, **changed)
-        revise(connection)
-        record = require(connection, record.kind, record.name)
-    if merged.first_change is not None:
-        series.rewrite(connection, record.id, merged.frame, merged.first_change)
-        derived.refresh(connection, record, merged.frame, bool(merged.updated or merged.removed))
-
-
 def _store(
     runtime: Runtime, kind: Kind, labels: dict[str, str], reading: Reading, options: UploadOptions
-) -> list[Stored]:
+) -> list[StoredSeries]:
     stored, simulated = [], options.simulated or reading.simulated
-    with runtime.database.write() as connection:
+    with runtime.database.write() as session:
         for name, label in labels.items():
-            record, frame = find_or_create(connection, kind, name, simulated), reading.frames[label]
+            record, frame = find_or_create(session, kind, name, simulated), reading.frames[label]
             try:
-                merged = _merged(connection, record, frame, options)
+                merged = _merged(session, record, frame, options)
             except Conflict as conflict:
                 raise Conflict(f"{name}: {conflict}") from None
-            if record.status:
-                series.forget_failed_attempt(connection, record.id)
-                record = require(connection, kind, name)
+            if record.sync and record.sync.status == "failed" and not record.listing:
+                record.sync = None  # A failed sync says nothing of a series that has no source.
             held = record.denomination if record.observations else None
             unit = options.denomination or held or reading.denominations.get(label)
-            save(connection, record, merged, denomination=unit or record.denomination)
+            record.denomination = unit or record.denomination
+            save(session, record, merged)
             stored.append(
-                Stored(
-                    name=name,
+                StoredSeries(
                     simulated=simulated,
                     added=merged.added,
                     updated=merged.updated,
                     unchanged=len(frame) - merged.added - merged.updated,
                     removed=merged.removed,
                     skipped=reading.skipped.get(label, 0),
-                    **extent(merged.frame),
+                    **extent(record),
                 )
             )
     return stored
 
 
 def _merged(
-    connection: Connection, record: Record, frame: pd.DataFrame, options: UploadOptions
+    session: Session, record: SeriesRow, frame: pd.DataFrame, options: UploadOptions
 ) -> Merged:
-    stored = series.observations(connection, record.id)
+    stored = series.observations(session, record.id)
     if options.replace:
-        coverage.note_replacement(connection, record, stored, frame)
+        coverage.note_replacement(record, stored, frame)
         return swap(stored, frame)
-    found = None if options.overwrite else disagreement(stored, frame, record.kind)
+    found = None if options.overwrite else disagreement(stored, frame, record.target)
     if found and not (found.in_scale and options.scale):
         cause, remedy = (
             ("The scale disagrees with the stored series", "Give ?scale= to divide the values")
@@ -139,8 +103,3 @@ def _merged(
             "is wrong, add ?replace=true to swap it; if both are right, add ?overwrite=true."
         )
     return merge(stored, frame, options.overwrite)
-
-
-def extent(frame: pd.DataFrame) -> dict[str, Any]:
-    first, last = frame["time"].iloc[[0, -1]].tolist() if len(frame) else (None, None)
-    return {"observations": len(frame), "first": first, "last": last}

@@ -1,15 +1,13 @@
-"""What each source has given a series, so that a sync skips nothing and undoes no one's mending."""
+"""What each source has given a series, so that a sync skips nothing and undoes no correction."""
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
-from sqlalchemy import Connection
 
-from app.forecasting.arrays import Ints
+from app.forecasting.arrays import Ints, Mask
 from app.services.series.agreement import disagreement
 from app.services.series.merge import SAME
-from app.store import series
-from app.store.database import Record
+from app.store.tables import SeriesRow
 from app.times import DAY, HOUR
 
 READ_AGAIN = 7 * DAY
@@ -62,17 +60,17 @@ class Coverage(BaseModel):
         row = rows[(times[rows] > self.last_gap).argmax()]
         return int(times[row]), int(times[row + 1])
 
-    def _excludes(self, times: Ints) -> np.ndarray:
+    def _excludes(self, times: Ints) -> Mask:
         excluded = np.zeros(len(times), dtype=bool)
         for start, end in self.excluded:
             excluded |= (start <= times) & (times <= end)
         return excluded
 
 
-def load(connection: Connection, series_id: int) -> dict[str, Coverage]:
+def load(record: SeriesRow) -> dict[str, Coverage]:
     """By source. It is empty until a source's rows are among the stored ones."""
-    found = series.coverage(connection, series_id)
-    return {source: Coverage.model_validate(each) for source, each in found.items()}
+    found = record.sync.coverage if record.sync else None
+    return {source: Coverage.model_validate(each) for source, each in (found or {}).items()}
 
 
 def is_unchecked(sources: dict[str, Coverage]) -> bool:
@@ -80,43 +78,38 @@ def is_unchecked(sources: dict[str, Coverage]) -> bool:
     return all(each.until is None for each in sources.values())
 
 
-def store(connection: Connection, series_id: int, sources: dict[str, Coverage]) -> None:
-    dumped = {source: each.model_dump(mode="json") for source, each in sources.items()}
-    series.change_sync(connection, series_id, coverage=dumped)
+def store(record: SeriesRow, sources: dict[str, Coverage]) -> None:
+    if record.sync:
+        record.sync.coverage = {key: each.model_dump(mode="json") for key, each in sources.items()}
 
 
-def note_removal(connection: Connection, record: Record, start: int, end: int) -> None:
+def note_removal(record: SeriesRow, start: int, end: int) -> None:
     """What a source gave in that range stays out. What it has yet to give is still wanted."""
-    sources = load(connection, record.id)
+    sources = load(record)
     for each in sources.values():
         if each.newest is not None and start <= each.newest:
             each.excluded.append((start, min(end, each.newest)))
-    store(connection, record.id, sources)
+    store(record, sources)
 
 
-def note_replacement(
-    connection: Connection, record: Record, stored: pd.DataFrame, new: pd.DataFrame
-) -> None:
-    """If `new` mends the same history, its sources carry on outside the period that it covers."""
+def note_replacement(record: SeriesRow, stored: pd.DataFrame, new: pd.DataFrame) -> None:
+    """If `new` corrects the same history, its sources carry on outside its period."""
     first, last = new["time"].iloc[[0, -1]].tolist()
-    sources = load(connection, record.id)
-    overlaps = stored["time"].between(first, last).any()
-    if sources and overlaps and not disagreement(stored, new, record.kind):
-        _cancel_sync(connection, record)
-        for source, each in sources.items():
-            sources[source] = Coverage(newest=last, excluded=[*each.excluded, (first, last)])
-        store(connection, record.id, sources)
-    else:
-        unbind(connection, record)
+    sources, overlaps = load(record), stored["time"].between(first, last).any()
+    if not (sources and overlaps) or disagreement(stored, new, record.target):
+        return forget_source(record)
+    for source, each in sources.items():
+        sources[source] = Coverage(newest=last, excluded=[*each.excluded, (first, last)])
+    return _restart(record, sources)
 
 
-def unbind(connection: Connection, record: Record) -> None:
+def forget_source(record: SeriesRow) -> None:
     """No stored row is a source's any more, so the next sync is a first one."""
-    _cancel_sync(connection, record)
-    series.change(connection, record.id, listing=None)
-    series.change_sync(connection, record.id, coverage=None)
+    record.listing = None
+    _restart(record, {})
 
 
-def _cancel_sync(connection: Connection, record: Record) -> None:
-    if record.status in series.SYNCING:
-        series.change_sync(connection, record.id, status="cancelled")
+def _restart(record: SeriesRow, sources: dict[str, Coverage]) -> None:
+    store(record, sources)
+    if sync := record.active_sync:
+        sync.status = "cancelled"

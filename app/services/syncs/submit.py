@@ -2,20 +2,21 @@
 
 from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy.orm import Session
 
 from app.errors import Conflict, Invalid, NotFound
-from app.forecasting.data.series import Kind
+from app.forecasting.targets import Kind
 from app.schemas.syncs import Sync, SyncRequest
 from app.services.runtime import Runtime
-from app.services.series import upload as ingest
 from app.services.series.lookup import normalised, require
+from app.services.series.save import find_or_create
 from app.settings import Settings
 from app.sources import catalogue, live
 from app.sources.catalogue import Listing
 from app.store import series
-from app.store.database import Record, revise
-from app.times import DAY, iso, now, to_time
+from app.store.database import invalidate_caches
+from app.store.tables import ACTIVE, SeriesRow, SyncRow
+from app.times import DAY, iso, to_time
 
 OTHER_HISTORY = (
     'Sync under another name or, to swap the stored history for the source\'s, send {"replace": '
@@ -33,47 +34,48 @@ def endpoints(settings: Settings) -> live.Endpoints:
     )
 
 
-def request(runtime: Runtime, kind: Kind, name: str, asked: SyncRequest) -> Sync:
-    if asked.source == "rpc" and not runtime.settings.rpc_url:
+def start(runtime: Runtime, kind: Kind, name: str, request: SyncRequest) -> Sync:
+    if request.source == "rpc" and not runtime.settings.rpc_url:
         raise Invalid("The rpc source needs an archive node. Set CURVECAST_RPC_URL on the server.")
-    with runtime.database.write() as connection:
-        queued = Sync(**queue(connection, kind, normalised(name), asked)._asdict())
+    with runtime.database.write() as session:
+        record = queue_sync(session, kind, normalised(name), request)
     runtime.wake()
-    return queued
+    return Sync.of(_latest(record), name=record.name)
 
 
 def status(runtime: Runtime, kind: Kind, name: str) -> Sync:
-    with runtime.database.read() as connection:
-        return Sync(**_synced(connection, kind, name)._asdict())
+    with runtime.database.read() as session:
+        record = require(session, kind, name)
+    return Sync.of(_latest(record), name=record.name)
 
 
 def cancel(runtime: Runtime, kind: Kind, name: str) -> Sync:
     """It takes effect here, whichever process runs the sync and whatever that is waiting for."""
-    with runtime.database.write() as connection:
-        record = _synced(connection, kind, name)
-        if record.status not in (*series.SYNCING, "cancelled"):
-            raise Conflict(f"The sync of {record.name} has {record.status}: nothing to cancel.")
-        series.change_sync(connection, record.id, status="cancelled")
-        revise(connection)
+    with runtime.database.write() as session:
+        sync = _latest(record := require(session, kind, name))
+        if sync.status not in (*ACTIVE, "cancelled"):
+            raise Conflict(f"The sync of {record.name} has {sync.status}: nothing to cancel.")
+        sync.status = "cancelled"
+        invalidate_caches(session)
     runtime.wake()
-    return Sync(**record._asdict() | {"status": "cancelled"})
+    return Sync.of(sync, name=record.name)
 
 
-def queue(connection: Connection, kind: Kind, name: str, asked: SyncRequest) -> Record:
-    record = series.find(connection, kind, name)
+def queue_sync(session: Session, kind: Kind, name: str, request: SyncRequest) -> SeriesRow:
+    record = series.find(session, kind, name)
     if not record or record.simulated:
-        record = ingest.find_or_create(connection, kind, name, simulated=False)
-    given = asked.model_dump(exclude_none=True, exclude={"replace"})
+        record = find_or_create(session, kind, name, simulated=False)
+    given = request.model_dump(exclude_none=True, exclude={"replace"})
     listing = _listing(record, given)
     wanted = listing.model_dump(mode="json")
-    if record.status in series.SYNCING:
-        other = any(record.wanted[key] != wanted[key] for key in given)
-        if other or (asked.replace and not record.replacing):
+    if sync := record.active_sync:
+        other = any(sync.wanted[key] != wanted[key] for key in given)
+        if other or (request.replace and not sync.replacing):
             raise Conflict(f"{name} is being synced. Cancel that sync, or let it end, first.")
-    elif record.observations and not asked.replace:
-        _refuse_other_history(connection, record, listing)
-    series.queue_sync(connection, record, now(), wanted, asked.replace)
-    return require(connection, kind, name)
+    elif record.observations and not request.replace:
+        _refuse_other_history(record, listing)
+    series.queue_sync(record, wanted, request.replace)
+    return record
 
 
 def is_same_series(one: dict[str, Any] | None, other: Listing) -> bool:
@@ -85,16 +87,19 @@ def is_same_series(one: dict[str, Any] | None, other: Listing) -> bool:
     return (chain, one["address"], one["symbol"]) == (other_chain, other.address, other.symbol)
 
 
-def _synced(connection: Connection, kind: Kind, name: str) -> Record:
-    record = require(connection, kind, name)
-    if not record.status:
-        raise NotFound(f"{record.name} was never synced. Start with POST /{kind}s/{{name}}/sync.")
-    return record
+def _latest(record: SeriesRow) -> SyncRow:
+    if record.sync:
+        return record.sync
+    raise NotFound(
+        f"{record.name} was never synced. Start with POST /{record.kind}s/{{name}}/sync."
+    )
 
 
-def _listing(record: Record, given: dict[str, Any]) -> Listing:
+def _listing(record: SeriesRow, given: dict[str, Any]) -> Listing:
     """What is not given comes from the series' listing, the catalogue, or the last attempt."""
-    retried = None if catalogue.find(record.kind, record.name) else record.wanted
+    retried = (
+        record.sync.wanted if record.sync and not catalogue.find(record.kind, record.name) else None
+    )
     known = record.listing or retried or {}
     if known and not given:
         return Listing(**known)
@@ -104,14 +109,14 @@ def _listing(record: Record, given: dict[str, Any]) -> Listing:
     return catalogue.listing_for(record.kind, record.name, **kept | given)
 
 
-def _refuse_other_history(connection: Connection, record: Record, listing: Listing) -> None:
+def _refuse_other_history(record: SeriesRow, listing: Listing) -> None:
     """What can be told without asking the source."""
-    name, kind = record.name, record.kind
-    if series.coverage(connection, record.id):
+    name, kind, first = record.name, record.kind, record.first_time or 0
+    if record.sync and record.sync.coverage:
         if not is_same_series(record.listing, listing):
             raise Conflict(f"{name} holds another {kind}'s history. {OTHER_HISTORY}")
-    elif listing.created and record.first < (created := to_time(listing.created)) - DAY:
+    elif listing.created and first < (created := to_time(listing.created)) - DAY:
         raise Conflict(
-            f"{name} holds rows from {iso(record.first)}, but the pool at {listing.address} was "
+            f"{name} holds rows from {iso(first)}, but the pool at {listing.address} was "
             f"created on {iso(created)}. {OTHER_HISTORY}"
         )

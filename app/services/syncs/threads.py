@@ -3,20 +3,20 @@
 from collections import Counter
 from contextlib import suppress
 from threading import Event, Thread
-from typing import Any
 
 import structlog
 
 from app.errors import Problem
 from app.loop import RETRY_SECONDS
-from app.schemas.forecasts import ModelQuery
-from app.services.forecasts import read as forecasts
+from app.schemas.forecasts import ForecastQuery
+from app.services.forecasts.read import get_forecast
 from app.services.runtime import Runtime
 from app.services.syncs.fetch import Fetch
 from app.sources.live import Cancelled
 from app.store import series
-from app.store.database import Record, revise
+from app.store.database import invalidate_caches
 from app.store.outages import is_outage
+from app.store.tables import SyncRow
 from app.times import now
 
 AT_ONCE_PER_SOURCE = 8
@@ -30,19 +30,21 @@ class SyncThreads:
         self._runs: dict[tuple[int, int], _Run] = {}
         self._stopping = False
 
-    def tend(self, runtime: Runtime) -> None:
+    def start_queued(self, runtime: Runtime) -> None:
         """A sync found running with no thread was interrupted, and is started again."""
-        with runtime.database.read() as connection:
-            wanted = {(each.id, each.requested): each for each in series.syncing(connection)}
+        with runtime.database.read() as session:
+            wanted = {
+                (each.series_id, each.requested): each for each in series.active_syncs(session)
+            }
         for key, run in list(self._runs.items()):
             if key not in wanted or run.interrupted:
                 self._runs.pop(key).stopped.set()
         busy = Counter(run.source for run in self._runs.values() if run.is_alive())
-        for key, record in wanted.items():
-            source = record.wanted["source"]
+        for key, sync in wanted.items():
+            source = sync.wanted["source"]
             if key not in self._runs and busy[source] < AT_ONCE_PER_SOURCE and not self._stopping:
                 busy[source] += 1
-                self._runs[key] = _Run(runtime, record)
+                self._runs[key] = _Run(runtime, sync)
                 self._runs[key].start()
 
     def stop(self) -> None:
@@ -53,24 +55,26 @@ class SyncThreads:
 
 
 class _Run(Thread):
-    def __init__(self, runtime: Runtime, record: Record) -> None:
-        super().__init__(name=f"sync {record.id}", daemon=True)
-        self._runtime, self._record = runtime, record
-        self.source = record.wanted["source"]
+    def __init__(self, runtime: Runtime, sync: SyncRow) -> None:
+        super().__init__(name=f"sync {sync.series_id}", daemon=True)
+        self._runtime, self._sync = runtime, sync
+        self.source = sync.wanted["source"]
         self.stopped = Event()
         self.interrupted = False
 
     def run(self) -> None:
-        runtime, record = self._runtime, self._record
+        runtime = self._runtime
         try:
-            fetch = Fetch(runtime, record, self.stopped)
-            ending = self._ending(fetch)
-            with fetch.writing() as (connection, _):
-                series.change_sync(connection, record.id, **ending)
-                revise(connection)
+            fetch = Fetch(runtime, self._sync, self.stopped)
+            failure = self._failure(fetch)
+            with fetch.writing() as (session, record, sync):
+                sync.status, sync.error = "failed" if failure else "succeeded", failure
+                if not failure:
+                    sync.progress, sync.succeeded = 1, now()
+                invalidate_caches(session)
             runtime.wake()
             with suppress(Problem):  # It may be too young. Otherwise, this grows its track record.
-                forecasts.forecast(runtime, record.kind, record.name, ModelQuery())
+                get_forecast(runtime, record.kind, record.name, ForecastQuery())
         except Cancelled:
             self.interrupted = True  # If only the lease ran out, it is still wanted.
         except Exception as error:
@@ -79,23 +83,21 @@ class _Run(Thread):
                 self.stopped.wait(RETRY_SECONDS)
                 self.interrupted = True
 
-    def _ending(self, fetch: Fetch) -> dict[str, Any]:
+    def _failure(self, fetch: Fetch) -> str | None:
         try:
             fetch.run()
         except Cancelled:
             raise
         except Problem as problem:
             # It may quote a service's reply, and Postgres stores no NUL.
-            cause = "".join(each if each.isprintable() else " " for each in str(problem))
+            return "".join(each if each.isprintable() else " " for each in str(problem))
         except Exception as error:
             if is_outage(error):
                 raise
             self._log(error)
-            cause = f"The sync broke off with {type(error).__name__}. Sync again to carry on."
-        else:
-            return {"status": "succeeded", "progress": 1.0, "error": None, "succeeded": now()}
-        return {"status": "failed", "error": cause}
+            return f"The sync broke off with {type(error).__name__}. Sync again to carry on."
+        return None
 
     def _log(self, error: Exception) -> None:
         """Never the error's own text, which may quote a node's URL."""
-        log.error("sync broke off", series=self._record.name, error=type(error).__name__)
+        log.error("sync broke off", series=self._sync.wanted["name"], error=type(error).__name__)

@@ -6,7 +6,7 @@ import numpy as np
 
 from app.errors import Invalid
 from app.forecasting.arrays import Floats
-from app.forecasting.data.series import Kind
+from app.forecasting.targets import Kind
 from app.sources.files import names
 from app.sources.files.table import Column, listing, quote
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from app.forecasting.data.series import Kind
+from app.forecasting.targets import Kind
 
 VALUE_NAMES = {"pool": "virtual_price", "coin": "close"}
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")

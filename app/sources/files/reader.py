@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from app.errors import Invalid
 from app.forecasting.arrays import Ints, Mask
-from app.forecasting.data.series import Kind
+from app.forecasting.targets import Kind
 from app.sources.files import doubts, limits, names, numbers, units, zones
 from app.sources.files.formats import open_table
 from app.sources.files.formats.typed import frame_table

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.errors import Invalid
-from app.forecasting.data.series import MAX_BALANCES, Kind
+from app.forecasting.data.series import MAX_BALANCES
+from app.forecasting.targets import Kind
 from app.sources.files import doubts, names, units
 from app.sources.files.numbers import ANY_NUMBER, rough_numbers
 from app.sources.files.options import ReadOptions

@@ -4,7 +4,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from app.forecasting.arrays import Floats
-from app.forecasting.data.series import BALANCE_SUFFIX, Kind
+from app.forecasting.data.series import BALANCE_SUFFIX
+from app.forecasting.targets import Kind
 from app.sources.files import names, numbers
 from app.sources.files.numbers import parse_numbers
 from app.sources.files.options import DecimalMark, HowRead, ReadOptions

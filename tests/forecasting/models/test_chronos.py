@@ -6,7 +6,8 @@ import pytest
 from app.errors import SourceFailed
 from app.forecasting.data.design import Design
 from app.forecasting.data.series import Series
-from app.forecasting.protocols.standard import STANDARD
+from app.forecasting.spec import Spec
+from app.forecasting.targets import VIRTUAL_PRICE
 from app.forecasting.training.fitted import Fitted
 from app.times import DAY, HOUR
 
@@ -36,8 +37,8 @@ def tiny(monkeypatch):
 
 def forecast(steps, horizon=DAY, price=1.0):
     times = 6 * HOUR * np.arange(len(steps))
-    series = Series("pool", "pool", times, price * np.exp(np.cumsum(steps)))
-    rows = (Design.of(series, STANDARD, horizon), np.arange(28, len(steps)))
+    series = Series("pool", VIRTUAL_PRICE, times, price * np.exp(np.cumsum(steps)))
+    rows = (Design.of(series, Spec(VIRTUAL_PRICE, horizon)), np.arange(28, len(steps)))
     return Fitted.train("chronos", {}, []).growth(rows)
 
 

@@ -1,6 +1,7 @@
 import json
 import sys
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -8,13 +9,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from statsmodels.tsa.arima.model import ARIMA
 
-from app.forecasting.data.design import MIN_TRAINING_ROWS, Design
+from app.forecasting.data.design import Design
+from app.forecasting.data.folds import MIN_TRAINING_ROWS
 from app.forecasting.data.rows import Rows, Scaler
 from app.forecasting.models.arima import MEMORY, WEIGHTS_FILE, Arima
 from app.forecasting.models.checks import planted_series
 from app.forecasting.models.forest import RandomForest
 from app.forecasting.models.knn_svr import NearestNeighbours, SupportVectors
-from app.forecasting.protocols import PROTOCOLS
+from app.forecasting.protocols import ProtocolName, protocol_named
+from app.forecasting.protocols.standard import STANDARD
+from app.forecasting.spec import Spec
+from app.forecasting.targets import COIN_PRICE
 from app.forecasting.training.fitted import Fitted
 from app.times import DAY, HOUR
 
@@ -22,7 +27,7 @@ MODELS = ["random_forest", "knn", "svr", "arima", "qnn", "qsvm_qnn"]
 
 
 def rows_of(series, protocol="crypto-paper"):
-    design = Design.of(series, PROTOCOLS[protocol], DAY)
+    design = Design.of(series, Spec(COIN_PRICE, DAY, protocol_named(protocol)))
     parts = [(design, design.usable)]
     return Rows(parts, Scaler.fit(parts))
 
@@ -32,11 +37,13 @@ def rows():
     return rows_of(planted_series(0, days=300))
 
 
-@pytest.mark.parametrize("protocol", PROTOCOLS.values(), ids=PROTOCOLS)
+@pytest.mark.parametrize(
+    "protocol", [*map(protocol_named, get_args(ProtocolName))], ids=get_args(ProtocolName)
+)
 @pytest.mark.parametrize("name", MODELS)
 @pytest.mark.parametrize("horizon", [HOUR, 30 * DAY], ids=["hour", "month"])
 def test_the_fewest_rows_are_enough(name, protocol, horizon):
-    design = Design.of(planted_series(1, days=90), protocol, horizon)
+    design = Design.of(planted_series(1, days=90), Spec(COIN_PRICE, horizon, protocol))
     train, test = np.split(design.usable, [MIN_TRAINING_ROWS])
     settings = {**protocol.presets.get(name, {})}
     settings |= {"random_forest": {"trees": 5}, "qnn": {"epochs": 5}}.get(name, {})
@@ -48,7 +55,7 @@ def test_the_fewest_rows_are_enough(name, protocol, horizon):
 def test_one_jump_is_not_taken_for_a_rate(name):
     series = planted_series(0, days=120)
     series = replace(series, values=np.where(np.arange(120) < 110, 1.0, 1.01))
-    design = Design.of(series, PROTOCOLS["standard"], DAY)
+    design = Design.of(series, Spec(COIN_PRICE, DAY, STANDARD))
     fitted = Fitted.train(name, {}, [(design, design.usable)])
     assert np.abs(fitted.growth((design, np.arange(112, 120)))).max() < 0.002
 

@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -15,8 +16,10 @@ from app.forecasting.data.design import Design
 from app.forecasting.data.rows import Rows, Scaler
 from app.forecasting.models.checks import planted_series
 from app.forecasting.models.nets import base, cells, layers, recurrent, tcn, tft, transformer
-from app.forecasting.models.registry import specs
-from app.forecasting.protocols import PROTOCOLS, net_presets
+from app.forecasting.models.registry import lookup
+from app.forecasting.protocols import ProtocolName, net_presets, protocol_named
+from app.forecasting.spec import Spec
+from app.forecasting.targets import COIN_PRICE
 from app.times import DAY
 
 NETS = ["lstm", "gru", "lstm_gru", "transformer", "tcn", "tft"]
@@ -46,7 +49,7 @@ def run_with(module, weights, *inputs):
 
 
 def rows_of(protocol, count=200):
-    design = Design.of(planted_series(0), PROTOCOLS[protocol], DAY)
+    design = Design.of(planted_series(0), Spec(COIN_PRICE, DAY, protocol_named(protocol)))
     train, held_out = [(design, design.usable[:count])], [(design, design.usable[count:])]
     scaler = Scaler.fit(train)
     return Rows(train, scaler), Rows(held_out, scaler)
@@ -233,11 +236,11 @@ def test_training_leaves_the_process_as_it_was():
     assert torch.tensor(1e-30) * 1e-10 > 0  # Denormal numbers work again.
 
 
-@pytest.mark.parametrize("protocol", PROTOCOLS)
+@pytest.mark.parametrize("protocol", get_args(ProtocolName))
 @pytest.mark.parametrize("name", NETS)
 def test_ten_rows_are_enough_under_every_protocol(name, protocol):
-    presets = {"curve-paper": net_presets.CURVE_PAPER, "crypto-paper": net_presets.CRYPTO_PAPER}
-    model = specs()[name].load()(**presets.get(protocol, {}).get(name, {}) | {"epochs": 2})
+    presets = {"curve-paper": net_presets.CURVE_PRESETS, "crypto-paper": net_presets.CRYPTO_PRESETS}
+    model = lookup(name).load()(**presets.get(protocol, {}).get(name, {}) | {"epochs": 2})
     rows, later = rows_of(protocol, 10)
     model.fit(rows)
     predictions = model.predict(later)

@@ -15,7 +15,9 @@ from app.forecasting.models.quantum import circuit
 from app.forecasting.models.quantum.matrices import Layers, fidelities
 from app.forecasting.models.quantum.qnn import QNN
 from app.forecasting.models.quantum.qsvm import QSVMQNN
-from app.forecasting.protocols import PROTOCOLS
+from app.forecasting.protocols.standard import STANDARD
+from app.forecasting.spec import Spec
+from app.forecasting.targets import COIN_PRICE
 from app.times import DAY
 
 SEEDS = st.integers(0, 2**32 - 1)
@@ -36,7 +38,7 @@ def overlap(first, second):
 
 @pytest.fixture(scope="module")
 def split():
-    design = Design.of(planted_series(0, days=200), PROTOCOLS["standard"], DAY)
+    design = Design.of(planted_series(0, days=200), Spec(COIN_PRICE, DAY, STANDARD))
     train, validation = ([(design, at)] for at in np.split(design.usable, [150]))
     scaler = Scaler.fit(train)
     return Rows(train, scaler), Rows(validation, scaler)

@@ -6,25 +6,28 @@ import numpy as np
 import pytest
 
 from app.forecasting.data.design import Design
+from app.forecasting.data.predictions import COLUMNS
 from app.forecasting.data.series import Series, apy_pct
 from app.forecasting.events.detectors import events, flags
 from app.forecasting.events.history import History
-from app.forecasting.mean import means
-from app.forecasting.protocols import PROTOCOLS
-from app.forecasting.training import local_models as pipeline
+from app.forecasting.forecast import Component, Forecaster, forecast
+from app.forecasting.protocols import protocol_named
+from app.forecasting.spec import Spec
+from app.forecasting.targets import VIRTUAL_PRICE, default_target
+from app.forecasting.training import local_models
 from app.forecasting.training.fitted import Fitted
 from app.sources.files import ReadOptions, read_file
 from app.times import DAY, HOUR, YEAR
 from tests.support.server import NEW_YEAR_2025, pool
 
-STANDARD = PROTOCOLS["standard"]
+SPEC, NO_ERRORS = Spec(VIRTUAL_PRICE), np.zeros(0, COLUMNS)
 SMOOTHING = Fitted.train("smoothing", {}, [])
-FEES = Series.from_frame("fees", "pool", pool(1))
+FEES = Series.from_frame("fees", VIRTUAL_PRICE, pool(1))
 
 
 def made_of(steps, spacing=6 * HOUR):
     times = NEW_YEAR_2025 + spacing * np.arange(len(steps))
-    return Series("pool", "pool", times, np.exp(np.cumsum(steps)))
+    return Series("pool", VIRTUAL_PRICE, times, np.exp(np.cumsum(steps)))
 
 
 def scaled(series, factor, start, end=None):
@@ -42,20 +45,22 @@ def in_force(series):
 
 
 def served(series):
-    design = Design.at_newest(series, STANDARD, DAY)
-    return design, SMOOTHING.growth((design, np.array([len(design.origins) - 1])))
+    newest = Design.of(series, SPEC).at_newest()
+    return newest[0], SMOOTHING.growth(newest)
 
 
 def expected_apy(series):
     design, median = served(series)
-    return apy_pct(means(design, design.origins[-1:], median[None], [["auto"]]).item(), DAY)
+    smoothing = Forecaster(["smoothing"], [Component("smoothing", 1, medians=median)], NO_ERRORS)
+    (estimate,) = forecast(design, design.origins[-1:], [smoothing])
+    return apy_pct(estimate.mean.item(), DAY)
 
 
 @pytest.fixture(scope="module")
 def real_pools(data):
     files = sorted(data.glob("pools/*.csv"))
     frames = (read_file(each.read_bytes(), "pool", ReadOptions()).frames[""] for each in files)
-    return [Series.from_frame("real", "pool", frame) for frame in frames]
+    return [Series.from_frame("real", VIRTUAL_PRICE, frame) for frame in frames]
 
 
 def check_planted_faults(pools):
@@ -75,12 +80,12 @@ def check_planted_faults(pools):
 
 
 def test_a_fault_of_any_size_anywhere_in_a_simulated_pool_is_found_and_raises_no_rate():
-    check_planted_faults(Series.from_frame("made", "pool", pool(seed)) for seed in range(6))
+    check_planted_faults(Series.from_frame("made", VIRTUAL_PRICE, pool(seed)) for seed in range(6))
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_chance_bursts_in_a_daily_pool_do_not_make_a_jump_a_harvest(seed):
-    bursty = Series.from_frame("made", "pool", pool(seed, 120, DAY))
+    bursty = Series.from_frame("made", VIRTUAL_PRICE, pool(seed, 120, DAY))
     assert "jump" in in_force(scaled(bursty, 1.003, -1))
     assert expected_apy(scaled(bursty, 1.003, -1)) <= 1.15 * expected_apy(bursty)
 
@@ -108,7 +113,7 @@ def test_a_loss_that_is_undone_was_a_bad_reading(rows):
     assert in_force(faulty.until(FEES.times[299 + rows])) == ["loss"]
     (event,) = events(History.of(faulty))
     assert (event.kind, event.start) == ("bad_reading", FEES.times[300 + rows])
-    assert History.of(faulty).mended.values[-1] == pytest.approx(FEES.values[-1], rel=1e-12)
+    assert History.of(faulty).cleaned.values[-1] == pytest.approx(FEES.values[-1], rel=1e-12)
 
 
 def test_what_is_left_after_a_partial_recovery_is_still_a_loss():
@@ -164,7 +169,7 @@ def test_a_small_reading_that_is_exactly_undone_is_bad_too(factor):
 
 def test_a_jump_that_a_gap_hides_sets_no_rate():
     times = 6 * HOUR * np.append(np.arange(200), 320)
-    clean = Series("pool", "pool", times, 1.01 ** (times / YEAR))
+    clean = Series("pool", VIRTUAL_PRICE, times, 1.01 ** (times / YEAR))
     assert expected_apy(scaled(clean, 1.005, -1)) == pytest.approx(expected_apy(clean), rel=0.02)
 
 
@@ -183,7 +188,7 @@ def test_a_donation_among_harvests_is_still_a_jump():
 @pytest.mark.parametrize("rows_after", [1, 40])
 def test_growth_across_a_months_gap_is_yield(rows_after):
     times = 6 * HOUR * np.append(np.arange(200), 199 + 4 * 31 + np.arange(rows_after))
-    series = Series("pool", "pool", times, 1.04 ** (times / YEAR))
+    series = Series("pool", VIRTUAL_PRICE, times, 1.04 ** (times / YEAR))
     assert (kinds(series), expected_apy(series)) == ([], pytest.approx(4, rel=0.02))
 
 
@@ -193,7 +198,7 @@ def test_a_crypto_pools_small_falls_are_no_events():
     assert kinds(made_of(steps)) == []
 
 
-def test_noise_is_erratic_until_a_month_after_it_ends_and_then_is_mended():
+def test_noise_is_erratic_until_a_month_after_it_ends_and_then_is_cleaned():
     steps = np.full(500, 2.5e-5)
     noisy = scaled(made_of(steps), np.random.default_rng(0).normal(1, 0.02, 100), 200, 300)
     assert in_force(noisy.until(noisy.times[400])) == ["erratic"]
@@ -217,11 +222,11 @@ def troubled():
 
 def test_each_origin_is_tested_on_just_what_would_have_been_served_then():
     series = troubled()
-    design = Design.of(series, STANDARD, DAY)
+    design = Design.of(series, SPEC)
     tested = SMOOTHING.growth((design, np.arange(len(series.times))))
     for row in (99, 100, 101, 143, 146, 170, 171, 230, 250, 276, 321, 325, 330, 359):
-        then, forecast = served(series.until(series.times[row]))
-        assert forecast[0] == pytest.approx(tested[row], rel=1e-9)
+        then, median = served(series.until(series.times[row]))
+        assert median[0] == pytest.approx(tested[row], rel=1e-9)
         for name, column in design.columns.items():
             assert then.columns[name][-1] == pytest.approx(column[row], abs=1e-6, nan_ok=True)
 
@@ -229,12 +234,13 @@ def test_each_origin_is_tested_on_just_what_would_have_been_served_then():
 @pytest.mark.parametrize("row", [100, 143, 250, 322])
 def test_no_later_row_changes_an_outcome_that_was_known(row):
     series = troubled()
-    whole, then = (Design.of(s, STANDARD, DAY) for s in (series, series.until(series.times[row])))
+    whole, then = (Design.of(s, SPEC) for s in (series, series.until(series.times[row])))
     assert np.array_equal(whole.growth[then.usable], then.growth[then.usable])
 
 
 @pytest.mark.parametrize(("kind", "protocol"), [("coin", "standard"), ("pool", "curve-paper")])
 def test_coins_and_the_papers_protocols_see_every_move(kind, protocol):
-    design = Design.of(replace(scaled(FEES, 0.7, 340), kind=kind), PROTOCOLS[protocol], DAY)
-    rows = pipeline.evaluate("trailing_1d", {}, design, 0, 1).predictions
+    series = replace(scaled(FEES, 0.7, 340), target=default_target(kind))
+    design = Design.of(series, Spec(series.target, DAY, protocol_named(protocol)))
+    rows = local_models.evaluate("trailing_1d", {}, design, 0, 1).predictions
     assert (rows["actual"].min(), rows["forecast"].min()) == pytest.approx([np.log(0.7)] * 2, 1e-3)

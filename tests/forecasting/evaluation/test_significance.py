@@ -5,26 +5,22 @@ from hypothesis import strategies as st
 
 from app.forecasting.data.design import Design
 from app.forecasting.data.series import Series
-from app.forecasting.evaluation.scores import Run, score_series, standings
+from app.forecasting.evaluation.scores import Run, leaderboard_rows, score_series
 from app.forecasting.evaluation.significance import Losses, compare
 from app.forecasting.models.registry import BASELINES
-from app.forecasting.outcomes import complete
-from app.forecasting.protocols import PROTOCOLS
-from app.forecasting.training import local_models as pipeline
+from app.forecasting.spec import Spec
+from app.forecasting.targets import COIN_PRICE
+from app.forecasting.training import local_models
 from app.times import DAY, HOUR
-
-STANDARD = PROTOCOLS["standard"]
 
 
 def leaderboard(steps):
     """Of the baselines on a six-hourly coin with these log changes."""
-    series = Series("coin", "coin", 6 * HOUR * np.arange(len(steps)), np.exp(np.cumsum(steps)))
-    design = Design.of(series, STANDARD, DAY)
-    tested = {name: pipeline.evaluate(name, {}, design, 0, 1) for name in BASELINES}
-    runs = {name: [Run(each.predictions, [each.facts])] for name, each in tested.items()}
-    complete(design, [(name, each.predictions) for name, each in tested.items()])
-    scores = score_series(STANDARD, DAY, "no_change", runs)
-    return {row["model"]: row for row in standings({name: [scores[name]] for name in scores})}
+    series = Series("coin", COIN_PRICE, 6 * HOUR * np.arange(len(steps)), np.exp(np.cumsum(steps)))
+    design = Design.of(series, Spec(COIN_PRICE))
+    tested = {name: local_models.evaluate(name, {}, design, 0, 1) for name in BASELINES}
+    runs = [Run(name, each.predictions, [each]) for name, each in tested.items()]
+    return {row["model"]: row for row in leaderboard_rows(score_series(design, runs))}
 
 
 def overlapping_errors(random, rows):

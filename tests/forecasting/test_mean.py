@@ -6,11 +6,12 @@ from hypothesis import strategies as st
 from app.forecasting.data.series import Series
 from app.forecasting.mean import expected_growth
 from app.forecasting.smoother.weighting import smoothed
+from app.forecasting.targets import VIRTUAL_PRICE
 from app.times import DAY, HOUR
 
 
 def pool(steps, spacing=DAY):
-    return Series("pool", "pool", spacing * np.arange(len(steps)), np.exp(np.cumsum(steps)))
+    return Series("pool", VIRTUAL_PRICE, spacing * np.arange(len(steps)), np.exp(np.cumsum(steps)))
 
 
 def expected(series, horizon=DAY, since=14 * DAY):

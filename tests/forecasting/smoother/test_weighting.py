@@ -7,13 +7,16 @@ from hypothesis import strategies as st
 
 from app.forecasting.data.series import Series
 from app.forecasting.smoother.weighting import smoothed
+from app.forecasting.targets import VIRTUAL_PRICE
 from app.times import DAY, HOUR
 
 START = 19_000 * DAY
 
 
 def pool(steps, spacing=DAY):
-    return Series("pool", "pool", START + spacing * np.arange(len(steps)), np.exp(np.cumsum(steps)))
+    return Series(
+        "pool", VIRTUAL_PRICE, START + spacing * np.arange(len(steps)), np.exp(np.cumsum(steps))
+    )
 
 
 def relative_error(steps, since=60):

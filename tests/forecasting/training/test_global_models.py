@@ -1,4 +1,4 @@
-"""Pooled training, and `auto` on top of it, from prices to intervals."""
+"""Global models, and `auto` on top of it, from prices to intervals."""
 
 from dataclasses import replace
 
@@ -10,19 +10,21 @@ from app.forecasting.data.design import Design
 from app.forecasting.data.series import EXTRAS, Series
 from app.forecasting.features.standard import scale_free_features
 from app.forecasting.intervals import bounds
-from app.forecasting.models.auto import COMPONENTS, blend_fold
-from app.forecasting.models.registry import specs
-from app.forecasting.protocols.standard import STANDARD
-from app.forecasting.training import local_models as pipeline
-from app.forecasting.training.global_models import MAX_CUTOFFS, evaluate_pooled, refit_pooled
+from app.forecasting.models.registry import lookup
+from app.forecasting.spec import Spec
+from app.forecasting.targets import VIRTUAL_PRICE, default_target
+from app.forecasting.training import local_models
+from app.forecasting.training.blends import evaluate_blend
+from app.forecasting.training.global_models import MAX_CUTOFFS, evaluate_global, refit_global
 from app.times import DAY, HOUR
 
+COMPONENTS = lookup("auto").components
 START = 19_000 * DAY
 
 
 def pool(name, steps, spacing=DAY, delay=0, kind="pool"):
     times = START + delay + spacing * np.arange(len(steps))
-    return Series(name, kind, times, np.exp(np.cumsum(steps)))
+    return Series(name, default_target(kind), times, np.exp(np.cumsum(steps)))
 
 
 def fees(seed, count=150, **options):
@@ -33,13 +35,13 @@ def fees(seed, count=150, **options):
 
 
 def designs_of(series, horizon=DAY):
-    return [Design.of(each, STANDARD, horizon) for each in series]
+    return [Design.of(each, Spec(each.target, horizon)) for each in series]
 
 
 def evaluations(model, designs):
-    if not specs()[model].pooled:
-        return {each.series.name: pipeline.evaluate(model, {}, each, 0, 1) for each in designs}
-    slots = [evaluate_pooled(model, {}, designs, 0, 1, slot) for slot in range(MAX_CUTOFFS)]
+    if lookup(model).training != "global":
+        return {each.series.name: local_models.evaluate(model, {}, each, 0, 1) for each in designs}
+    slots = [evaluate_global(model, {}, designs, 0, 1, slot) for slot in range(MAX_CUTOFFS)]
     return {name: each for slot in slots for name, each in slot.items()}
 
 
@@ -48,9 +50,10 @@ def benchmark(series, horizon=DAY):
     designs = designs_of(series, horizon)
     results = {model: evaluations(model, designs) for model in COMPONENTS}
     tables = {}
-    for each in series:
-        members = {model: results[model][each.name].predictions for model in COMPONENTS}
-        tables[each.name] = members | {"auto": blend_fold(each.kind, horizon, members)[0]}
+    for design in designs:
+        own = {model: results[model][design.series.name] for model in COMPONENTS}
+        own["auto"] = evaluate_blend("auto", design.spec, own)
+        tables[design.series.name] = {model: each.predictions for model, each in own.items()}
     return tables
 
 
@@ -60,7 +63,7 @@ def published(table, until=np.inf):
 
 
 def error(table, forecast="forecast"):
-    rows = predictions.tested(table)
+    rows = predictions.scored_rows(table)
     return np.abs(rows["actual"] - rows[forecast]).mean()
 
 
@@ -149,10 +152,9 @@ def test_a_week_ahead_is_forecast_at_a_week_of_growth(pools):
 
 
 def test_a_young_pool_gets_its_own_rate_from_the_pooled_model(pools):
-    fitted = refit_pooled("pooled_xgboost", {}, designs_of(pools))
+    fitted = refit_global("pooled_xgboost", {}, designs_of(pools))
     young = pool("young", 2e-3 * np.random.default_rng(0).normal(1, 0.02, 14))
-    design = Design.at_newest(young, STANDARD, DAY)
-    newest = (design, np.array([len(design.origins) - 1]))
+    newest = Design.of(young, Spec(VIRTUAL_PRICE)).at_newest()
     assert fitted.growth(newest)[0] == pytest.approx(2e-3, rel=0.03)
     drivers = fitted.drivers(newest)
     assert max(drivers, key=drivers.get) == "smoothed"

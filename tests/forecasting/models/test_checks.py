@@ -1,19 +1,21 @@
 from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
 
-from app.forecasting.models import checks as contract
+from app.forecasting.models import checks
 from app.forecasting.models.estimator import Estimator
-from app.forecasting.models.registry import Spec, specs
-from app.forecasting.protocols import PROTOCOLS
+from app.forecasting.models.registry import ModelEntry, all_models, lookup
+from app.forecasting.protocols import ProtocolName, protocol_named
+from app.forecasting.protocols.crypto_paper import CRYPTO_PAPER
 
-INSTALLED = [name for name, spec in specs().items() if spec.installed]
+INSTALLED = [name for name, spec in all_models().items() if spec.installed]
 CRYPTO_MODELS = ["arima", "knn", "svr", "random_forest", "lstm", "gru", "lstm_gru", "tcn", "tft"]
 
 
-@pytest.mark.parametrize("check", contract.CHECKS, ids=lambda check: check.__name__)
+@pytest.mark.parametrize("check", checks.CHECKS, ids=lambda check: check.__name__)
 @pytest.mark.parametrize("name", INSTALLED)
 def test_every_model_keeps_the_contract(name, check):
     check(name)
@@ -21,14 +23,16 @@ def test_every_model_keeps_the_contract(name, check):
 
 @pytest.mark.parametrize("name", CRYPTO_MODELS)
 def test_the_crypto_papers_settings_learn_a_planted_signal(name):
-    assert name in PROTOCOLS["crypto-paper"].presets
-    contract.learns_a_planted_signal(name, PROTOCOLS["crypto-paper"])
+    assert name in CRYPTO_PAPER.presets
+    checks.learns_a_planted_signal(name, CRYPTO_PAPER)
 
 
-@pytest.mark.parametrize("protocol", PROTOCOLS.values(), ids=PROTOCOLS)
+@pytest.mark.parametrize(
+    "protocol", [*map(protocol_named, get_args(ProtocolName))], ids=get_args(ProtocolName)
+)
 def test_presets_and_grids_name_real_settings(protocol):
     for name, preset in protocol.presets.items():
-        model = specs()[name].load()(**preset)
+        model = lookup(name).load()(**preset)
         for setting, values in protocol.grids.get(name, {}).items():
             assert values[0] == getattr(model, setting)
     assert set(protocol.grids) <= set(protocol.presets)
@@ -77,14 +81,16 @@ class Constant(Sound):
 @pytest.fixture
 def register(monkeypatch):
     def register(model):
-        monkeypatch.setitem(specs(), "plug_in", Spec(f"{__name__}:{model.__name__}", "A plug-in"))
+        monkeypatch.setitem(
+            all_models(), "plug_in", ModelEntry(f"{__name__}:{model.__name__}", "A plug-in")
+        )
         return "plug_in"
 
     return register
 
 
 def test_a_wrapped_regressor_passes(register):
-    contract.check_model(register(Sound))
+    checks.check_model(register(Sound))
 
 
 @pytest.mark.parametrize(
@@ -99,9 +105,9 @@ def test_a_wrapped_regressor_passes(register):
 )
 def test_a_faulty_model_is_caught(register, model, complaint):
     with pytest.raises(AssertionError, match=complaint):
-        contract.check_model(register(model))
+        checks.check_model(register(model))
 
 
 def test_an_unregistered_name_lists_the_registered():
     with pytest.raises(AssertionError, match=r"not registered.*xgboost"):
-        contract.check_model("missing")
+        checks.check_model("missing")

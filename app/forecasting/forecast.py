@@ -1,0 +1,119 @@
+"""`forecast`: the blend, the mean and the interval. Testing and serving both call it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from app.forecasting.arrays import Floats, Ints
+from app.forecasting.data.design import Design
+from app.forecasting.data.predictions import Predictions, average, tabulate
+from app.forecasting.intervals import DEFAULT_LEVEL, LONG_WINDOW, MAX_ERRORS, bounds
+from app.forecasting.mean import expected_growth
+from app.forecasting.models.registry import BASELINES, DEFAULT_MODEL, lookup
+from app.forecasting.training.fitted import Fitted
+from app.times import Micros
+
+
+@dataclass
+class Component:
+    model: str
+    weight: float
+    benchmark: int = 0
+    artifact: str | None = None
+    """Its checksum."""
+    medians: Floats | None = None
+    """Its log growth at each origin, once it has predicted."""
+    drivers: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Forecaster:
+    """One model, or an average of several, on one series."""
+
+    models: Sequence[str]
+    components: Sequence[Component]
+    """The models themselves, with each blend replaced by its parts."""
+    past: Predictions | None
+    """Its out-of-sample predictions. None if no benchmark has tested it on this series."""
+    scores: Mapping[str, Any] = field(default_factory=dict)
+
+
+class Estimate(NamedTuple):
+    """Log growth over the horizon, at each origin."""
+
+    median: Floats
+    mean: Floats
+    lower: Floats
+    upper: Floats
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """An estimate from a series' newest observation, beside the reference's."""
+
+    as_of: Micros
+    price: float
+    # The rest are log growth over the horizon, named as in `Predictions` and `Estimate`.
+    scale: float
+    previous: float
+    median: float
+    mean: float
+    lower: float
+    upper: float
+    baseline: float
+    baseline_lower: float
+    baseline_upper: float
+
+
+def forecast(
+    design: Design, origins: Ints, forecasters: Sequence[Forecaster], level: float = DEFAULT_LEVEL
+) -> list[Estimate]:
+    """Several forecasters at once, since they share most of the work on the mean."""
+    medians = np.array([_blend(each.components) for each in forecasters])
+    means = _means(design, origins, medians)
+    rows = tabulate(design.at(origins), np.arange(len(origins)), medians[0])
+    estimates = []
+    for each, median, mean in zip(forecasters, medians, means, strict=True):
+        rows["forecast"] = median
+        is_baseline = set(each.models) <= set(BASELINES)  # It expects just what it forecasts.
+        lower, upper = bounds(past_predictions(design, each), rows, level)
+        estimates.append(Estimate(median, median if is_baseline else mean, lower, upper))
+    return estimates
+
+
+def forecast_newest(design: Design, forecaster: Forecaster, reference: Forecaster) -> Forecast:
+    newest = design.at(design.series.times[-1:])
+    own, baseline = np.array(forecast(design, newest.origins, [forecaster, reference]))[..., 0]
+    (row,) = tabulate(newest, np.arange(1), own[:1])[["origin", "price", "scale", "previous"]]
+    return Forecast(*row.tolist(), *own.tolist(), *baseline[[0, 2, 3]].tolist())
+
+
+def past_predictions(design: Design, forecaster: Forecaster) -> Predictions:
+    """For an untested series, a replay of its own recent past, so that no other has a say.
+
+    Only a rule can be replayed without training. For any other model, the default stands in.
+    """
+    if forecaster.past is not None:
+        return forecaster.past
+    model, origins = forecaster.models[0], design.origins
+    since = origins[-1] - (LONG_WINDOW + 1) * design.horizon
+    recent = design.at(origins[origins >= since][-MAX_ERRORS:])
+    fitted = Fitted.train(model if lookup(model).training == "rule" else DEFAULT_MODEL, {}, [])
+    return tabulate(recent, recent.usable, fitted.growth((recent, recent.usable)))
+
+
+def _blend(components: Sequence[Component]) -> Floats:
+    medians = np.array([each.medians for each in components])
+    return average([each.weight for each in components], medians) if components[1:] else medians[0]
+
+
+def _means(design: Design, origins: Ints, medians: Floats) -> Floats:
+    if not design.spec.target.is_yield:
+        return medians
+    stretches = [
+        expected_growth(known.cleaned, origins[rows], design.horizon, medians[:, rows])
+        for known, rows in design.history.as_known(origins)
+    ]
+    return np.hstack(stretches)

@@ -1,0 +1,48 @@
+"""What can be forecast, and how each target is treated. The command line imports this: no NumPy."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal["pool", "coin"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Target:
+    name: str
+    kind: Kind
+    """The kind of series that has it."""
+    is_yield: bool
+    """Whether it accrues steadily, and so has an APY and events. Otherwise it is a market price."""
+    reference: str
+    """The baseline that skill is measured against."""
+    weekly_reference: str
+    """The same, for horizons of a week or more."""
+    prior_weights: Mapping[str, float]
+    """Of `auto`'s components, before any validation."""
+    meaning: str
+
+
+VIRTUAL_PRICE = Target(
+    name="virtual_price",
+    kind="pool",
+    is_yield=True,
+    reference="trailing_1d",
+    weekly_reference="trailing_7d",
+    prior_weights={"pooled_xgboost": 0.5, "xgboost": 0.2, "smoothing": 0.3},
+    meaning="Growth of the virtual price: base yield, without token rewards.",
+)
+COIN_PRICE = Target(
+    name="coin_price",
+    kind="coin",
+    is_yield=False,
+    reference="no_change",
+    weekly_reference="no_change",
+    prior_weights={"no_change": 0.9, "pooled_xgboost": 0.05, "smoothing": 0.05},
+    meaning="The change in the coin's price. It is a return, not a yield.",
+)
+TARGETS = {each.name: each for each in (VIRTUAL_PRICE, COIN_PRICE)}
+
+
+def default_target(kind: Kind) -> Target:
+    return next(each for each in TARGETS.values() if each.kind == kind)
