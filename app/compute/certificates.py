@@ -1,4 +1,4 @@
-"""Mutual TLS for Dask, which runs code for whoever can reach it."""
+"""Mutual TLS for Dask, which runs code for anyone who can connect to it."""
 
 import ssl
 from datetime import UTC, datetime, timedelta
@@ -27,9 +27,9 @@ class Credentials(NamedTuple):
     def security(self) -> "Security":
         from distributed import Security
 
-        held = {"cert": self.certificate, "key": self.key}
+        pems = {"cert": self.certificate, "key": self.key}
         roles = ("client", "scheduler", "worker")
-        files = {f"tls_{role}_{part}": pem for role in roles for part, pem in held.items()}
+        files = {f"tls_{role}_{part}": pem for role in roles for part, pem in pems.items()}
         return Security(require_encryption=True, tls_ca_file=self.certificate, **files)
 
 

@@ -8,22 +8,27 @@ from app.compute.certificates import Credentials
 from app.errors import Unavailable
 from app.settings import Settings
 
-# -P: a folder named `app` in the working directory must not stand in for ours.
+# -P: a folder named `app` in the working directory must not shadow ours.
 COMMAND = [sys.executable, "-P", "-c", "from app.compute.nodes import run_local; run_local()"]
 
 
 class LocalCluster:
+    """The child reads a line of configuration, then one role a line, and exits when stdin closes.
+
+    It prints one line: its scheduler's address.
+    """
+
     def __init__(self, settings: Settings, credentials: Credentials) -> None:
         self._process = subprocess.Popen(
             COMMAND,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
-            start_new_session=True,  # Ctrl-C is for the server, which then stops this in order.
+            start_new_session=True,  # Ctrl-C must reach only the server, which stops the child.
         )
-        chosen = settings.model_dump(include={"device", "workers", "worker_memory", "log_level"})
-        orders = json.dumps({"settings": chosen, "credentials": credentials})
-        print(orders, file=self._process.stdin, flush=True)
+        needed = settings.model_dump(include={"device", "workers", "worker_memory", "log_level"})
+        config = json.dumps({"settings": needed, "credentials": credentials})
+        print(config, file=self._process.stdin, flush=True)
         self._started: set[str] = set()
 
     def start(self, roles: set[str]) -> None:
@@ -43,5 +48,5 @@ class LocalCluster:
         raise Unavailable("The local Dask cluster did not start. Its error is in the log.")
 
     def stop(self) -> None:
-        self._process.kill()  # Its workers end with it.
+        self._process.kill()  # Its workers exit with it.
         self._process.wait()
