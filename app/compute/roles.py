@@ -1,4 +1,4 @@
-"""How a worker says what it is for and which release it runs: through its Dask resources."""
+"""A worker's role and version, which it advertises as a Dask resource."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,8 +10,8 @@ import psutil
 from app import __version__
 
 ROLES = ("classical", "quantum")
-ROSTER = "curvecast roster"
-"""The topic on which the scheduler announces each worker that joins or leaves."""
+MEMBERSHIP_TOPIC = "curvecast roster"
+"""The scheduler logs an event under this topic whenever a worker joins or leaves."""
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Worker:
     address: str
     role: str
     trains: bool
-    """Otherwise it serves forecasts, which then neither wait behind training nor die with it."""
+    """False for a worker that serves forecasts, so that training cannot delay or kill them."""
     version: str = __version__
 
     @property
@@ -28,8 +28,8 @@ class Worker:
 
     @property
     def is_here(self) -> bool:
-        own = {each.address for card in psutil.net_if_addrs().values() for each in card}
-        return urlsplit(self.address).hostname in own
+        local = {each.address for nic in psutil.net_if_addrs().values() for each in nic}
+        return urlsplit(self.address).hostname in local
 
     @property
     def resources(self) -> dict[str, int]:
@@ -39,6 +39,6 @@ class Worker:
     def of(cls, address: str, resources: Mapping[str, float]) -> Self:
         for name in resources:
             match name.split():
-                case ["curvecast", version, role, duty]:
-                    return cls(address, role, duty == "train", version)
+                case ["curvecast", version, role, mode]:
+                    return cls(address, role, mode == "train", version)
         return cls(address, "unknown", False, "unknown")
