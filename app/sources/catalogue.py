@@ -1,6 +1,6 @@
 """Which pools and coins can be synced by name alone, and how any other is identified.
 
-The pools' facts in `catalogue.csv` come from Curve Finance's published contracts and API.
+The pools' details in `catalogue.csv` come from Curve Finance's published contracts and API.
 """
 
 import csv
@@ -98,9 +98,9 @@ class Listing(BaseModel):
 def _pool(row: dict[str, str]) -> Listing:
     pairs = (token.split(":") for token in row.pop("tokens").split())
     coins = [{"symbol": symbol, "decimals": decimals} for symbol, decimals in pairs]
-    facts = {column: cell for column, cell in row.items() if cell}
+    details = {column: cell for column, cell in row.items() if cell}
     return Listing.model_validate(
-        {"kind": "pool", "source": "curve", "chain": ETHEREUM, "coins": coins, **facts}
+        {"kind": "pool", "source": "curve", "chain": ETHEREUM, "coins": coins, **details}
     )
 
 
@@ -149,8 +149,8 @@ def listing_for(
 
     defaults = {"source": "curve", "chain": ETHEREUM} if kind == "pool" else {"source": "binance"}
     given = {"kind": kind, "name": name, "chain": chain, "address": address, "symbol": symbol}
-    stated = {key: value for key, value in {**given, "source": source}.items() if value is not None}
-    wanted = _validated((named.model_dump() if named else defaults) | stated)
+    overrides = {key: v for key, v in {**given, "source": source}.items() if v is not None}
+    wanted = _validated((named.model_dump() if named else defaults) | overrides)
 
     if named and _identity(named) != _identity(wanted):
         raise Invalid(f"In the catalogue, {name!r} is a different {kind}. Choose another name.")

@@ -1,4 +1,4 @@
-"""What a pool is counted in, where its coins or its name make that plain."""
+"""Infer a pool's denomination (USD, ETH, BTC or EUR) from its coins or its name."""
 
 import re
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ OTHER_WORDS = r"curve|fi|factory|plain|meta|stable(swap)?|pool|lp|ng|ethereum|v?
 
 
 def infer(name: str, columns: Iterable[str]) -> str | None:
-    """From the coins that its balances name, or else its name. One unknown coin is doubt enough."""
+    """Use the coins of the balance columns, or else the name. None if any coin is unknown."""
     tokens = [
         each.removesuffix(BALANCE_SUFFIX) for each in columns if each.endswith(BALANCE_SUFFIX)
     ]

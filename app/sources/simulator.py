@@ -1,4 +1,4 @@
-"""Made-up pools that behave like real ones: fees follow volume, in regimes and in bursts."""
+"""Simulated pools for demos and tests: fees follow a volume that has regimes and bursts."""
 
 import numpy as np
 import pandas as pd
@@ -22,8 +22,8 @@ def simulate_pool(seed: int, end: int, days: int = 240, step: int = 6 * HOUR) ->
 
     regime = np.cumsum(random.random(count) < step / (45 * DAY))
     level = random.normal(0, 0.5, regime[-1] + 1)[regime]
-    sparks = (random.random(count) < step / (20 * DAY)) * random.pareto(2.5, count) * 25
-    bursts = np.convolve(sparks, 0.5 ** (np.arange(32) * step / (12 * HOUR)))[:count]
+    spikes = (random.random(count) < step / (20 * DAY)) * random.pareto(2.5, count) * 25
+    bursts = np.convolve(spikes, 0.5 ** (np.arange(32) * step / (12 * HOUR)))[:count]
     weekend = np.isin((times // DAY + 3) % 7, (5, 6))
     usual = random.uniform(0.15, 0.7) * np.where(weekend, 0.7, 1)
     daily_turnover = usual * np.exp(level + drift(4 * DAY, 0.35) + random.normal(0, 0.45, count))

@@ -1,8 +1,8 @@
-"""Observations from the files that people bring, and back out as CSV."""
+"""Read observations from uploaded files, and export them as CSV."""
 
-from app.sources.files.download import observations_csv, stamps, to_csv
+from app.sources.files.csv_export import observations_csv, stamps, to_csv
 from app.sources.files.limits import MAX_BODY_BYTES
-from app.sources.files.options import HowRead, ReadOptions
+from app.sources.files.read_options import HowRead, ReadOptions
 from app.sources.files.reader import Reading, read_file, read_frame
 
 __all__ = [

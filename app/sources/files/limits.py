@@ -1,4 +1,4 @@
-"""How big a file may be. Each limit is far above real use."""
+"""Size limits on uploads. Each is far above normal use."""
 
 from app.errors import TooLarge
 
@@ -14,21 +14,16 @@ MAX_DECODER_BYTES = 2 * 2**30
 MAX_JSON_BYTES = 64 * 2**20
 MAX_EXCEL_BYTES = 128 * 2**20  # Once decoded.
 MAX_OBJECT_CELLS = 8_000_000
-SPLIT_IT = "Split it, or leave out the columns that are not needed, and send it as plain CSV."
+ADVICE = "Split it, or leave out the columns that are not needed, and send it as plain CSV."
 
 
-def share_of_limits(sent: bytes) -> float:
-    """A tenth for each MiB, so that a small file cannot decode to a huge one."""
-    return min(max(len(sent) / 2**20, 1) / 10, 1)
+def check_limit(limit: int, count: int, what: str, fraction: float = 1) -> None:
+    if count > limit * fraction:
+        why = ", the limit for a file of its size" if fraction < 1 else ""
+        raise TooLarge(f"The file has more than {int(limit * fraction):,} {what}{why}. {ADVICE}")
 
 
-def at_most(limit: int, count: int, what: str, share: float = 1) -> None:
-    if count > limit * share:
-        why = ", the limit for a file of its size" if share < 1 else ""
-        raise TooLarge(f"The file has more than {int(limit * share):,} {what}{why}. {SPLIT_IT}")
-
-
-def check_shape(rows: int, columns: int, cells: int = MAX_CELLS, share: float = 1) -> None:
-    at_most(MAX_ROWS, rows, "rows", share)
-    at_most(MAX_COLUMNS, columns, "columns")
-    at_most(cells, rows * columns, "cells", share)
+def check_shape(rows: int, columns: int, cells: int = MAX_CELLS, fraction: float = 1) -> None:
+    check_limit(MAX_ROWS, rows, "rows", fraction)
+    check_limit(MAX_COLUMNS, columns, "columns")
+    check_limit(cells, rows * columns, "cells", fraction)

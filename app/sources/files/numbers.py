@@ -1,4 +1,4 @@
-"""Numbers as people write them: either decimal mark, grouped thousands, $, %, 65.59K."""
+"""Parse formatted numbers: either decimal mark, grouped thousands, $, %, 65.59K."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from app.forecasting.series import Floats
-from app.sources.files.options import DecimalMark
-from app.sources.files.table import Column
+from app.sources.files.raw_table import Column
+from app.sources.files.read_options import DecimalMark
 
 GROUP_MARK: dict[DecimalMark, DecimalMark] = {".": ",", ",": "."}
 SUFFIX_POWERS = {"k": 3, "m": 6, "b": 9, "t": 12, "%": -2}
@@ -19,47 +19,47 @@ _APOSTROPHE = "'\u2019"
 _CURRENCY = "(?:(?:US)?[$€£¥]|USD[TC]?|EUR)"
 
 
-def _dressed(digits: str) -> str:
+def _as_amount(digits: str) -> str:
     return f"[+-]?{_CURRENCY}?[{_SPACE}]?{digits}[{_SPACE}]?{_CURRENCY}?"
 
 
 def _pattern(mark: DecimalMark) -> str:
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{GROUP_MARK[mark]}{_SPACE}{_APOSTROPHE}]\d{{3}})+)"
-    return _dressed(rf"(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[+-]?\d+|[{_SPACE}]?[kmbt%])?")
+    return _as_amount(rf"(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[+-]?\d+|[{_SPACE}]?[kmbt%])?")
 
 
 NUMBER = {mark: _pattern(mark) for mark in GROUP_MARK}
 ANY_NUMBER = "|".join(NUMBER.values())
 
 
-def refuse_grouped(column: Column, mark: DecimalMark) -> None:
-    """1,234 is a number under both conventions, and not the same one."""
+def refuse_ambiguous(column: Column, mark: DecimalMark) -> None:
+    """Refuse a number such as 1,234, whose value depends on which mark is the decimal one."""
     column.refuse(
-        column.matches(_dressed(rf"[1-9]\d{{0,2}}[{mark}]\d{{3}}[kmbt%]?")),
+        column.matches(_as_amount(rf"[1-9]\d{{0,2}}[{mark}]\d{{3}}[kmbt%]?")),
         "could be a whole number with grouped thousands, or have three decimals. "
         "Say which mark is the decimal one, with decimal=. or decimal=,",
     )
 
 
-def refuse_shortened(column: Column) -> None:
+def refuse_rounded(column: Column) -> None:
     """A spreadsheet saves a long integer as it shows it, to six digits."""
-    if column.mostly(shortened := r"\d[.,]\d{5}(?-i:E)\+\d\d"):
+    if column.mostly(rounded := r"\d[.,]\d{5}(?-i:E)\+\d\d"):
         why = "was cut to six digits by a spreadsheet. Send the original file, or the workbook."
-        column.refuse(column.matches(shortened), why)
+        column.refuse(column.matches(rounded), why)
 
 
-def find_decimal(used: Sequence[Column], others: Sequence[Column], doubt: bool) -> DecimalMark:
-    """The mark that the file's numbers prove. With `doubt`, 1.234 needs proof as 1,234 does."""
-    written = [column for column in used if not column.native]
-    spare = (c.sample for c in others if written and not c.native and c.mostly(ANY_NUMBER))
-    for column in chain((each for c in written for each in (c.sample, c)), spare):
+def find_decimal(used: Sequence[Column], others: Sequence[Column], strict: bool) -> DecimalMark:
+    """Detect the decimal mark. Without evidence 1,234 is refused, and 1.234 too if `strict`."""
+    texts = [column for column in used if not column.numeric]
+    fallback = (c.sample for c in others if texts and not c.numeric and c.mostly(ANY_NUMBER))
+    for column in chain((each for c in texts for each in (c.sample, c)), fallback):
         point, comma = column.matches(NUMBER["."]), column.matches(NUMBER[","])
         if (point != comma).any():
             return "." if point.sum() >= comma.sum() else ","
-    for column in written:
-        refuse_grouped(column, ",")
-        if doubt:
-            refuse_grouped(column, ".")
+    for column in texts:
+        refuse_ambiguous(column, ",")
+        if strict:
+            refuse_ambiguous(column, ".")
     return "."
 
 
@@ -67,7 +67,7 @@ def parse_numbers(column: Column, mark: DecimalMark, power: int = 0) -> Floats:
     """Each cell times 10**power, correctly rounded. NaN where a cell is not a number."""
     if column.cells.type == pa.float64() and not power:
         return np.array(column.cells.to_numpy())
-    if column.native:
+    if column.numeric:
         return _floats(column.cells.cast(pa.string()), power)
     if mark == ".":
         with suppress(pa.ArrowInvalid):  # Most files need no more than this.
@@ -80,8 +80,8 @@ def parse_numbers(column: Column, mark: DecimalMark, power: int = 0) -> Floats:
     return _floats(text, power)
 
 
-def rough_numbers(column: Column, mark: DecimalMark | None = None) -> Floats:
-    """By the column's own look, where the file's decimal mark is not known yet."""
+def guess_numbers(column: Column, mark: DecimalMark | None = None) -> Floats:
+    """Parse a column before the file's decimal mark is known, guessing it from this column."""
     commas = column.sample.matches(NUMBER[","]).sum() > column.sample.matches(NUMBER["."]).sum()
     return parse_numbers(column, mark or ("," if commas else "."))
 

@@ -1,13 +1,13 @@
-"""Prices and optional columns as numbers in whole tokens, whatever units the file has."""
+"""Read prices and optional columns, converting raw on-chain integers to whole tokens."""
 
 import numpy as np
 import pyarrow.compute as pc
 
 from app.forecasting.series import BALANCE_SUFFIX, Floats, Kind
-from app.sources.files import names, numbers
+from app.sources.files import column_names, numbers
 from app.sources.files.numbers import parse_numbers
-from app.sources.files.options import DecimalMark, HowRead, ReadOptions
-from app.sources.files.table import Column, listing, quote
+from app.sources.files.raw_table import Column, quote, quote_all
+from app.sources.files.read_options import DecimalMark, HowRead, ReadOptions
 
 ON_CHAIN_DECIMALS = 18
 RAW_PRICE = 1e12  # No price is this high, and no on-chain price this low.
@@ -32,13 +32,13 @@ def read_prices(
     why = f"is not a finite number with {mark!r} as its decimal mark. {fix}"
     column.refuse(~np.isfinite(values), why, unless=f"|{blanks}")
     column.refuse(values < 0, f"is negative, which no price is. {fix}")
-    if not column.native:
+    if not column.numeric:
         percent = pc.ends_with(column.text, "%").to_numpy()
         column.refuse(percent, "is a percentage, as in a yield history. Send prices.")
-    if kind == "pool" and not (options.decimal or column.native):
-        numbers.refuse_grouped(column, numbers.GROUP_MARK[mark])  # 1,002 is hardly a thousand.
+    if kind == "pool" and not (options.decimal or column.numeric):
+        numbers.refuse_ambiguous(column, numbers.GROUP_MARK[mark])  # A pool is never near 1,002.
     if kind == "pool" and not options.scale:
-        numbers.refuse_shortened(column)
+        numbers.refuse_rounded(column)
     if (scale := options.scale or _find_scale(column, values)) == 1:
         return values, scale
     with np.errstate(over="ignore", under="ignore"):
@@ -58,14 +58,14 @@ def _find_scale(column: Column, values: Floats) -> float:
 
 
 def read_extras(columns: dict[str, Column], kind: Kind, how: HowRead) -> dict[str, Floats]:
-    """The optional columns whose units are known. `how` is told of each change or omission."""
+    """The optional columns whose units are known. Changes and omissions are noted in `how`."""
     extras = {name: _read_extra(name, column, how.decimal) for name, column in columns.items()}
     balances = [name for name in extras if name.endswith(BALANCE_SUFFIX)]
     groups = [[name] for name in ("volume", "supply", "tvl") if name in extras] + [balances]
     for group in groups if kind == "pool" else []:
         # Beside on-chain prices, whole-number balances are raw however small they are.
-        least = 1e6 if how.scale >= RAW_PRICE and group is balances else RAW_AMOUNT
-        if not any(_typical(extras[n]) >= least and not (extras[n] % 1 > 0).any() for n in group):
+        limit = 1e6 if how.scale >= RAW_PRICE and group is balances else RAW_AMOUNT
+        if not any(_median(extras[n]) >= limit and not (extras[n] % 1 > 0).any() for n in group):
             continue
         places = {name: _decimals(name, extras[name]) for name in group}
         if all(places.values()):
@@ -76,7 +76,7 @@ def read_extras(columns: dict[str, Column], kind: Kind, how: HowRead) -> dict[st
             extras = {name: cells for name, cells in extras.items() if name not in group}
             how.ignored_columns += (left_out := [columns[name].name for name in group])
             how.notes.append(
-                f"Left out {listing(left_out)}: the figures look like raw token units of unknown "
+                f"Left out {quote_all(left_out)}: the figures look like raw token units of unknown "
                 "decimals. Send whole tokens to keep them."
             )
     how.extra_columns |= {name: columns[name].name for name in extras}
@@ -84,20 +84,20 @@ def read_extras(columns: dict[str, Column], kind: Kind, how: HowRead) -> dict[st
 
 
 def _read_extra(name: str, column: Column, mark: DecimalMark) -> Floats:
-    in_percent = name == "apy" and names.PERCENT.search(column.name) and not column.mostly(".*%")
-    values = parse_numbers(column, mark, -2 if in_percent else 0)
+    percent = name == "apy" and column_names.PERCENT.search(column.name)
+    values = parse_numbers(column, mark, -2 if percent and not column.mostly(".*%") else 0)
     column.refuse(~np.isfinite(values), "is not a finite number. Correct or clear it.", BLANKS)
     column.refuse((values < 0) & (name != "apy"), "is negative. Correct or clear it.")
     return values
 
 
-def _typical(values: Floats) -> float:
-    held = values[values > 0]
-    return float(np.quantile(held, 0.5, method="lower")) if len(held) else 0.0
+def _median(values: Floats) -> float:
+    positive = values[values > 0]
+    return float(np.quantile(positive, 0.5, method="lower")) if len(positive) else 0.0
 
 
 def _decimals(name: str, values: Floats) -> int:
     """0 unless the token is known and its decimals give a credible amount."""
     token = name.removesuffix(BALANCE_SUFFIX)
     places = ON_CHAIN_DECIMALS if name == "supply" else TOKEN_DECIMALS.get(token, 0)
-    return places if 1e-3 <= _typical(values) / 10**places < RAW_AMOUNT else 0
+    return places if 1e-3 <= _median(values) / 10**places < RAW_AMOUNT else 0

@@ -1,4 +1,4 @@
-"""Observations from outside services: Curve's API, an Ethereum archive node and Binance."""
+"""Fetch observations from live sources: Curve's API, an Ethereum archive node and Binance."""
 
 from collections.abc import Iterator
 from importlib import import_module
@@ -40,8 +40,8 @@ def fetch(listing: Listing, endpoints: Endpoints, after: int | None) -> Iterator
 
 
 def check(endpoints: Endpoints) -> list[Finding]:
-    """Call each service and compare its replies with what the connectors assume."""
-    return import_module(f"{__name__}.assumptions").check(endpoints)
+    """Call each source and compare its replies with what the connectors assume."""
+    return import_module(f"{__name__}.check_sources").check(endpoints)
 
 
 def _connector(listing: Listing) -> ModuleType:

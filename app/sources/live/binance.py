@@ -7,8 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from app.forecasting.series import SECOND
 from app.sources.catalogue import Listing
-from app.sources.live.rows import observations
-from app.sources.live.service import Service
+from app.sources.live.http_client import HttpClient
+from app.sources.live.observations import observations
 from app.sources.live.types import Batch, Endpoints
 
 NAME = "Binance"
@@ -35,22 +35,22 @@ class Candle(BaseModel):
         return {_POSITIONS[at]: item for at, item in enumerate(row) if at in _POSITIONS}
 
 
-class _Clock(BaseModel):
+class _ServerTime(BaseModel):
     now: _Milliseconds = Field(alias="serverTime")
 
 
-def connect(endpoints: Endpoints) -> Service:
-    return Service(NAME, endpoints.binance_url, endpoints)
+def connect(endpoints: Endpoints) -> HttpClient:
+    return HttpClient(NAME, endpoints.binance_url, endpoints)
 
 
-def clock(service: Service) -> int:
-    return service.get("/api/v3/time", _Clock).now
+def server_time(client: HttpClient) -> int:
+    return client.get("/api/v3/time", _ServerTime).now
 
 
-def candles(service: Service, symbol: str | None, start: int) -> list[Candle]:
+def candles(client: HttpClient, symbol: str | None, start: int) -> list[Candle]:
     """One reply's candles, from the first that opens at or after `start` milliseconds."""
     query: dict[str, str | int] = {"symbol": str(symbol), "interval": "1d", "limit": LIMIT}
-    page = service.get("/api/v3/klines", list[Candle], {**query, "startTime": start})
+    page = client.get("/api/v3/klines", list[Candle], {**query, "startTime": start})
     unique = {each.opened: each for each in page if each.opened >= start}
     return [unique[opened] for opened in sorted(unique)]
 
@@ -58,19 +58,15 @@ def candles(service: Service, symbol: str | None, start: int) -> list[Candle]:
 def fetch(listing: Listing, endpoints: Endpoints, after: int | None) -> Iterator[Batch]:
     start = 0 if after is None else after // MILLISECOND + 1
     first = None
-    with connect(endpoints) as service:
-        # Nothing flags the open candle. Binance's own clock, read before any candle, tells it.
-        now = clock(service)
-        while page := [c for c in candles(service, listing.symbol, start) if c.closed < now]:
+    with connect(endpoints) as client:
+        # The API does not flag the open candle, so compare with Binance's clock, read first.
+        now = server_time(client)
+        while page := [c for c in candles(client, listing.symbol, start) if c.closed < now]:
             first = first or page[0].opened
             start = page[-1].opened + 1
             rows = (
-                {
-                    "time": each.opened * MILLISECOND,
-                    "value": each.close,
-                    "volume": each.quote_volume,
-                }
-                for each in page
+                {"time": c.opened * MILLISECOND, "value": c.close, "volume": c.quote_volume}
+                for c in page
             )
             yield Batch(observations(rows, ["volume"]), (start - first) / (now - first))
     yield Batch(observations([], ["volume"]), 1.0)

@@ -12,9 +12,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validat
 from app.errors import SourceFailed
 from app.forecasting.series import DAY, MAX_BALANCES, SECOND, to_time
 from app.sources.catalogue import Address, Listing, Token
-from app.sources.live import registry
-from app.sources.live.rows import Row, balance_columns, observations
-from app.sources.live.service import Missing, Service
+from app.sources.live import pool_list
+from app.sources.live.http_client import HttpClient, HttpNotFound
+from app.sources.live.observations import Row, balance_columns, observations
 from app.sources.live.types import Batch, Endpoints
 
 NAME = "The Curve Prices API"
@@ -24,11 +24,11 @@ LAUNCH = datetime(2020, 1, 1, tzinfo=UTC)  # No Curve pool is older.
 ONE_DAY = DAY // SECOND
 WINDOW = 170 * ONE_DAY  # A request for TVL may span six months at most.
 
-Moment = Annotated[datetime, AfterValidator(lambda at: at.replace(tzinfo=at.tzinfo or UTC))]
+UtcDatetime = Annotated[datetime, AfterValidator(lambda at: at.replace(tzinfo=at.tzinfo or UTC))]
 
 
-class Record(BaseModel):
-    """One row of a history, and where to ask for it."""
+class HistoryRow(BaseModel):
+    """One row of a history endpoint. The class variables say how to request it."""
 
     model_config = ConfigDict(allow_inf_nan=False)
 
@@ -36,7 +36,7 @@ class Record(BaseModel):
     query: ClassVar[dict[str, str]] = {"unit": "day", "interval": "day"}  # Clients differ.
     period: ClassVar[int] = ONE_DAY
 
-    timestamp: Moment
+    timestamp: UtcDatetime
 
     @property
     def start(self) -> int:
@@ -44,7 +44,7 @@ class Record(BaseModel):
         return int(self.timestamp.timestamp()) // self.period * self.period
 
 
-class Snapshot(Record):
+class Snapshot(HistoryRow):
     path = "/v1/snapshots/{chain}/{address}"
     query: ClassVar[dict[str, str]] = {"unit": "none"}
     period = 1
@@ -61,21 +61,21 @@ class Snapshot(Record):
         return price and price / 1e18
 
 
-class Volume(Record):
+class Volume(HistoryRow):
     path = "/v1/volume/usd/{chain}/{address}"
     query: ClassVar[dict[str, str]] = {"interval": "day"}
 
     volume: float | None
 
 
-class Holdings(Record):
+class Holdings(HistoryRow):
     path = "/v1/snapshots/{chain}/{address}/tvl"
 
     tvl_usd: float | None = None
     balances: list[float | None] | None
 
 
-R = TypeVar("R", bound=Record)
+R = TypeVar("R", bound=HistoryRow)
 
 
 class _Page(BaseModel, Generic[R]):
@@ -91,7 +91,7 @@ class Metadata(BaseModel):
     lp_token_address: Address | None = None
     pool_type: str | None = None
     metapool: bool | None = None
-    deployment_date: Moment | None = None
+    deployment_date: UtcDatetime | None = None
 
     @property
     def tokens(self) -> tuple[Token, ...]:
@@ -102,54 +102,54 @@ class Metadata(BaseModel):
         return tuple(Token(symbol=coin.symbol, decimals=coin.decimals) for coin in own)
 
 
-class Pool:
-    """One pool, as the API serves it."""
+class PoolApi:
+    """The API's endpoints for one pool."""
 
-    def __init__(self, service: Service, listing: Listing) -> None:
-        self._service = service
+    def __init__(self, client: HttpClient, listing: Listing) -> None:
+        self._client = client
         self._listing = listing
         self._metadata: Metadata | None = None
 
     def metadata(self) -> Metadata:
         if self._metadata is None:
             path = f"/v1/pools/{self._listing.chain}/{self._listing.address}/metadata"
-            self._metadata = self._service.get(path, Metadata)
+            self._metadata = self._client.get(path, Metadata)
         return self._metadata
 
-    def page(self, kind: type[R], first: int, last: int) -> list[R]:
-        """One reply's rows from `first` to `last` inclusive, oldest first."""
-        if first > last:
+    def page(self, row_type: type[R], start: int, end: int) -> list[R]:
+        """One reply's rows from `start` to `end` inclusive, oldest first."""
+        if start > end:
             return []
-        path = kind.path.format(chain=self._listing.chain, address=self._listing.address)
+        path = row_type.path.format(chain=self._listing.chain, address=self._listing.address)
         # A second wider on each side, since the bounds may be exclusive.
-        query: dict[str, str | int] = {**kind.query, "start": first - 1, "end": last + 1}
+        query: dict[str, str | int] = {**row_type.query, "start": start - 1, "end": end + 1}
         try:
-            page = self._service.get(path, _Page[kind], query)  # type: ignore[valid-type]
-        except Missing:
+            page = self._client.get(path, _Page[row_type], query)  # type: ignore[valid-type]
+        except HttpNotFound:
             self.metadata()  # Fails if the pool is what is missing. Otherwise the window is empty.
             return []
         rows: list[R] = sorted(page.data, key=lambda row: row.timestamp)
-        return list({row.start: row for row in rows if first <= row.start <= last}.values())
+        return list({row.start: row for row in rows if start <= row.start <= end}.values())
 
-    def history(self, kind: type[R], first: int, last: int) -> list[R]:
-        """Every row. A reply is cut without notice, so ask beyond both ends until none comes."""
-        rows = self.page(kind, first, last)
-        while rows and (older := self.page(kind, first, rows[0].start - 1)):
+    def history(self, row_type: type[R], start: int, end: int) -> list[R]:
+        """Every row. Replies are silently truncated, so page in both directions until empty."""
+        rows = self.page(row_type, start, end)
+        while rows and (older := self.page(row_type, start, rows[0].start - 1)):
             rows = older + rows
-        while rows and (newer := self.page(kind, rows[-1].start + kind.period, last)):
+        while rows and (newer := self.page(row_type, rows[-1].start + row_type.period, end)):
             rows = rows + newer
         return rows
 
-    def observations(self, first: int, last: int) -> pd.DataFrame:
+    def observations(self, start: int, end: int) -> pd.DataFrame:
         columns = balance_columns(self._listing.coins)
-        snapshots = self.history(Snapshot, first, last)
-        ended = self._daily(snapshots, columns) if snapshots else {}
+        snapshots = self.history(Snapshot, start, end)
+        daily = self._daily(snapshots, columns) if snapshots else {}
         rows = (
             {
                 "time": each.start * SECOND,
                 "value": each.virtual_price,
                 "apy": each.base_daily_apr,
-                **ended.get(_day_before(each), {}),
+                **daily.get(_day_before(each), {}),
             }
             for each in snapshots
         )
@@ -157,44 +157,44 @@ class Pool:
 
     def _daily(self, snapshots: list[Snapshot], columns: list[str]) -> dict[int, Row]:
         days = _day_before(snapshots[0]), _day_before(snapshots[-1]) + ONE_DAY - 1
-        figures = {day.start: {"volume": day.volume} for day in self.history(Volume, *days)}
+        daily = {day.start: {"volume": day.volume} for day in self.history(Volume, *days)}
         for day in self.history(Holdings, *days):
             balances = dict(zip(columns, day.balances or [], strict=False))
-            figures.setdefault(day.start, {}).update(balances, tvl=day.tvl_usd)
-        return dict(figures)
+            daily.setdefault(day.start, {}).update(balances, tvl=day.tvl_usd)
+        return dict(daily)
 
 
 def _day_before(snapshot: Snapshot) -> int:
-    """The last day to have ended: its own day's figures would tell a snapshot its future."""
+    """The latest complete day. The snapshot's own day would leak future volume and TVL."""
     return (snapshot.start // ONE_DAY - 1) * ONE_DAY
 
 
-def connect(endpoints: Endpoints) -> Service:
-    return Service(NAME, endpoints.curve_url, endpoints)
+def connect(endpoints: Endpoints) -> HttpClient:
+    return HttpClient(NAME, endpoints.curve_url, endpoints)
 
 
 def describe(listing: Listing, endpoints: Endpoints) -> Listing:
     if listing.coins:
         return listing
-    with connect(endpoints) as service:
-        metadata = Pool(service, listing).metadata()
-    facts = {
+    with connect(endpoints) as client:
+        metadata = PoolApi(client, listing).metadata()
+    details = {
         "coins": metadata.tokens,
         "lp_token": metadata.lp_token_address,
         "crypto_pool": "crypto" in (metadata.pool_type or ""),
         "created": metadata.deployment_date,
     }
     with suppress(SourceFailed):  # Only a label: the history does not depend on it.
-        entry = registry.look_up(listing.chain, listing.address, endpoints)
-        facts["denomination"] = None if facts["crypto_pool"] else entry.denomination
-    return listing.model_copy(update=facts)
+        entry = pool_list.look_up(listing.chain, listing.address, endpoints)
+        details["denomination"] = None if details["crypto_pool"] else entry.denomination
+    return listing.model_copy(update=details)
 
 
 def fetch(listing: Listing, endpoints: Endpoints, after: int | None) -> Iterator[Batch]:
     start = max(to_time(listing.created or LAUNCH) // SECOND, (after or 0) // SECOND + 1)
     now = int(time.time())
     windows = range(start, now + 1, WINDOW)
-    with connect(endpoints) as service:
-        pool = Pool(service, listing)
+    with connect(endpoints) as client:
+        pool = PoolApi(client, listing)
         for done, first in enumerate(windows, 1):
             yield Batch(pool.observations(first, min(first + WINDOW - 1, now)), done / len(windows))

@@ -8,9 +8,9 @@ from typing import Any, get_args
 from app.errors import SourceFailed
 from app.forecasting.series import HOUR, MAX_BALANCES, SECOND, to_datetime, to_time
 from app.sources.catalogue import IndexType, Listing, Token
-from app.sources.live import registry
-from app.sources.live.node import Block, Call, Node
-from app.sources.live.rows import balance_columns, observations
+from app.sources.live import pool_list
+from app.sources.live.ethereum_node import Block, Call, EthereumNode
+from app.sources.live.observations import balance_columns, observations
 from app.sources.live.rpc import NAME
 from app.sources.live.types import Batch, Endpoints
 
@@ -23,8 +23,8 @@ NATIVE_ETH = "0x" + "e" * 40  # Stands for ether among a pool's coins; it is no 
 def describe(listing: Listing, endpoints: Endpoints) -> Listing:
     if listing.coins and listing.index_type and listing.created:
         return listing
-    with Node(endpoints) as node:
-        head = finalized(node, listing).number
+    with EthereumNode(endpoints) as node:
+        head = finalized_block(node, listing).number
         index_type, addresses = _coins(node, listing, head)
         probes = [
             Call(listing.address, "lp_token()", returns="address"),
@@ -34,44 +34,44 @@ def describe(listing: Listing, endpoints: Endpoints) -> Listing:
         ]
         [[lp_token, token, own_supply, gamma]] = node.read(probes, [head])
         lp_token = listing.address if own_supply is not None else lp_token or token
-        born = bisect_left(range(head), True, key=lambda at: node.has_code(listing.address, at))
-        facts = {
+        deployed = bisect_left(range(head), True, key=lambda at: node.has_code(listing.address, at))
+        details = {
             "index_type": index_type,
             "coins": tuple(_token(node, address, head) for address in addresses),
             "crypto_pool": gamma is not None,
-            "created": to_datetime(node.blocks([born])[0].timestamp * SECOND),
+            "created": to_datetime(node.blocks([deployed])[0].timestamp * SECOND),
             # The oldest pools have no getter for their LP token.
             "lp_token": lp_token
             or listing.lp_token
-            or registry.look_up(listing.chain, listing.address, endpoints).lp_token,
+            or pool_list.look_up(listing.chain, listing.address, endpoints).lp_token,
         }
-    return listing.model_copy(update=facts)
+    return listing.model_copy(update=details)
 
 
 def fetch(listing: Listing, endpoints: Endpoints, after: int | None) -> Iterator[Batch]:
-    figures = _figures(listing)
-    calls = [call for call, _ in figures.values()]
-    with Node(endpoints) as node:
-        missing = instants(node, listing, finalized(node, listing), after)
+    columns = _column_calls(listing)
+    calls = [call for call, _ in columns.values()]
+    with EthereumNode(endpoints) as node:
+        missing = sample_times(node, listing, finalized_block(node, listing), after)
         for start in range(0, len(missing), ROWS_PER_BATCH):
-            some = missing[start : start + ROWS_PER_BATCH]
-            readings = node.read(calls, node.blocks_at(some))
+            batch = missing[start : start + ROWS_PER_BATCH]
+            readings = node.read(calls, node.blocks_at(batch))
             rows = (
-                {"time": instant * SECOND, **_in_whole_units(figures, reading)}
-                for instant, reading in zip(some, readings, strict=True)
+                {"time": instant * SECOND, **_in_whole_units(columns, reading)}
+                for instant, reading in zip(batch, readings, strict=True)
             )
-            yield Batch(observations(rows, list(figures)[1:]), (start + len(some)) / len(missing))
+            yield Batch(observations(rows, list(columns)[1:]), (start + len(batch)) / len(missing))
 
 
-def instants(node: Node, listing: Listing, head: Block, after: int | None) -> range:
-    """The six-hourly times, in seconds, that are later than `after` and settled by `head`."""
+def sample_times(node: EthereumNode, listing: Listing, head: Block, after: int | None) -> range:
+    """The six-hourly times, in seconds, that are later than `after` and no later than `head`."""
     created = to_time(listing.created) if listing.created else 0
     [genesis] = node.blocks([0])
     since = max(max(after or 0, created) // SECOND, genesis.timestamp)
     return range((since // STEP + 1) * STEP, head.timestamp + 1, STEP)
 
 
-def finalized(node: Node, listing: Listing) -> Block:
+def finalized_block(node: EthereumNode, listing: Listing) -> Block:
     """The newest block that cannot change, once the node is known to hold this pool."""
     if (chain_id := node.chain_id()) not in CHAIN_IDS:
         raise SourceFailed(
@@ -86,26 +86,26 @@ def finalized(node: Node, listing: Listing) -> Block:
     return head
 
 
-def _figures(listing: Listing) -> dict[str, tuple[Call, int]]:
-    """Each column's call and decimals. A figure whose token is unknown is left out."""
-    figures = {"value": (Call(listing.address, "get_virtual_price()"), 18)}
+def _column_calls(listing: Listing) -> dict[str, tuple[Call, int]]:
+    """Each column's call and decimals. A column whose token is unknown is left out."""
+    columns = {"value": (Call(listing.address, "get_virtual_price()"), 18)}
     if listing.lp_token:
-        figures["supply"] = Call(listing.lp_token, "totalSupply()"), 18
+        columns["supply"] = Call(listing.lp_token, "totalSupply()"), 18
     for index, column in enumerate(balance_columns(listing.coins)):
         if (decimals := listing.coins[index].decimals) is not None:
             call = Call(listing.address, f"balances({listing.index_type})", index)
-            figures[column] = call, decimals
-    return figures
+            columns[column] = call, decimals
+    return columns
 
 
-def _in_whole_units(figures: dict[str, tuple[Call, int]], reading: list[Any]) -> dict[str, Any]:
+def _in_whole_units(columns: dict[str, tuple[Call, int]], reading: list[Any]) -> dict[str, Any]:
     return {
         column: raw and raw / 10**decimals
-        for (column, (_, decimals)), raw in zip(figures.items(), reading, strict=True)
+        for (column, (_, decimals)), raw in zip(columns.items(), reading, strict=True)
     }
 
 
-def _coins(node: Node, listing: Listing, block: int) -> tuple[IndexType, list[str]]:
+def _coins(node: EthereumNode, listing: Listing, block: int) -> tuple[IndexType, list[str]]:
     for index_type in get_args(IndexType):
         signature = f"coins({index_type})"
         calls = [Call(listing.address, signature, at, "address") for at in range(MAX_BALANCES)]
@@ -118,12 +118,12 @@ def _coins(node: Node, listing: Listing, block: int) -> tuple[IndexType, list[st
     )
 
 
-def _token(node: Node, address: str, block: int) -> Token:
+def _token(node: EthereumNode, address: str, block: int) -> Token:
     if address == NATIVE_ETH:
         return Token(symbol="ETH", decimals=18)
     calls = [
         Call(address, "symbol()", returns="string"),
-        Call(address, "decimals()", None, "uint8"),
+        Call(address, "decimals()", returns="uint8"),
     ]
     [[symbol, decimals]] = node.read(calls, [block])
     return Token(symbol=(symbol or address)[:42], decimals=decimals)

@@ -10,15 +10,15 @@ import requests
 from pydantic import BaseModel, model_validator
 
 from app.errors import SourceFailed
-from app.sources.live.service import TIMEOUT, Service, TryAgain
+from app.sources.live.http_client import TIMEOUT, HttpClient, TransientError
 from app.sources.live.types import Endpoints
 
 NAME = "The Ethereum node"
 BATCH_SIZES = (20, 10, 5, 3, 2, 1)
 """Most providers take the first. A node that refuses one size is sent the next from then on."""
 
-_VAGUE_CODES = (-32005, -32603)  # A limit, or an internal error: passing, unless it says more.
-_PASSING = re.compile(
+_VAGUE_CODES = (-32005, -32603)  # A limit, or an internal error: transient, unless it says more.
+_TRANSIENT = re.compile(
     r"rate.?limit|too many requests|per second|request rate|timed? ?out", re.IGNORECASE
 )
 _REVERTED = re.compile(r"revert|(invalid|bad) ?(fe)?(opcode|instruction|jump)", re.IGNORECASE)
@@ -50,10 +50,10 @@ class _Error(BaseModel):
         return bool(_REVERTED.search(self.text))
 
     @property
-    def passing(self) -> bool:
+    def transient(self) -> bool:
         if self.reverted:
             return False
-        if self.code == 429 or _PASSING.search(self.text):
+        if self.code == 429 or _TRANSIENT.search(self.text):
             return True
         return self.code in _VAGUE_CODES and not _PRUNED.search(self.text)
 
@@ -70,7 +70,7 @@ class _Reply(BaseModel):
         return {"error": item, **item} if "message" in item else item
 
 
-class Rpc(Service):
+class RpcClient(HttpClient):
     def __init__(self, endpoints: Endpoints) -> None:
         url = endpoints.rpc_url or ""
         if not url.lower().startswith(("http://", "https://")):
@@ -80,18 +80,18 @@ class Rpc(Service):
             )
         super().__init__(NAME, url, endpoints, secret=True)
 
-    def ask(self, calls: Sequence[Request]) -> list[Any]:
+    def call_many(self, calls: Sequence[Request]) -> list[Any]:
         """Each call's result, in order. A revert gives "0x"."""
-        waiting, results = dict(enumerate(calls)), {}
-        while waiting:
-            for position, reply in self.call(partial(self._send, waiting)).items():
+        pending, results = dict(enumerate(calls)), {}
+        while pending:
+            for position, reply in self.call(partial(self._send, pending)).items():
                 results[position] = self._result(reply)
-                del waiting[position]
+                del pending[position]
         return [results[position] for position in range(len(calls))]
 
-    def _send(self, waiting: dict[int, Request]) -> dict[int, _Reply]:
-        """Send one batch, and give the replies that settle a call. The other calls still wait."""
-        batch = dict(islice(waiting.items(), _batch_sizes.get(self._url, BATCH_SIZES[0])))
+    def _send(self, pending: dict[int, Request]) -> dict[int, _Reply]:
+        """Send one batch, and return the final replies. The other calls stay pending."""
+        batch = dict(islice(pending.items(), _batch_sizes.get(self._url, BATCH_SIZES[0])))
         try:
             replies = self._post(batch)
         except requests.HTTPError as error:
@@ -103,21 +103,21 @@ class Rpc(Service):
         if any(map(_refuses_size, errors)) and self._shrink_below(len(batch)):
             return {}
 
-        # An error with no id stands for every unanswered call. A revert cannot: it would be a gap.
+        # An error with no id applies to every unanswered call, but a revert would leave false gaps.
         by_id = {
             reply.id: reply
             for reply in replies
             if reply.id is not None or (reply.error and not reply.error.reverted)
         }
-        settled = {
+        answered = {
             position: reply
             for position in batch
             if (reply := by_id.get(position) or by_id.get(None))
-            and not (reply.error and reply.error.passing)
+            and not (reply.error and reply.error.transient)
         }
-        if not settled:
-            raise TryAgain(errors[0] if errors else "a request went unanswered")
-        return settled
+        if not answered:
+            raise TransientError(errors[0] if errors else "a request went unanswered")
+        return answered
 
     def _post(self, batch: dict[int, Request]) -> list[_Reply]:
         sent: list[dict[str, Any]] = [
@@ -127,7 +127,7 @@ class Rpc(Service):
         body = self.session.post(self._url, json=sent, timeout=TIMEOUT).json()
         if isinstance(body, list):
             return [_Reply.model_validate(item) for item in body]
-        # One verdict on the whole batch.
+        # One error for the whole batch.
         return [_Reply(error=_Error.model_validate(body.get("error", body)))]
 
     def _shrink_below(self, refused: int) -> bool:
@@ -142,17 +142,17 @@ class Rpc(Service):
             return reply.result
         if reply.error.reverted:
             return "0x"
-        said = self.quote(reply.error.text)
+        message = self.excerpt(reply.error.text)
         if _PRUNED.search(reply.error.text):
             raise SourceFailed(
-                f"{NAME} is not an archive node: it lacks the state of old blocks ({said}). "
+                f"{NAME} is not an archive node: it lacks the state of old blocks ({message}). "
                 "Set CURVECAST_RPC_URL to an archive node, or use the curve source."
             )
         raise SourceFailed(
-            f"{NAME} refused a call ({said}). Check CURVECAST_RPC_URL, then sync again."
+            f"{NAME} refused a call ({message}). Check CURVECAST_RPC_URL, then sync again."
         )
 
 
-def _refuses_size(said: str) -> bool:
+def _refuses_size(text: str) -> bool:
     """Providers share no code or status for this, but each names the batch."""
-    return "batch" in said.lower() and bool(_OVERSIZED.search(said)) and not _RATE.search(said)
+    return "batch" in text.lower() and bool(_OVERSIZED.search(text)) and not _RATE.search(text)

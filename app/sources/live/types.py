@@ -1,4 +1,4 @@
-"""What the connectors take and give."""
+"""The connectors' settings and results."""
 
 from dataclasses import dataclass, field
 from threading import Event
@@ -9,7 +9,7 @@ from app.errors import Conflict
 
 
 class Cancelled(Conflict):
-    """`Endpoints.cancelled` was set. No service is at fault."""
+    """`Endpoints.cancelled` was set. The source is not at fault."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,7 +19,7 @@ class Endpoints:
     binance_url: str
     rpc_url: str | None = field(default=None, repr=False)  # It holds a key.
     pause_seconds: float
-    """The least time between two calls to a service. The waits before retries grow from it."""
+    """The minimum time between two calls to one API, and the base of the retry backoff."""
     cancelled: Event = field(default_factory=Event, repr=False, compare=False)
     """Once it is set, no further call is made: waits end at once, by raising `Cancelled`."""
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from app.errors import SourceFailed
 from app.forecasting.series import SECOND
 from app.sources.catalogue import CATALOGUE, Listing, find, listing_for
-from app.sources.live import describe, fetch, registry
+from app.sources.live import describe, fetch, pool_list
 from tests.support.outside import DAY, endpoints, fetch_all
 
 THREE = find("pool", "3pool")
@@ -153,6 +153,6 @@ def test_a_listing_stored_under_a_chains_other_name_is_synced_under_curves(curve
 def test_the_recorded_pool_list_agrees_with_the_catalogue(curve, recorded):
     curve.outage = 200, json.loads((recorded / "curve_getPools_all_ethereum.json").read_bytes())
     for pool in (each for each in CATALOGUE if each.kind == "pool"):
-        entry = registry.look_up(pool.chain, pool.address, endpoints(curve))
+        entry = pool_list.look_up(pool.chain, pool.address, endpoints(curve))
         assert entry.lp_token == pool.lp_token
         assert entry.denomination == (None if pool.name in ("eurs", "link") else pool.denomination)

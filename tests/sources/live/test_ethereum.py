@@ -8,7 +8,7 @@ from app.errors import SourceFailed
 from app.forecasting.series import SECOND, to_time
 from app.sources.catalogue import listing_for
 from app.sources.live import check, describe, ethereum, fetch
-from app.sources.live.node import Node
+from app.sources.live.ethereum_node import EthereumNode
 from tests.sources.live import evm
 from tests.sources.live.world import GENESIS, KEY, OWN_SUPPLY, assert_same, by_address, expected
 from tests.support.outside import DAY, HOUR, StandIn, endpoints, fetch_all
@@ -58,7 +58,7 @@ def test_an_interrupted_sync_resumes_exactly(world, where, provider, monkeypatch
 
 def test_every_block_is_found_by_its_time(world, where):
     instants = sorted({at + shift for at in world.times[1:-1] for shift in (-1, 0, 1)})
-    with Node(where) as node:
+    with EthereumNode(where) as node:
         node.blocks([0, "latest"])
         found = node.blocks_at(instants)
     assert found == [sum(at <= instant for at in world.times) - 1 for instant in instants]

@@ -1,11 +1,11 @@
-"""What columns are called. In each list of patterns, an earlier one is a better match."""
+"""Patterns that recognise a column by its name. In each tuple, earlier patterns rank higher."""
 
 import re
 from collections.abc import Sequence
 
 from app.forecasting.series import BALANCE_SUFFIX
-from app.sources.files.options import ReadOptions
-from app.sources.files.table import Column
+from app.sources.files.raw_table import Column
+from app.sources.files.read_options import ReadOptions
 
 _USD = "(usd[tc]?)?"
 TIME = (
@@ -50,8 +50,8 @@ EXTRA = {
 SIMULATED = ("(is)?simulated",)
 DENOMINATION = ("denomination",)
 OPEN = ("open(ing)?(price)?|priceopen|o",)
-OF_A_COIN = ("(high|low)(price)?|price(high|low)|h|marketcaps?(usd)?",)
-_ROLES = sum(EXTRA.values(), TIME + CLOCK + PRICE + SIMULATED + DENOMINATION + OPEN + OF_A_COIN)
+COIN = ("(high|low)(price)?|price(high|low)|h|marketcaps?(usd)?",)
+_KNOWN = sum(EXTRA.values(), TIME + CLOCK + PRICE + SIMULATED + DENOMINATION + OPEN + COIN)
 # These two are matched against each word of a name.
 _RATE = re.compile(r".*ap[ry]s?|ap[ry](base|reward).*|yields?|rates?|interest|percent.*|pct|%")
 _MEASURE = re.compile(
@@ -66,7 +66,7 @@ _BALANCE = re.compile(
 )
 
 
-def rank(name: str, patterns: Sequence[str]) -> int | None:
+def _rank(name: str, patterns: Sequence[str]) -> int | None:
     """The first pattern that fits, ignoring case, punctuation, a unit in brackets and a path."""
     bare = re.sub(r"\(.*?\)|\[.*?\]", "", name[:200].lower())
     keys = {re.sub(r"[\W_]", "", part) for part in (bare, bare.rpartition(".")[2] or bare)}
@@ -74,27 +74,27 @@ def rank(name: str, patterns: Sequence[str]) -> int | None:
     return next((position for position, fit in enumerate(fits) if fit), None)
 
 
-def is_called(name: str, patterns: Sequence[str]) -> bool:
-    return rank(name, patterns) is not None
+def matches(name: str, patterns: Sequence[str]) -> bool:
+    return _rank(name, patterns) is not None
 
 
 def best(columns: Sequence[Column], patterns: Sequence[str]) -> list[Column]:
     """The columns whose names fit best."""
-    ranks = {c: found for c in columns if (found := rank(c.name, patterns)) is not None}
+    ranks = {c: found for c in columns if (found := _rank(c.name, patterns)) is not None}
     return [column for column in ranks if ranks[column] == min(ranks.values())]
 
 
-def known_roles(header: Sequence[str], options: ReadOptions) -> int:
-    """How many of the time and the price these names show."""
+def count_required(header: Sequence[str], options: ReadOptions) -> int:
+    """How many of the two required columns, time and price, the header names."""
     words = {name.lower() for name in header if name}
     return sum(
-        (given or "").lower() in words or any(is_called(word, known) for word in words)
+        (given or "").lower() in words or any(matches(word, known) for word in words)
         for given, known in ((options.time_column, TIME), (options.value_column, PRICE))
     )
 
 
-def has_role(name: str) -> bool:
-    return is_called(name, _ROLES + SERIES) or is_rate(name) or balance_name(name) is not None
+def is_recognised(name: str) -> bool:
+    return matches(name, _KNOWN + SERIES) or is_rate(name) or balance_name(name) is not None
 
 
 def is_rate(name: str) -> bool:
@@ -104,8 +104,8 @@ def is_rate(name: str) -> bool:
 
 
 def is_measure(name: str) -> bool:
-    """Whether a column that is not called a price is called something else, or nothing."""
-    known = len(name) > 1 and (is_called(name, _ROLES) or is_rate(name))
+    """Whether the name is blank or a known quantity, such as volume, and so not a series name."""
+    known = len(name) > 1 and (matches(name, _KNOWN) or is_rate(name))
     return not name or known or any(map(_MEASURE.fullmatch, _words(name)))
 
 
@@ -115,8 +115,7 @@ def _words(name: str) -> list[str]:
 
 def balance_name(name: str) -> str | None:
     """`dai_balance` for "DAI Balance", "balance_dai" or "balances.dai"; None for other columns."""
-    found = _BALANCE.fullmatch(name.strip().lower()) if len(name) <= 80 else None
-    if not found:
+    if len(name) > 80 or not (found := _BALANCE.fullmatch(name.strip().lower())):
         return None
     token = re.sub(r"[^\w.+-]+", "_", found["after"] or found["before"]).lstrip("_.+-")
     return token + BALANCE_SUFFIX if token not in ("", "total", "pool") else None

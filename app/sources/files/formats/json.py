@@ -9,11 +9,11 @@ from itertools import chain
 from typing import Any
 
 from app.errors import Invalid, TooLarge
-from app.sources.files import names
+from app.sources.files import column_names as names
 from app.sources.files.formats.header import grid_header, grid_table
-from app.sources.files.limits import MAX_JSON_BYTES, MAX_OBJECT_CELLS, at_most, check_shape
-from app.sources.files.options import ReadOptions
-from app.sources.files.table import Table, listing, object_column
+from app.sources.files.limits import MAX_JSON_BYTES, MAX_OBJECT_CELLS, check_limit, check_shape
+from app.sources.files.raw_table import RawTable, object_column, quote_all
+from app.sources.files.read_options import ReadOptions
 
 WRAPPERS = ("items", "data", "observations", "prices", "results?|values|rows|records|candles")
 MAX_DEPTH = 5  # Wrappers, and the fields of a record, are followed no deeper.
@@ -22,16 +22,16 @@ _SPACE = re.compile(r"\s*")
 Record = dict[str, Any]
 
 
-def json_table(data: bytes, options: ReadOptions, share: float) -> Table:
-    at_most(MAX_JSON_BYTES, len(data), "bytes of JSON", share)
-    at_most(MAX_OBJECT_CELLS, sum(map(data.count, (b",", b"[", b"{"))), "JSON values", share)
+def json_table(data: bytes, options: ReadOptions, fraction: float) -> RawTable:
+    check_limit(MAX_JSON_BYTES, len(data), "bytes of JSON", fraction)
+    check_limit(MAX_OBJECT_CELLS, sum(map(data.count, (b",", b"[", b"{"))), "JSON values", fraction)
     document = _load(data.decode())
     if isinstance(document, list):
         return _table(document, options)
-    marks = [key for key in ("simulated", "denomination") if key in document]
-    stated = [object_column(key, "", [document[key]]) for key in marks]
+    keys = [key for key in ("simulated", "denomination") if key in document]
+    metadata = [object_column(key, "", [document[key]]) for key in keys]
     rows = _unwrap(document) or ([] if [] in document.values() else [document])
-    return replace(_table(rows, options), stated=stated)
+    return replace(_table(rows, options), metadata=metadata)
 
 
 def _load(text: str) -> Any:
@@ -61,7 +61,7 @@ def _unwrap(node: Any, depth: int = 0) -> list[Any] | None:
     known = [key for pattern in WRAPPERS for key in tables if re.fullmatch(pattern, key.lower())]
     if len(tables) > 1 and not known:
         remedy = "Send one, or a single list whose records name their series."
-        raise Invalid(f"The JSON holds several tables: {listing(list(tables))}. {remedy}")
+        raise Invalid(f"The JSON holds several tables: {quote_all(list(tables))}. {remedy}")
     return tables[(known or list(tables))[0]] if tables else None
 
 
@@ -77,19 +77,18 @@ def _as_rows(node: Record) -> list[Record] | None:
     if all(map(_DATE_KEY.match, node)):
         records = (each if isinstance(each, dict) else {"value": each} for each in node.values())
         return [{"index": time, **record} for time, record in zip(node, records, strict=True)]
-    if len(lists) > 1 and any(names.is_called(key, names.TIME) for key in lists):
+    if len(lists) > 1 and any(names.matches(key, names.TIME) for key in lists):
         if len(set(map(len, lists.values()))) > 1:
-            raise Invalid(f"The lists {listing(list(lists))} differ in length. Make them equal.")
+            raise Invalid(f"The lists {quote_all(list(lists))} differ in length. Make them equal.")
         return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
     index = next(iter(node.values()))
-    if all(isinstance(each, dict) and each.keys() == index.keys() for each in node.values()) and (
-        all(key[:1].isdigit() and not isinstance(index[key], list | dict) for key in index)
-    ):
+    aligned = all(isinstance(each, dict) and each.keys() == index.keys() for each in node.values())
+    if aligned and all(k[:1].isdigit() and not isinstance(index[k], list | dict) for k in index):
         return [{name: each[key] for name, each in node.items()} | {"index": key} for key in index]
     return None
 
 
-def _table(rows: list[Any], options: ReadOptions) -> Table:
+def _table(rows: list[Any], options: ReadOptions) -> RawTable:
     shape = list if rows and isinstance(rows[0], list) else dict
     for row in (at + 1 for at, each in enumerate(rows) if not isinstance(each, shape)):
         example = '{"timestamp": "2024-01-31T00:00:00Z", "value": 1.02}'
@@ -100,12 +99,12 @@ def _table(rows: list[Any], options: ReadOptions) -> Table:
     for name, cells in _flatten(rows, ()):
         columns.append(object_column(name, "", cells))
         check_shape(len(rows), len(columns), MAX_OBJECT_CELLS)
-    return Table("json", columns)
+    return RawTable("json", columns)
 
 
 def _flatten(records: list[Record], path: tuple[str, ...]) -> Iterator[tuple[str, list[Any]]]:
     """Nested fields become columns named by their path, such as `quote.close`."""
-    empty: Record = {}
+    empty: Record = {}  # Shared, to save memory.
     for key in dict.fromkeys(chain.from_iterable(records)):
         cells, here = [record.get(key) for record in records], (*path, key[:200])
         shapes = set(map(type, cells)) - {type(None)}

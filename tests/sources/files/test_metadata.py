@@ -1,4 +1,4 @@
-"""What a file says of itself: that it is simulated, and its denomination."""
+"""A file's own `simulated` and `denomination` fields."""
 
 import json
 
@@ -17,7 +17,7 @@ def read(data):
 
 
 @pytest.mark.parametrize("simulated", [True, False])
-def test_a_json_download_keeps_its_marks(simulated):
+def test_a_json_download_keeps_its_metadata(simulated):
     page = {"items": ITEMS, "next": None, "simulated": simulated, "denomination": "eth"}
     reading = read(json.dumps(page).encode())
     assert (reading.simulated, reading.denominations) == (simulated, {"": "ETH"})
@@ -40,5 +40,5 @@ def test_each_series_has_its_own_denomination():
 
 
 @pytest.mark.parametrize("cells", [None, "x" * 13, ["USD", "USD", "ETH", "ETH"]])
-def test_a_missing_or_doubtful_denomination_is_left_out(cells):
+def test_a_missing_or_unclear_denomination_is_left_out(cells):
     assert read(FRAME.assign(denomination=cells)).denominations == {}

@@ -1,6 +1,6 @@
-"""The opt-in check that each live service still behaves as the connectors assume.
+"""`curvecast check-sources`: test that each live source still behaves as its connector assumes.
 
-It reads a little of 3pool, steth and Bitcoin, whose figures are well known, and stores nothing.
+It reads a little of 3pool, steth and Bitcoin, whose values are well known, and stores nothing.
 """
 
 import time
@@ -12,14 +12,14 @@ import pandas as pd
 from app.errors import SourceFailed
 from app.forecasting.series import DAY, SECOND, YEAR, iso
 from app.sources.catalogue import listing_for
-from app.sources.live import binance, curve, ethereum, registry
+from app.sources.live import binance, curve, ethereum, pool_list
 from app.sources.live.curve import ONE_DAY, Holdings, Snapshot, Volume
-from app.sources.live.node import Call, Node
+from app.sources.live.ethereum_node import Call, EthereumNode
 from app.sources.live.rpc import BATCH_SIZES
 from app.sources.live.types import Endpoints, Finding
 
-Verdict = tuple[str, bool, str]
-Verdicts = Iterator[Verdict]
+Result = tuple[str, bool, str]  # The assumption, whether it holds, and the evidence.
+Results = Iterator[Result]
 
 POOL = listing_for("pool", "3pool")
 # 3pool gives all its fees to the DAO. This one earns from staking, whatever becomes of its fees.
@@ -29,28 +29,28 @@ COIN = listing_for("coin", "btc")
 
 def check(endpoints: Endpoints) -> list[Finding]:
     """The node is left out when no URL is set for it."""
-    checks: dict[str, Callable[[Endpoints], Verdicts]] = {
+    checks: dict[str, Callable[[Endpoints], Results]] = {
         "curve": _curve,
-        "curve-api": _registry,
+        "curve-api": _pool_list,
         "binance": _binance,
     }
     if endpoints.rpc_url:
         checks["rpc"] = _node
     findings = []
-    for service, verdicts in checks.items():
+    for source, run in checks.items():
         try:
-            for assumption, ok, detail in verdicts(endpoints):
-                findings.append(Finding(service, assumption, bool(ok), detail))
+            for assumption, ok, detail in run(endpoints):
+                findings.append(Finding(source, assumption, bool(ok), detail))
         except SourceFailed as failure:
-            findings.append(Finding(service, "Replies arrive and parse", False, str(failure)))
+            findings.append(Finding(source, "Replies arrive and parse", False, str(failure)))
     return findings
 
 
-def _curve(endpoints: Endpoints) -> Verdicts:
+def _curve(endpoints: Endpoints) -> Results:
     now = int(time.time())
     today = now // ONE_DAY * ONE_DAY
-    with curve.connect(endpoints) as service:
-        pool = curve.Pool(service, POOL)
+    with curve.connect(endpoints) as client:
+        pool = curve.PoolApi(client, POOL)
         coins = pool.metadata().tokens
         yield "Metadata lists the coins in order", coins == POOL.coins, str(coins)
 
@@ -60,19 +60,19 @@ def _curve(endpoints: Endpoints) -> Verdicts:
         newest = iso(page[-1].start * SECOND) if page else "none"
         yield "A reply reaches the last two days", fresh, f"{len(page)} rows, the newest {newest}"
 
-        for kind in (Volume, Holdings):
-            days = pool.page(kind, today - 30 * ONE_DAY, today - 1)
-            yield f"{kind.__name__} comes daily", len(days) >= 25, f"{len(days)} of 30 days"
+        for row_type in (Volume, Holdings):
+            days = pool.page(row_type, today - 30 * ONE_DAY, today - 1)
+            yield f"{row_type.__name__} comes daily", len(days) >= 25, f"{len(days)} of 30 days"
 
         frame = pool.observations(start, now)
         frequent = len(frame) > 2 * curve.WINDOW / ONE_DAY
         yield "Paging finds several snapshots a day", frequent, f"{len(frame)} rows in all"
         if len(frame):
             yield from _units(frame)
-        yield _base_apy(curve.Pool(service, EARNING_POOL).history(Snapshot, start, now))
+        yield _base_apy(curve.PoolApi(client, EARNING_POOL).history(Snapshot, start, now))
 
 
-def _units(frame: pd.DataFrame) -> Verdicts:
+def _units(frame: pd.DataFrame) -> Results:
     price = frame["value"].iloc[-1]
     yield "The virtual price is scaled by 1e18", 1 <= price < 2, f"{price:.6f}"
 
@@ -80,52 +80,52 @@ def _units(frame: pd.DataFrame) -> Verdicts:
     yield "Balances are whole tokens", 0.8 < share < 1.25, f"they sum to {share:.3g} of the TVL"
 
 
-def _base_apy(snapshots: list[Snapshot]) -> Verdict:
+def _base_apy(snapshots: list[Snapshot]) -> Result:
     assumption = "The base APY is a fraction"
     prices = [(each.start * SECOND, each.virtual_price) for each in snapshots if each.virtual_price]
     rates = [each.base_daily_apr for each in snapshots if each.base_daily_apr is not None]
     if len(prices) < 2 or not rates:
         return assumption, False, f"{EARNING_POOL.name} has too few prices and rates to compare"
-    (start, first), (end, last) = prices[0], prices[-1]
-    earned, stated = np.log(last / first) * YEAR / (end - start), np.mean(rates)
+    (start, start_price), (end, end_price) = prices[0], prices[-1]
+    earned, stated = np.log(end_price / start_price) * YEAR / (end - start), np.mean(rates)
     detail = f"{stated:.4%} stated, {earned:.4%} earned by {EARNING_POOL.name}"
     # A wrong unit is out by 100 times or more, so these bounds can be loose.
     return assumption, earned / 5 < stated < earned * 5, detail
 
 
-def _registry(endpoints: Endpoints) -> Verdicts:
-    entry = registry.look_up(POOL.chain, POOL.address, endpoints)
+def _pool_list(endpoints: Endpoints) -> Results:
+    entry = pool_list.look_up(POOL.chain, POOL.address, endpoints)
     agrees = (entry.lp_token, entry.denomination) == (POOL.lp_token, POOL.denomination)
     yield "The list gives a pool's LP token and unit", agrees, str(entry)
 
 
-def _binance(endpoints: Endpoints) -> Verdicts:
+def _binance(endpoints: Endpoints) -> Results:
     day = DAY // binance.MILLISECOND
-    with binance.connect(endpoints) as service:
-        now = binance.clock(service)
+    with binance.connect(endpoints) as client:
+        now = binance.server_time(client)
         drift = now / 1_000 - time.time()
         yield "Its clock agrees with this machine's", abs(drift) < 60, f"{drift:+.1f} s"
 
-        recent = binance.candles(service, COIN.symbol, now - 30 * day)
+        recent = binance.candles(client, COIN.symbol, now - 30 * day)
         daily = all(
             each.opened % day == 0 and each.closed == each.opened + day - 1 for each in recent
         )
         yield "Candles are UTC days", daily and len(recent) >= 29, f"{len(recent)} in 30 days"
 
-        oldest = binance.candles(service, COIN.symbol, 0)
+        oldest = binance.candles(client, COIN.symbol, 0)
         reaches_back = bool(oldest and recent) and oldest[0].opened < recent[0].opened
         first = iso(oldest[0].opened * binance.MILLISECOND) if oldest else "none"
         yield "A start of zero gives the oldest candles", reaches_back, f"the first is {first}"
 
 
-def _node(endpoints: Endpoints) -> Verdicts:
-    with Node(endpoints) as node:
-        head = ethereum.finalized(node, POOL)
+def _node(endpoints: Endpoints) -> Results:
+    with EthereumNode(endpoints) as node:
+        head = ethereum.finalized_block(node, POOL)
         age = time.time() - head.timestamp
         yield "Its finalized block is recent", age < ethereum.STEP, f"{age / 60:.0f} minutes old"
 
         # One full batch, spread over the pool's whole life.
-        instants, size = ethereum.instants(node, POOL, head, None), BATCH_SIZES[0]
+        instants, size = ethereum.sample_times(node, POOL, head, None), BATCH_SIZES[0]
         blocks = node.blocks_at(instants[:: len(instants) // size or 1][-size:])
         readings = node.read([Call(POOL.address, "get_virtual_price()")], blocks)
         sound = sum(10**18 <= (price or 0) < 2 * 10**18 for [price] in readings)

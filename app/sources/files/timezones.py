@@ -1,15 +1,16 @@
-"""Local times, and the hours that clocks skip or repeat."""
+"""Convert local times to UTC, including across daylight saving changes."""
 
 import re
 from datetime import timedelta, timezone, tzinfo
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
 
 from app.errors import Invalid
 from app.forecasting.series import DAY, Ints, Mask, to_datetime
-from app.sources.files.table import Column, quote
+from app.sources.files.raw_table import Column, quote
+from app.sources.files.read_options import zone_names
 from app.sources.files.times import OFFSET
 
 _HEADER_ZONE = re.compile(rf"(?i:utc|gmt) ?{OFFSET}|\((?!GMT|UT)[A-Z]{{1,3}}T\)")
@@ -28,7 +29,7 @@ def find_zone(column: Column, given: str | None) -> tzinfo | None:
 
 
 def to_utc(times: Ints, local: Mask, zone: tzinfo, column: Column) -> Ints:
-    """One series' times, in the file's order, which tells a repeated hour's two passes apart."""
+    """Convert one series' times. Row order tells the two passes of a repeated hour apart."""
     clock = pd.DatetimeIndex(times.astype("datetime64[us]"))
     passes = [clock.tz_localize(zone, np.full(len(times), dst), "NaT") for dst in (True, False)]
     column.refuse(local & passes[0].isna(), f"never came in {zone}: the clocks went forward.")
@@ -36,16 +37,16 @@ def to_utc(times: Ints, local: Mask, zone: tzinfo, column: Column) -> Ints:
     repeated = np.flatnonzero(first != second)[:: 1 if times[0] <= times[-1] else -1]
     for night in np.split(repeated, np.flatnonzero(np.diff(times[repeated]) > DAY) + 1):
         steps = np.diff(times[night])
-        turns = night[1:][steps < 0 if (steps < 0).any() else steps == 0]
-        for row in turns[1:2]:
+        rollbacks = night[1:][steps < 0 if (steps < 0).any() else steps == 0]
+        for row in rollbacks[1:2]:
             why = "is in the hour that repeats when clocks go back. Put the rows in time order."
             column.refuse(np.arange(len(times)) == row, why)
-        later = night[np.cumsum(np.isin(night, turns)) > 0]
+        later = night[np.cumsum(np.isin(night, rollbacks)) > 0]
         first[later] = second[later]
     return first
 
 
-def repeats_somewhere(time: int) -> bool:
-    """Whether the clocks of any zone showed this time twice."""
-    moments = (to_datetime(time).replace(tzinfo=ZoneInfo(name)) for name in available_timezones())
+def is_ambiguous_in_any_zone(time: int) -> bool:
+    """Whether this local time occurs twice in some zone, as daylight saving ends."""
+    moments = (to_datetime(time).replace(tzinfo=ZoneInfo(name)) for name in zone_names())
     return any(each.timestamp() < each.replace(fold=1).timestamp() for each in moments)

@@ -1,4 +1,4 @@
-"""Rates, coins and prices cut short are refused, and their honest look-alikes are read."""
+"""Rates, coins and truncated prices are refused, and valid files that resemble them are read."""
 
 import json
 
@@ -117,7 +117,7 @@ def test_a_complete_file_needs_no_final_line_break(digits, order):
 
 
 @pytest.mark.parametrize("values", [[1.0211, 1.0212, 1.0213, 0.71], [1.05, 1.04, 1.04, 1.0]])
-def test_a_round_loss_is_no_cut(values):
+def test_a_round_loss_is_not_taken_for_truncation(values):
     assert read(table(values)).frames[""]["value"].tolist() == values
 
 

@@ -1,4 +1,4 @@
-"""Tables as CSV that is safe to open in a spreadsheet and loses no digit."""
+"""Export frames as CSV that keeps full precision and is safe to open in a spreadsheet."""
 
 import numpy as np
 import pandas as pd
@@ -6,7 +6,6 @@ from numpy.typing import NDArray
 
 from app.forecasting.series import Kind
 
-VALUE_NAMES = {"pool": "virtual_price", "coin": "close"}
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
@@ -14,13 +13,13 @@ def to_csv(frame: pd.DataFrame) -> bytes:
     """Floats in their shortest exact form, and text that a spreadsheet will not run."""
     safe = frame.copy(deep=False)
     for name in frame.select_dtypes(exclude=["number", "bool"]):
-        safe[name] = frame[name].astype(object).map(_inert)
-    return safe.rename(columns=_inert).to_csv(index=False, lineterminator="\r\n").encode()
+        safe[name] = frame[name].astype(object).map(_escape)
+    return safe.rename(columns=_escape).to_csv(index=False, lineterminator="\r\n").encode()
 
 
 def observations_csv(frame: pd.DataFrame, kind: Kind) -> bytes:
     """A file that `read_file` turns back into `frame`, bit for bit."""
-    names = {"time": "timestamp", "value": VALUE_NAMES[kind]}
+    names = {"time": "timestamp", "value": "virtual_price" if kind == "pool" else "close"}
     return to_csv(frame.assign(time=stamps(frame["time"])).rename(columns=names))
 
 
@@ -31,6 +30,6 @@ def stamps(times: "pd.Series[int]") -> NDArray[np.str_]:
     return np.datetime_as_string(moments, "s" if whole_seconds else "us", timezone="UTC")
 
 
-def _inert(cell: object) -> object:
+def _escape(cell: object) -> object:
     is_formula = isinstance(cell, str) and cell.lstrip(" ").startswith(FORMULA_STARTS)
     return f"'{cell}" if is_formula else cell

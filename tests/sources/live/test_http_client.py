@@ -8,8 +8,8 @@ import pytest
 
 from app.errors import SourceFailed
 from app.sources.catalogue import find, listing_for
-from app.sources.live import Cancelled, describe, pace
-from app.sources.live.service import RETRIES, Service
+from app.sources.live import Cancelled, describe, rate_limit
+from app.sources.live.http_client import RETRIES, HttpClient
 from tests.support.outside import StandIn, endpoints, fetch_all
 from tests.support.server import until
 
@@ -32,23 +32,23 @@ class Clock(Event):
 @pytest.fixture
 def clock(monkeypatch):
     clock = Clock()
-    monkeypatch.setattr(pace, "monotonic", lambda: sum(clock.waits))
+    monkeypatch.setattr(rate_limit, "monotonic", lambda: sum(clock.waits))
     return clock
 
 
 @pytest.fixture(autouse=True)
-def forget_paces():
+def forget_limiters():
     """A later stand-in may get the same port."""
     yield
-    pace.pace_of.cache_clear()
+    rate_limit.limiter_for.cache_clear()
 
 
 def ask_the_time(server, **changes):
-    with Service("Clock", server.url, replace(endpoints(server), **changes)) as service:
-        return service.get("/api/v3/time", dict)
+    with HttpClient("Clock", server.url, replace(endpoints(server), **changes)) as client:
+        return client.get("/api/v3/time", dict)
 
 
-def test_passing_faults_change_nothing(curve):
+def test_transient_faults_change_nothing(curve):
     clean = fetch_all(THREE, endpoints(curve))
     curve.faults += ["429", "drop", None, "cut", "500", "522", None] * len(curve.requests)
     assert fetch_all(THREE, endpoints(curve)).equals(clean)
@@ -84,7 +84,7 @@ def test_waits_follow_retry_after_and_then_grow(binance, clock):
     assert clock.waits == [7, 1, 2]
 
 
-def test_calls_to_one_service_are_spaced_across_syncs(binance, clock):
+def test_calls_to_one_api_are_spaced_across_syncs(binance, clock):
     for _ in range(2):
         ask_the_time(binance, pause_seconds=600, cancelled=clock)
     assert clock.waits == [600]
@@ -137,8 +137,8 @@ def test_a_cancellation_ends_a_wait_and_only_its_own(curve, binance, fault):
 def test_only_secret_calls_are_kept_from_the_log(binance, caplog):
     caplog.set_level(logging.DEBUG)
     for secret in (True, False):
-        with Service("Logged", binance.url, endpoints(binance), secret=secret) as service:
-            service.get("/api/v3/time", dict)
+        with HttpClient("Logged", binance.url, endpoints(binance), secret=secret) as client:
+            client.get("/api/v3/time", dict)
         assert ("/api/v3/time" in caplog.text) is not secret
 
 

@@ -1,4 +1,4 @@
-"""The connectors' readings as a frame of observations."""
+"""Build a frame of observations from a connector's rows."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,10 +12,10 @@ Row = Mapping[str, float | None]
 
 
 def observations(rows: Iterable[Row], extras: Sequence[str]) -> pd.DataFrame:
-    """A reading with no price is a gap. Any other missing figure is a blank."""
+    """Rows with no price are dropped. Any other missing value becomes NaN."""
     priced = [row for row in rows if row["value"]]
-    figures = dict.fromkeys(["value", *extras], "float64")
-    return pd.DataFrame(priced, columns=["time", *figures]).astype({"time": "int64", **figures})
+    dtypes = dict.fromkeys(["value", *extras], "float64")
+    return pd.DataFrame(priced, columns=["time", *dtypes]).astype({"time": "int64", **dtypes})
 
 
 def balance_columns(coins: Sequence[Token]) -> list[str]:

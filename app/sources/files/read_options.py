@@ -1,5 +1,6 @@
-"""What a caller may say about a file, and what the reader says back."""
+"""The caller's options for reading a file, and the report of how it was read."""
 
+from functools import cache
 from typing import Literal
 from zoneinfo import available_timezones
 
@@ -8,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 Format = Literal["csv", "json", "parquet", "excel", "frame"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 DecimalMark = Literal[".", ","]
+zone_names = cache(available_timezones)  # Each uncached call scans the disk.
 
 
 class ReadOptions(BaseModel):
@@ -18,7 +20,7 @@ class ReadOptions(BaseModel):
     time_column: str | None = None
     """The column of times: its name, or its position from 1."""
     value_column: str | None = None
-    """The column of virtual prices or closes, by name or position. It is taken without doubt."""
+    """The column of virtual prices or closes, by name or position. Skips plausibility checks."""
     series_column: str | None = None
     """In a long table, the column that names each row's series."""
     date_order: DateOrder | None = None
@@ -35,7 +37,7 @@ class ReadOptions(BaseModel):
     @field_validator("timezone")
     @classmethod
     def _known_zone(cls, name: str | None) -> str | None:
-        if name is not None and name not in available_timezones():
+        if name is not None and name not in zone_names():
             raise ValueError("give an IANA name, such as Europe/Berlin or America/New_York")
         return name
 

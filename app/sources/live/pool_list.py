@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from app.sources.catalogue import Address
-from app.sources.live.service import Service
+from app.sources.live.http_client import HttpClient
 from app.sources.live.types import Endpoints
 
 NAME = "Curve's pool list"
@@ -22,7 +22,7 @@ class Entry(BaseModel):
 
 
 class _Pools(BaseModel):
-    # Thousands of entries: an odd one must not spoil the look-up of another.
+    # Left unvalidated, so that one malformed entry among thousands cannot fail every look-up.
     entries: list[dict[str, Any]] = Field(alias="poolData")
 
 
@@ -31,8 +31,8 @@ class _Reply(BaseModel):
 
 
 def look_up(chain: str | None, address: str | None, endpoints: Endpoints) -> Entry:
-    """An entry with nothing known, if the pool is not listed."""
-    with Service(NAME, endpoints.curve_api_url, endpoints) as service:
-        entries = service.get(f"/v1/getPools/all/{chain}", _Reply).data.entries
+    """The pool's entry, or an empty one if it is not listed."""
+    with HttpClient(NAME, endpoints.curve_api_url, endpoints) as client:
+        entries = client.get(f"/v1/getPools/all/{chain}", _Reply).data.entries
         found = (each for each in entries if str(each.get("address")).lower() == address)
-        return service.parse(next(found, {}), Entry)
+        return client.parse(next(found, {}), Entry)

@@ -1,4 +1,4 @@
-"""Blocks and contract state, read from an Ethereum node."""
+"""Read blocks and contract state from an Ethereum node."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from eth_abi.exceptions import DecodingError
 from eth_utils.abi import function_signature_to_4byte_selector
 from pydantic import BaseModel, BeforeValidator
 
-from app.sources.live.rpc import Request, Rpc
+from app.sources.live.rpc import Request, RpcClient
 from app.sources.live.types import Endpoints
 
 Quantity = Annotated[int, BeforeValidator(lambda text: int(str(text), 16))]
@@ -48,38 +48,38 @@ def _calldata(signature: str, index: int | None) -> str:
     return "0x" + (function_signature_to_4byte_selector(signature) + argument).hex()
 
 
-class Node(Rpc):
+class EthereumNode(RpcClient):
     def __init__(self, endpoints: Endpoints) -> None:
         super().__init__(endpoints)
         self._timestamps: dict[int, int] = {}
 
     def chain_id(self) -> int:
-        return self.parse(self.ask([("eth_chainId", [])]), list[Quantity])[0]
+        return self.parse(self.call_many([("eth_chainId", [])]), list[Quantity])[0]
 
     def blocks(self, names: Sequence[int | str]) -> list[Block]:
         tags = [hex(name) if isinstance(name, int) else name for name in names]
-        replies = self.ask([("eth_getBlockByNumber", [tag, False]) for tag in tags])
+        replies = self.call_many([("eth_getBlockByNumber", [tag, False]) for tag in tags])
         blocks = self.parse(replies, list[Block])
-        if any(
-            name not in (b.number, tag) for name, tag, b in zip(names, tags, blocks, strict=True)
-        ):
-            raise self.unusable("a block other than the one asked for")
+        for name, block in zip(names, blocks, strict=True):
+            if isinstance(name, int) and name != block.number:
+                raise self.bad_reply("a block other than the one asked for")
         self._timestamps |= {block.number: block.timestamp for block in blocks}
         return blocks
 
     def has_code(self, address: str | None, block: int) -> bool:
-        return any(self.parse(self.ask([("eth_getCode", [address, hex(block)])]), list[_Data]))
+        results = self.call_many([("eth_getCode", [address, hex(block)])])
+        return any(self.parse(results, list[_Data]))
 
     def read(self, calls: Sequence[Call], blocks: Sequence[int]) -> list[list[Any]]:
         """For each block, each call's value, or None where it reverts or nothing answers."""
-        results = self.ask([call.request(block) for block in blocks for call in calls])
+        results = self.call_many([call.request(block) for block in blocks for call in calls])
         data = iter(self.parse(results, list[_Data]))
         return [[call.decode(next(data)) for call in calls] for _ in blocks]
 
     def blocks_at(self, instants: Sequence[int]) -> list[int]:
         """The last block at or before each instant; blocks on both sides must have been read.
 
-        All the searches advance together, a batch a step, and share every header seen.
+        The searches run together, with one batch of requests per step, and share the headers read.
         """
         step = 0
         while True:

@@ -1,4 +1,4 @@
-"""The one shape that every format is brought to: named columns whose rows know their place."""
+"""A file's cells as named columns, not yet parsed as times or prices. Every format gives this."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from app.errors import Invalid
 from app.forecasting.series import Ints, Mask
-from app.sources.files.options import Format
+from app.sources.files.read_options import Format
 
 SAMPLE_ROWS = 300
 NO_ROWS = "The file has no rows of data. Send rows that hold a time and a price."
@@ -22,12 +22,12 @@ NO_ROWS = "The file has no rows of data. Send rows that hold a time and a price.
 class Column:
     name: str
     label: str
-    """The series, where a second level of names gives one."""
+    """The series name, if the header has a second level that gives one."""
     cells: pa.ChunkedArray
-    place: Callable[[int], str] = lambda row: f"row {row + 1}"
-    """Where a row is in the file, in words: "line 7"."""
-    native: bool = False
-    """The format stored these cells as numbers, so no writing convention applies."""
+    locate: Callable[[int], str] = lambda row: f"row {row + 1}"
+    """A row's location in the file, for error messages: "line 7"."""
+    numeric: bool = False
+    """The format stored these cells as numbers, so there is no decimal mark to detect."""
 
     @cached_property
     def text(self) -> pa.ChunkedArray:
@@ -40,21 +40,21 @@ class Column:
 
     @cached_property
     def blank(self) -> Mask:
-        return (self.cells.is_null() if self.native else pc.equal(self.text, "")).to_numpy()
+        return (self.cells.is_null() if self.numeric else pc.equal(self.text, "")).to_numpy()
 
     @cached_property
     def sample(self) -> Self:
-        """Filled cells from all along the column."""
+        """Non-blank cells spread over the column. Always a copy, to avoid a reference cycle."""
         spread = self.take(np.arange(0, len(self.cells), 1 + len(self.cells) // SAMPLE_ROWS))
         column = self if spread.blank.all() else spread
         return replace(column.take(np.flatnonzero(~column.blank)[:SAMPLE_ROWS]))
 
     def take(self, rows: Ints) -> Self:
-        """The rows at these rising positions."""
+        """The rows at these ascending positions."""
         if len(rows) == len(self.cells):
             return self
-        place = self.place  # Not `self`: a cycle would keep the cells in memory.
-        return replace(self, cells=self.cells.take(rows), place=lambda at: place(rows[at]))
+        locate = self.locate  # Not `self`: a cycle would keep the cells in memory.
+        return replace(self, cells=self.cells.take(rows), locate=lambda at: locate(rows[at]))
 
     def matches(self, pattern: str) -> Mask:
         return pc.match_substring_regex(self.text, f"^(?:{pattern})$", ignore_case=True).to_numpy()
@@ -67,28 +67,28 @@ class Column:
         rows = np.flatnonzero(bad)
         for row in (rows[~self.take(rows).matches(unless)] if unless else rows)[:1].tolist():
             shown = quote(cell) if (cell := self.text[row].as_py()) else "a blank"
-            raise Invalid(f"At {self.place(row)}, {shown} in column {quote(self.name)} {why}")
+            raise Invalid(f"At {self.locate(row)}, {shown} in column {quote(self.name)} {why}")
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class RawTable:
     format: Format
     columns: list[Column]
     named: bool = True
     """False when the file has no header, and the columns are named by position."""
     separator: str | None = None
     sheet: str | None = None
-    stated: Sequence[Column] = ()
-    """The fields of a JSON wrapper, each one cell that holds for every row."""
-    open_end: Column | None = None
-    """The column within whose last cell the file ends, with no line break after it."""
+    metadata: Sequence[Column] = ()
+    """Fields of a JSON wrapper object, as one-cell columns that apply to every row."""
+    unterminated: Column | None = None
+    """The last column, if the file has no final line break and so may be truncated."""
 
 
 def object_column(name: str, label: str, cells: Sequence[object]) -> Column:
-    """Cells that are Python objects. As text, integers past 64 bits stay exact."""
-    native = set(map(type, cells)) <= {int, float, Decimal, type(None)}
+    """Store Python objects as text, so that integers wider than 64 bits stay exact."""
+    numeric = set(map(type, cells)) <= {int, float, Decimal, type(None)}
     text = pa.chunked_array([[None if cell is None else str(cell) for cell in cells]], pa.string())
-    return Column(name.encode(errors="replace").decode(), label, text, native=native)
+    return Column(name.encode(errors="replace").decode(), label, text, numeric=numeric)
 
 
 def quote(text: str) -> str:
@@ -96,15 +96,15 @@ def quote(text: str) -> str:
     return repr(text if len(text) <= 48 else text[:45] + "...")
 
 
-def listing(names: Sequence[str]) -> str:
+def quote_all(names: Sequence[str]) -> str:
     return ", ".join(map(quote, names[:20])) + (", ..." if len(names) > 20 else "")
 
 
-def pick(wanted: str, names: Sequence[str], what: str) -> int:
+def find_index(wanted: str, names: Sequence[str], what: str) -> int:
     """The index of a column or sheet that the caller gave by name or by position from 1."""
     folded = [name.strip().casefold() for name in names]
     for known in (names, folded, [str(number + 1) for number in range(len(names))]):
         for spelling in (wanted, wanted.strip().casefold()):
             if spelling in known:
                 return known.index(spelling)
-    raise Invalid(f"The file has no {what} {quote(wanted)}. Choose one of {listing(names)}.")
+    raise Invalid(f"The file has no {what} {quote(wanted)}. Choose one of {quote_all(names)}.")

@@ -1,7 +1,7 @@
-"""A program that decodes Parquet and Excel under a memory limit, for `typed.py`.
+"""A subprocess that decodes Parquet and Excel under memory and time limits.
 
-A few bytes of either format can stand for gigabytes, whatever sizes the file claims, and the
-libraries cannot be stopped midway. It imports nothing of ours, so that it starts quickly.
+A few bytes of either format can expand to gigabytes, whatever sizes the file claims, and the
+libraries cannot be stopped midway. It imports nothing from `app`, so that it starts quickly.
 """
 
 import io
@@ -18,13 +18,14 @@ import pyarrow.parquet as pq
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 MAX_SECONDS = 120
+_OUT_OF_MEMORY = re.compile("memory|alloc|pointer is null|cell limit", re.IGNORECASE)
 
 
-def is_flat(kind: pa.DataType) -> bool:
+def is_flat(dtype: pa.DataType) -> bool:
     """Whether a column of this type can hold a time, a number or a label."""
-    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
-    is_text = kind in (pa.string(), pa.large_string(), pa.string_view())
-    return is_text or pa.types.is_primitive(kind) or pa.types.is_decimal(kind)
+    dtype = dtype.value_type if pa.types.is_dictionary(dtype) else dtype
+    is_text = dtype in (pa.string(), pa.large_string(), pa.string_view())
+    return is_text or pa.types.is_primitive(dtype) or pa.types.is_decimal(dtype)
 
 
 def parquet_names(data: bytes) -> list[str]:
@@ -65,24 +66,21 @@ def _plain(cell: Any) -> Any:
 
 
 def _serve(memory: int, output: int) -> None:
-    """Answer each call with its result, or with the class of what went wrong."""
+    """Answer each call with its result, or with an exception class."""
     if sys.platform != "win32":  # Windows has none of these limits.
         import resource
 
         signal.alarm(MAX_SECONDS)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        most = psutil.Process().memory_info().vms + memory
+        limit = psutil.Process().memory_info().vms + memory
         with suppress(ValueError):  # A lower limit is in force already.
-            resource.setrlimit(resource.RLIMIT_AS, (most, most))
+            resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
     while sys.stdin.buffer.peek():  # type: ignore[union-attr]
         try:
             name, arguments = pickle.load(sys.stdin.buffer)
             reply = pickle.dumps(globals()[name](*arguments), pickle.HIGHEST_PROTOCOL)
         except BaseException as error:  # A panic in the Rust parser is not an Exception.
-            no_room = re.search(
-                "memory|alloc|pointer is null|cell limit", repr(error), re.IGNORECASE
-            )
-            reply = pickle.dumps(MemoryError if no_room else ValueError)
+            reply = pickle.dumps(MemoryError if _OUT_OF_MEMORY.search(repr(error)) else ValueError)
         output -= len(reply)
         sys.stdout.buffer.write(reply if output >= 0 else pickle.dumps(MemoryError))
         sys.stdout.buffer.flush()

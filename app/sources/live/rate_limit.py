@@ -1,4 +1,4 @@
-"""The waits between calls to a service, which a cancellation ends at once."""
+"""Rate limiting of calls to each API. A cancellation interrupts any wait."""
 
 from functools import cache
 from threading import Event, Lock
@@ -12,14 +12,14 @@ def sleep(seconds: float, cancelled: Event) -> None:
         raise Cancelled("The sync was cancelled. Sync again to carry on from the rows stored.")
 
 
-class Pace:
-    """Spaces the calls to one service across all threads. The lock is never held in a wait."""
+class RateLimiter:
+    """Spaces the calls to one API across all threads. The lock is never held while waiting."""
 
     def __init__(self) -> None:
         self._lock = Lock()
         self._next = 0.0
 
-    def take_turn(self, pause_seconds: float, cancelled: Event) -> None:
+    def wait(self, pause_seconds: float, cancelled: Event) -> None:
         remaining = 0.0
         while True:
             sleep(remaining, cancelled)
@@ -36,5 +36,5 @@ class Pace:
 
 
 @cache
-def pace_of(service: str, url: str) -> Pace:
-    return Pace()
+def limiter_for(name: str, url: str) -> RateLimiter:
+    return RateLimiter()

@@ -1,4 +1,4 @@
-"""Calls to an outside service: paced, retried, and failing with a message that is safe to show."""
+"""An HTTP client with rate limiting, retries, and error messages that never reveal a key."""
 
 import logging
 import re
@@ -15,17 +15,17 @@ from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
 from app.errors import SourceFailed
-from app.sources.live.pace import pace_of, sleep
+from app.sources.live.rate_limit import limiter_for, sleep
 from app.sources.live.types import Endpoints
 
 T = TypeVar("T")
 
 TIMEOUT = (10, 60)  # Seconds to connect, and between bytes.
 RETRIES = 6
-LONGEST_WAIT = 120
+MAX_RETRY_AFTER = 120
 
-_PASSING_STATUSES = (408, 429, 500, 502, 503, 504, *range(520, 530))  # 52x are Cloudflare's.
-_PASSING_ERRORS = (
+_TRANSIENT_STATUSES = (408, 429, 500, 502, 503, 504, *range(520, 530))  # 52x are Cloudflare's.
+_TRANSIENT_ERRORS = (
     requests.ConnectionError,
     requests.Timeout,
     requests.exceptions.ChunkedEncodingError,
@@ -43,15 +43,15 @@ _REMEDIES = {
 _in_secret_call = ContextVar("in_secret_call", default=False)
 
 
-class TryAgain(Exception):
-    """A passing failure that arrived under HTTP 200."""
+class TransientError(Exception):
+    """A retryable failure that was reported in an HTTP 200 reply."""
 
 
-class Missing(SourceFailed):
-    """The service answered HTTP 404."""
+class HttpNotFound(SourceFailed):
+    """The API answered HTTP 404."""
 
 
-class Service:
+class HttpClient:
     """Use it in a `with` block. With `secret`, no part of the URL reaches a log or an error."""
 
     def __init__(self, name: str, url: str, endpoints: Endpoints, *, secret: bool = False) -> None:
@@ -60,12 +60,12 @@ class Service:
         self._pause_seconds = endpoints.pause_seconds
         self._cancelled = endpoints.cancelled
         self._secret = secret
-        self._pace = pace_of(name, url)
+        self._limiter = limiter_for(name, url)
         self.session = requests.Session()
         self.session.headers["User-Agent"] = "curvecast"
         self.session.hooks["response"].append(_require_ok)
         if secret:
-            _hush_libraries()
+            _filter_library_logs()
 
     def __enter__(self) -> Self:
         return self
@@ -73,47 +73,47 @@ class Service:
     def __exit__(self, *_: object) -> None:
         self.session.close()
 
-    def get(self, path: str, shape: type[T], query: Mapping[str, str | int] | None = None) -> T:
+    def get(self, path: str, schema: type[T], query: Mapping[str, str | int] | None = None) -> T:
         url = self._url.rstrip("/") + path
         body = self.call(lambda: self.session.get(url, params=query, timeout=TIMEOUT).json())
-        return self.parse(body, shape)
+        return self.parse(body, schema)
 
     def call(self, send: Callable[[], T]) -> T:
         """Run `send`, which makes one request through `session` that is safe to repeat."""
         for retries in count():
-            self._pace.take_turn(self._pause_seconds, self._cancelled)
+            self._limiter.wait(self._pause_seconds, self._cancelled)
             token = _in_secret_call.set(self._secret)
             try:
                 return send()
             except Exception as error:  # Whatever its class, its text may hold the URL.
-                failure, asked = self._explain(error), _retry_after(error)
+                failure, retry_after = self._explain(error), _retry_after(error)
                 # Give up on a long Retry-After, since calling back early can earn a ban.
-                if not _is_passing(error) or asked > LONGEST_WAIT:
+                if not _is_transient(error) or retry_after > MAX_RETRY_AFTER:
                     break
             finally:
                 _in_secret_call.reset(token)
-            self._pace.hold(asked)  # It is asked of this machine, not of one sync.
+            self._limiter.hold(retry_after)  # Retry-After applies to every sync.
             if retries == RETRIES:
                 break
-            sleep(asked or self._pause_seconds * 2**retries, self._cancelled)
+            sleep(retry_after or self._pause_seconds * 2**retries, self._cancelled)
         raise failure  # Outside `except`, so that the library's error is not chained.
 
-    def parse(self, body: object, shape: type[T]) -> T:
+    def parse(self, body: object, schema: type[T]) -> T:
         try:
-            return TypeAdapter(shape).validate_python(body)
+            return TypeAdapter(schema).validate_python(body)
         except ValidationError as failure:
             error = failure.errors()[0]
         place = ".".join(map(str, error["loc"])) or "reply"
-        raise self.unusable(self.quote(f"{place}: {error['msg']}, in {body}"))
+        raise self.bad_reply(self.excerpt(f"{place}: {error['msg']}, in {body}"))
 
-    def unusable(self, fault: str) -> SourceFailed:
+    def bad_reply(self, fault: str) -> SourceFailed:
         return SourceFailed(
             f"{self.name} sent an unusable reply ({fault}). "
             "Sync again later; if it persists, run `curvecast check-sources`."
         )
 
-    def quote(self, reply: object) -> str:
-        """The start of something that the service said, which may echo the key."""
+    def excerpt(self, reply: object) -> str:
+        """An excerpt of a reply for an error message, with any echo of the key masked."""
         text = " ".join(str(reply).split())
         if self._secret:
             parts = re.findall(r"[^/:@?&=#.]{6,}", f"{self._url}/{unquote(self._url)}")
@@ -122,29 +122,29 @@ class Service:
         return text[:240]
 
     def _explain(self, error: Exception) -> SourceFailed:
-        if isinstance(error, TryAgain):
-            return SourceFailed(f"{self.name} kept refusing ({self.quote(error)}). {_LATER}")
+        if isinstance(error, TransientError):
+            return SourceFailed(f"{self.name} kept refusing ({self.excerpt(error)}). {_LATER}")
         if isinstance(error, requests.HTTPError) and error.response is not None:
-            status, said = error.response.status_code, self.quote(error)
+            status, text = error.response.status_code, self.excerpt(error)
             remedy = _REMEDIES.get(status, _LATER)
-            failure = Missing if status == 404 else SourceFailed
-            return failure(f"{self.name} answered HTTP {status} ({said}). {remedy}")
+            failure = HttpNotFound if status == 404 else SourceFailed
+            return failure(f"{self.name} answered HTTP {status} ({text}). {remedy}")
         if isinstance(error, OSError) and not isinstance(error, requests.JSONDecodeError):
             return SourceFailed(
                 f"{self.name} could not be reached ({type(error).__name__}). "
                 f"Check the network and the service's URL. {_LATER}"
             )
-        return self.unusable("not the JSON expected")
+        return self.bad_reply("not the JSON expected")
 
 
-def _is_passing(error: Exception) -> bool:
+def _is_transient(error: Exception) -> bool:
     if isinstance(error, requests.HTTPError) and error.response is not None:
-        return error.response.status_code in _PASSING_STATUSES
-    return isinstance(error, (TryAgain, *_PASSING_ERRORS))
+        return error.response.status_code in _TRANSIENT_STATUSES
+    return isinstance(error, (TransientError, *_TRANSIENT_ERRORS))
 
 
 def _retry_after(error: Exception) -> float:
-    """The seconds that the service asked us to wait, or zero."""
+    """The reply's Retry-After in seconds, or zero."""
     if isinstance(error, requests.HTTPError) and error.response is not None:
         with suppress(InvalidHeader):
             return Retry().parse_retry_after(error.response.headers.get("Retry-After", "0"))
@@ -154,11 +154,11 @@ def _retry_after(error: Exception) -> float:
 def _require_ok(response: requests.Response, **_: object) -> None:
     if response.status_code != 200:
         wait = response.headers.get("Retry-After")
-        said = f"Retry-After: {wait}; {response.text}" if wait else response.text
-        raise requests.HTTPError(said or response.reason, response=response)
+        text = f"Retry-After: {wait}; {response.text}" if wait else response.text
+        raise requests.HTTPError(text or response.reason, response=response)
 
 
-def _hush_libraries() -> None:
+def _filter_library_logs() -> None:
     """These libraries log the URL, even at WARNING; a key can be in its path or its host."""
     for name in list(logging.root.manager.loggerDict):
         if name.partition(".")[0] in ("urllib3", "requests"):

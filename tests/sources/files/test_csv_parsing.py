@@ -133,7 +133,7 @@ def test_a_long_table_gives_a_frame_for_each_series():
 
 
 @pytest.mark.parametrize("header", ["foo_balance,dai_balance", "dai_balance,usdc_balance"])
-def test_raw_balances_of_doubtful_decimals_are_left_out(header):
+def test_raw_balances_of_unknown_decimals_are_left_out(header):
     reading = read(f"date,vp,{header}\n2024-01-13,1.02,{5 * 10**12},{5 * 10**24}\n", "pool")
     assert list(reading.frames[""]) == ["time", "value"]
     assert "raw token units" in reading.how.notes[0]

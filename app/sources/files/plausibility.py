@@ -1,4 +1,4 @@
-"""Numbers that read well, but are probably not the prices that they are sent as."""
+"""Refuse numbers that parse but are implausible: rates, a coin sent as a pool, truncated prices."""
 
 from collections.abc import Sequence
 
@@ -6,42 +6,45 @@ import numpy as np
 
 from app.errors import Invalid
 from app.forecasting.series import Floats, Kind
-from app.sources.files import names
-from app.sources.files.table import Column, listing, quote
+from app.sources.files import column_names as names
+from app.sources.files.raw_table import Column, quote, quote_all
 
-LOWEST, HIGHEST = 0.5, 5  # A virtual price starts at 1, and grows slowly.
+POOL_MIN, POOL_MAX = 0.5, 5  # A virtual price starts at 1, and grows slowly.
 LARGEST_USUAL_MOVE = {"pool": 0.05, "coin": 0.25}
-OF_A_TOKEN = [r".*(share|\d)"]  # Yield sites add such prices: `price_0`, `pricePerShare`.
+TOKEN_PRICE = [r".*(share|\d)"]  # Yield sites add such prices: `price_0`, `pricePerShare`.
 
 
 def check_names(columns: Sequence[Column], price: Column | None, kind: Kind, candles: bool) -> None:
     """Refuse a yield history, and a coin's export that is sent as a pool."""
     rates, name = [c.name for c in columns if names.is_rate(c.name)], price.name if price else ""
-    incidental = names.is_called(name, names.LOOSE_PRICE) and names.is_called(name, OF_A_TOKEN)
-    plain = names.is_called(name, names.VIRTUAL_PRICE + names.PLAIN_PRICE)
+    incidental = names.matches(name, names.LOOSE_PRICE) and names.matches(name, TOKEN_PRICE)
+    plain = names.matches(name, names.VIRTUAL_PRICE + names.PLAIN_PRICE)
     if rates and (not price or name in rates or (incidental and not plain)):
         raise Invalid(
-            f"The file is a yield history: it has rates ({listing(rates)}) and no column of "
+            f"The file is a yield history: it has rates ({quote_all(rates)}) and no column of "
             "prices. Send prices or, if a column holds them, set value_column."
         )
-    guessed = kind == "pool" and not names.is_called(name, names.VIRTUAL_PRICE)
-    if price and guessed and (candles or names.best(columns, names.OF_A_COIN)):
-        raise coin_refusal(price, "the file holds candles or a market cap")
+    if price and may_be_coin(price, kind) and (candles or names.best(columns, names.COIN)):
+        raise coin_error(price, "the file holds candles or a market cap")
 
 
-def coin_refusal(price: Column, sign: str) -> Invalid:
+def may_be_coin(price: Column, kind: Kind) -> bool:
+    return kind == "pool" and not names.matches(price.name, names.VIRTUAL_PRICE)
+
+
+def coin_error(price: Column, reason: str) -> Invalid:
     return Invalid(
-        f"Column {quote(price.name)} looks like a coin's price, not a pool's: {sign}. Send it as a "
-        "coin (to /coins/, or with kind 'coin') or, if it is a virtual price, set value_column."
+        f"Column {quote(price.name)} looks like a coin's price, not a pool's: {reason}. Send it as "
+        "a coin (to /coins/, or with kind 'coin') or, if it is a virtual price, set value_column."
     )
 
 
 def moves_like_a_coin(values: Floats) -> bool:
-    """A virtual price is near 1 and seldom falls. Noise makes it fall, but not wander."""
+    """A virtual price is near 1 and seldom falls. With noise it falls, but is no random walk."""
     moves = np.diff(logs := np.log(values))
     falls_often = (moves < -1e-4).sum() > len(moves) / 5
-    wild = falls_often and (values.min() > 2 or np.median(np.abs(moves)) > 0.04)
-    if wild or not ((values >= LOWEST) & (values <= HIGHEST)).any():
+    volatile = falls_often and (values.min() > 2 or np.median(np.abs(moves)) > 0.04)
+    if volatile or not ((values >= POOL_MIN) & (values <= POOL_MAX)).any():
         return bool(falls_often or (np.abs(moves) > 0.01).sum() > len(moves) / 2)
     if not falls_often or (lag := min(len(logs) // 8, 50)) < 10 or np.ptp(logs) < 0.05:
         return False
@@ -51,32 +54,32 @@ def moves_like_a_coin(values: Floats) -> bool:
 
 
 def could_be_prices(values: Floats, kind: Kind) -> bool:
-    """For a column that only its place in a wide table suggests: it may be a count or a measure."""
+    """Whether a column of a wide table holds prices, and not counts or other quantities."""
     moves = np.diff(np.log(prices := values[np.isfinite(values) & (values > 0)]))
     erratic = (np.abs(moves) > LARGEST_USUAL_MOVE[kind]).sum() > max(1, len(moves) / 2)
     if not len(prices) or erratic or (values < 0).sum() > max(1, len(prices) / 10):
         return False
     whole = not (prices % 1).any() and (prices != 1).any()
     if kind == "pool":
-        near_one = ((prices >= LOWEST) & (prices <= HIGHEST)).any()
+        near_one = ((prices >= POOL_MIN) & (prices <= POOL_MAX)).any()
         return bool(near_one and not whole and not moves_like_a_coin(prices))
     return not (whole and len(moves) >= 10 and (moves.min() >= 0 or moves.max() <= 0))
 
 
-def refuse_cut(price: Column, values: Floats) -> None:
-    """For a series' last prices in file order, where the file ends within the very last."""
+def refuse_truncated(price: Column, values: Floats) -> None:
+    """Refuse a final price that lost digits. Takes a series' closing rows, in file order."""
     cells = [cell.replace(",", ".") for cell in price.text.to_pylist()]
     decimals = any("." in cell for cell in cells)
-    *usual, own = (len(cell.partition(".")[2] if decimals else cell) for cell in cells)
-    if not usual or own >= np.median(usual) or max(map(len, cells)) <= len("1.234"):
+    *usual, length = (len(cell.partition(".")[2] if decimals else cell) for cell in cells)
+    if not usual or length >= np.median(usual) or max(map(len, cells)) <= len("1.234"):
         return
     *moves, final = np.diff(np.log(values))
-    # A round price is short too. A cut one falls as no other did, and more digits would undo that.
+    # A round price is short too, so look for an unusual fall that the lost digits would explain.
     digits = "".join(filter(str.isdecimal, cells[-1]))
     undone = np.log1p(1 / float(digits)) if decimals and values[-1] > values[-2] / 5 else np.inf
     falls = final < 2 * min([0, *moves]) <= final + undone
     first_ever = values[-1] == 1 and max(moves, default=1) <= 0  # In a file that runs backwards.
-    if falls or (own + 4 <= np.quantile(usual, 0.02) >= 8 and not first_ever):
+    if falls or (length + 4 <= np.quantile(usual, 0.02) >= 8 and not first_ever):
         price.refuse(
             np.arange(len(cells)) == len(usual),
             "looks cut short: it has few digits, and the file ends there without a line break. "

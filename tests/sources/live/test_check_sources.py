@@ -8,7 +8,7 @@ def failed(curve, binance):
     return [each.assumption for each in check(endpoints(curve, binance)) if not each.ok]
 
 
-def test_services_that_behave_as_assumed_pass(curve, binance):
+def test_sources_that_behave_as_assumed_pass(curve, binance):
     findings = check(endpoints(curve, binance))
     assert [each for each in findings if not each.ok] == []
     assert {each.service for each in findings} == {"curve", "curve-api", "binance"}
@@ -46,7 +46,7 @@ def test_raw_balances_and_shifted_candles_are_found(curve, binance):
     assert failed(curve, binance) == ["Balances are whole tokens", "Candles are UTC days"]
 
 
-def test_one_service_failing_does_not_hide_the_others(curve, binance):
+def test_one_source_failing_does_not_hide_the_others(curve, binance):
     curve.outage = "500"
     findings = check(endpoints(curve, binance))
     assert all(each.ok == (each.service == "binance") for each in findings)

@@ -1,4 +1,4 @@
-"""Which column holds what: by the caller's word, else by name, else by content."""
+"""Find the time, price, series and optional columns: from the options, else by name or content."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,17 +7,18 @@ import numpy as np
 
 from app.errors import Invalid
 from app.forecasting.series import MAX_BALANCES, Kind
-from app.sources.files import doubts, names, units
-from app.sources.files.numbers import ANY_NUMBER, rough_numbers
-from app.sources.files.options import ReadOptions
-from app.sources.files.table import Column, Table, listing, pick
+from app.sources.files import column_names as names
+from app.sources.files import plausibility, units
+from app.sources.files.numbers import ANY_NUMBER, guess_numbers
+from app.sources.files.raw_table import Column, RawTable, find_index, quote_all
+from app.sources.files.read_options import ReadOptions
 from app.sources.files.times import ANY_TIME, TIME_OF_DAY
 
 Columns = Sequence[Column]
 
 
 @dataclass(frozen=True)
-class Roles:
+class ColumnMapping:
     time: Column
     clock: Column | None
     """The time of day, where `time` holds only the date."""
@@ -28,57 +29,57 @@ class Roles:
     """Whether each series has a column of its own, which is blank where it has no reading."""
 
 
-def find_roles(table: Table, kind: Kind, options: ReadOptions) -> Roles:
+def map_columns(table: RawTable, kind: Kind, options: ReadOptions) -> ColumnMapping:
     known = [column.name for column in table.columns]
     chosen = (options.time_column, options.value_column, options.series_column)
-    given = [table.columns[pick(name, known, "column")] if name else None for name in chosen]
+    given = [table.columns[find_index(name, known, "column")] if name else None for name in chosen]
     time, value, series = given
     if any(column and given.count(column) > 1 for column in given):
         raise Invalid("A column is given two roles. Give it only one.")
     free = [column for column in table.columns if column not in given]
-    if (time := time or _time(free)) is None:
+    if (time := time or _find_time(free)) is None:
         raise _missing("times", "'timestamp'", "time_column", known)
     clocks = [c for c in names.best(free, names.CLOCK) if c is not time and c.mostly(TIME_OF_DAY)]
     clock = clocks[0] if clocks and not time.mostly(r".*:.*|\d{10}.*") else None
     free = [column for column in free if column not in (time, clock)]
 
-    candle = [] if table.named else _candle(table.columns[table.columns.index(time) + 1 :])
-    price = value or (candle[3] if candle else _price(free, kind))
-    labels = [c for c in free if names.is_called(c.name, names.SERIES) and not c.blank.all()]
+    candle = [] if table.named else _find_candle(table.columns[table.columns.index(time) + 1 :])
+    price = value or (candle[3] if candle else _find_price(free, kind))
+    labels = [c for c in free if names.matches(c.name, names.SERIES) and not c.blank.all()]
     series = series or next((c for c in names.best(labels, names.SERIES) if c is not price), None)
-    letter = kind == "pool" and not value and price and len(price.name) == 1  # Curve has a pool y.
+    letter = kind == "pool" and not value and price and len(price.name) == 1  # May be the y pool.
     wide = []
     if price and price.label:
         wide = [c for c in table.columns if c.name == price.name and not c.blank.all()]
     elif table.named and not series and (not price or (value and value.blank.any()) or letter):
-        wide = _side_by_side([value, *free] if value else free, kind, options)
+        wide = _wide_columns([value, *free] if value else free, kind, options)
         price = None if letter and len(wide) > 2 else price
     if not value:
-        doubts.check_names(free, price or next(iter(wide), None), kind, bool(candle))
+        plausibility.check_names(free, price or next(iter(wide), None), kind, bool(candle))
     if wide and (not price or price.label):
         own = {p: [c for c in free if c.label and c.label == p.label and c is not p] for p in wide}
-        return Roles(time, clock, None, {each: _extras(own[each]) for each in wide}, True)
+        return ColumnMapping(time, clock, None, {p: _find_extras(own[p]) for p in wide}, wide=True)
     if not price:
         raise _missing("prices", "'virtual_price' or 'close'", "value_column", known)
     free = [column for column in free if column not in (price, series)]
-    extras = {"volume": candle[4]} if candle[4:] and candle[4] in free else _extras(free)
-    return Roles(time, clock, series, {price: extras}, price in wide)
+    extras = {"volume": candle[4]} if candle[4:] and candle[4] in free else _find_extras(free)
+    return ColumnMapping(time, clock, series, {price: extras}, price in wide)
 
 
-def _time(columns: Columns) -> Column | None:
-    named = [column for column in columns if names.is_called(column.name, names.TIME)]
-    timely = [column for column in named if column.mostly(ANY_TIME)]
+def _find_time(columns: Columns) -> Column | None:
+    named = [column for column in columns if names.matches(column.name, names.TIME)]
+    parsable = [column for column in named if column.mostly(ANY_TIME)]
     # A volume can look like Unix seconds, so any name outranks content alone.
-    best = names.best(timely or [c for c in named if not c.mostly(TIME_OF_DAY)], names.TIME)
+    best = names.best(parsable or [c for c in named if not c.mostly(TIME_OF_DAY)], names.TIME)
     return best[0] if best else next((c for c in columns if c.mostly(ANY_TIME)), None)
 
 
-def _price(columns: Columns, kind: Kind) -> Column | None:
+def _find_price(columns: Columns, kind: Kind) -> Column | None:
     found = names.best(columns, names.VALUE[kind])
     if len(found) > len({column.label for column in found}):
-        doubts.check_names(columns, found[0], "coin", candles=False)
+        plausibility.check_names(columns, found[0], "coin", candles=False)
         raise Invalid(
-            f"Columns {listing([column.name for column in found])} could each be the price. "
+            f"Columns {quote_all([column.name for column in found])} could each be the price. "
             "Choose one with value_column, by name or by position."
         )
     if found:
@@ -87,30 +88,31 @@ def _price(columns: Columns, kind: Kind) -> Column | None:
     return numeric[0] if len(numeric) == 1 and not names.is_measure(numeric[0].name) else None
 
 
-def _side_by_side(columns: Columns, kind: Kind, options: ReadOptions) -> list[Column]:
+def _wide_columns(columns: Columns, kind: Kind, options: ReadOptions) -> list[Column]:
     """The columns of a table such as `date, 3pool, steth`, if at least two hold prices."""
     named = names.best(columns, names.PRICE)
     found: dict[Kind, list[Column]] = {"pool": [], "coin": []}
     for column in (each for each in columns if not names.is_measure(each.name)):
         if column.mostly(f"{ANY_NUMBER}|{units.BLANKS}") and not column.mostly(".*%"):
-            values = rough_numbers(column, options.decimal)
+            values = guess_numbers(column, options.decimal)
             values /= options.scale or np.where(values >= units.RAW_PRICE, 1e18, 1)
             for each in found:
-                found[each] += [column] if doubts.could_be_prices(values, each) else []
+                found[each] += [column] if plausibility.could_be_prices(values, each) else []
     if len(found[kind]) < 2 <= len(found["coin"]) and not (options.value_column or named):
-        raise doubts.coin_refusal(found["coin"][0], "it moves as a market does, or is far from 1")
+        reason = "it moves as a market does, or is far from 1"
+        raise plausibility.coin_error(found["coin"][0], reason)
     return found[kind] if len(found[kind]) > 1 else []
 
 
-def _candle(columns: Columns) -> list[Column]:
-    """Unnamed open, high, low, close and volume, known by the close staying inside the range."""
+def _find_candle(columns: Columns) -> list[Column]:
+    """Unnamed open, high, low, close and volume, if the close stays inside the range."""
     prices, rest = columns[:4], columns[4:]
     if len(prices) < 4 or not all(column.mostly(ANY_NUMBER) for column in prices):
         return []
-    bounds = [rough_numbers(column) for column in prices[:3]]
+    bounds = [guess_numbers(column) for column in prices[:3]]
 
     def in_range(column: Column) -> bool:
-        values = rough_numbers(column)
+        values = guess_numbers(column)
         return bool(((values < np.min(bounds, 0)) | (values > np.max(bounds, 0))).mean() < 0.1)
 
     if len(rest) > 2 and rest[1].mostly(ANY_TIME):
@@ -120,7 +122,7 @@ def _candle(columns: Columns) -> list[Column]:
     return [*prices, *rest[:1]] if in_range(prices[3]) else []
 
 
-def _extras(columns: Columns) -> dict[str, Column]:
+def _find_extras(columns: Columns) -> dict[str, Column]:
     """Optional columns, in the file's order."""
     found = {c: name for name, known in names.EXTRA.items() for c in names.best(columns, known)[:1]}
     balances = {column: name for column in columns if (name := names.balance_name(column.name))}
@@ -132,4 +134,4 @@ def _extras(columns: Columns) -> dict[str, Column]:
 
 def _missing(what: str, usual: str, option: str, known: list[str]) -> Invalid:
     remedy = f"Name one {usual}, or choose one with {option}."
-    return Invalid(f"No column of {what} was found among {listing(known)}. {remedy}")
+    return Invalid(f"No column of {what} was found among {quote_all(known)}. {remedy}")
