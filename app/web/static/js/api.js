@@ -5,27 +5,33 @@ import { withQuery } from "./routes.js";
 
 const POLL_MS = 700;
 const UNREACHABLE = "The server did not answer. Check that it is running, then try again.";
-let visit = new AbortController();
+let reads = new AbortController();
 
-/** The key lasts as long as the tab. */
+/** The API key, kept until the tab closes. */
 export const key = {
   get: () => sessionStorage.getItem("key"),
   set: (value) => sessionStorage.setItem("key", value),
   forget: () => sessionStorage.removeItem("key"),
 };
 
-/** Stops the reads and polls of the view that is being left. Changes are left to finish. */
-export function leaveView() {
-  visit.abort();
-  visit = new AbortController();
+/** Aborts the current view's reads and polls. Writes are left to finish. */
+export function abortReads() {
+  reads.abort();
+  reads = new AbortController();
 }
 
 export async function get(path, query) {
-  return (await call(withQuery(path, query), { signal: visit.signal })).json();
+  return (await call(withQuery(path, query), { signal: reads.signal })).json();
+}
+
+export async function getAllSeries() {
+  const pages = await Promise.all([get("pools"), get("coins")]);
+  return pages.flatMap((page) => page.items);
 }
 
 export const post = (path, body = {}) => send("POST", path, body);
 export const patch = (path, body) => send("PATCH", path, body);
+export const remove = (path, query) => call(withQuery(path, query), { method: "DELETE" });
 
 async function send(method, path, body) {
   const headers = { "Content-Type": "application/json" };
@@ -37,11 +43,7 @@ export async function upload(path, query, file) {
   return (await call(withQuery(path, query), { method: "POST", body: file, headers })).json();
 }
 
-export function remove(path, query) {
-  return call(withQuery(path, query), { method: "DELETE" });
-}
-
-/** A plain link could not carry the key. */
+/** Fetched by script, because a link cannot send the API key. */
 export async function downloadCsv(path, query) {
   const reply = await call(withQuery(path, { ...query, format: "csv" }));
   const name = decodeURIComponent(reply.headers.get("Content-Disposition").split("''").pop());
@@ -50,16 +52,16 @@ export async function downloadCsv(path, query) {
   URL.revokeObjectURL(href);
 }
 
-export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 export const isActive = (job) => job.status === "queued" || job.status === "running";
 export const hasResults = (job) => job.status === "succeeded" || job.status === "partial";
 
-/** Shows each state of a benchmark or a sync, and gives the last. */
-export async function follow(path, job, show) {
-  const { signal } = visit;
+/** Polls a benchmark or a sync, calls `show` with each state, and returns the final one. */
+export async function poll(path, job, show) {
+  const { signal } = reads;
   show(job);
   while (isActive(job)) {
-    await pause(POLL_MS);
+    await sleep(POLL_MS);
     signal.throwIfAborted();
     show(job = await get(path));
   }

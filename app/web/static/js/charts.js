@@ -1,10 +1,10 @@
 // Plotly charts in the page's colours. The library takes a second or two to start, so it loads on
-// first use, and a sketch of each chart stands in meanwhile.
+// first use, and a plain SVG sketch of each chart is shown meanwhile.
 
-import { pause } from "./api.js";
+import { sleep } from "./api.js";
 import { fill, h } from "./dom.js";
-import { sketch } from "./glyphs.js";
-import { failure, loading } from "./states.js";
+import { errorNotice, loading } from "./loading-states.js";
+import { sketch } from "./mini-charts.js";
 
 const CONFIG = { displayModeBar: false, showTips: false };
 const COLOURS = ["accent", "forecast", "muted", "line", "text", "card", "good"];
@@ -23,14 +23,13 @@ function loadPlotly() {
   return library;
 }
 
-/** Plotly reads tags in labels and hover text, so every name goes through this. */
-export const plain = (text) => text.replace(/[&<>]/g, (mark) => `&#${mark.charCodeAt(0)};`);
+/** Plotly interprets HTML tags in labels and hover text, so every name must be escaped. */
+export const escapeHtml = (text) => text.replace(/[&<>]/g, (char) => `&#${char.charCodeAt(0)};`);
 
 /** `figure(colours)` gives {traces, layout}, and is called again when the theme changes. */
 export function chart(label, figure) {
-  return Object.assign(h("plotly-chart", { role: "img", "aria-label": label }, loading()), {
-    figure,
-  });
+  const element = h("plotly-chart", { role: "img", "aria-label": label }, loading());
+  return Object.assign(element, { figure });
 }
 
 export function redraw(within) {
@@ -38,25 +37,19 @@ export function redraw(within) {
 }
 
 export function line(name, x, y, color, { width = 1.6, dash, ...rest } = {}) {
-  return { name: plain(name), x, y, mode: "lines", line: { color, width, dash }, ...rest };
+  return { name: escapeHtml(name), x, y, mode: "lines", line: { color, width, dash }, ...rest };
 }
 
 /** Two traces, which shade the area between them. */
 export function band(name, x, lower, upper, color) {
-  const edge = {
-    x,
-    mode: "lines",
-    line: { width: 0, color },
-    legendgroup: name,
-    hoverinfo: "skip",
-  };
+  const edge = { x, mode: "lines", line: { width: 0, color }, legendgroup: name };
   return [
-    { ...edge, y: lower, showlegend: false },
-    { ...edge, y: upper, name, fill: "tonexty", fillcolor: faint(color) },
+    { ...edge, y: lower, hoverinfo: "skip", showlegend: false },
+    { ...edge, y: upper, hoverinfo: "skip", name, fill: "tonexty", fillcolor: translucent(color) },
   ];
 }
 
-export const faint = (hex) => `${hex}2e`;
+export const translucent = (hex) => `${hex}2e`;
 
 function layoutFor(colours, { xaxis, yaxis, ...rest }) {
   const axis = {
@@ -90,7 +83,7 @@ function layoutFor(colours, { xaxis, yaxis, ...rest }) {
 class Chart extends HTMLElement {
   #plot = h("div");
   #width = 0;
-  #turn = 0;
+  #drawCount = 0;
   #resizes = new ResizeObserver(() => this.clientWidth !== this.#width && this.draw());
 
   connectedCallback() {
@@ -105,16 +98,16 @@ class Chart extends HTMLElement {
   }
 
   draw = async () => {
-    const turn = ++this.#turn;
+    const thisDraw = ++this.#drawCount;
     this.#width = this.clientWidth;
     if (!window.Plotly) fill(this, sketch(this.#figure().traces) ?? loading());
     try {
       await loadPlotly();
     } catch (error) {
-      return fill(this, failure(error, this.draw));
+      return fill(this, errorNotice(error, this.draw));
     }
-    await pause(0); // One chart at a time, so that the page answers in between.
-    if (!this.isConnected || turn !== this.#turn) return;
+    await sleep(0); // One chart at a time, so that the page stays responsive.
+    if (!this.isConnected || thisDraw !== this.#drawCount) return;
     const { traces, layout } = this.#figure();
     fill(this, this.#plot);
     Plotly.react(this.#plot, traces, layout, CONFIG);

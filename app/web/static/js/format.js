@@ -1,4 +1,4 @@
-// Numbers and times as people read them. Every time is UTC.
+// Formats numbers and times for display. Every time is UTC.
 
 const BLANK = "–";
 
@@ -13,7 +13,7 @@ const huge = numbers({ notation: "scientific", maximumSignificantDigits: 2 }, "%
 
 export const count = numbers(places(0));
 export const price = numbers({ minimumSignificantDigits: 7, maximumSignificantDigits: 7 });
-export const figure = numbers({ minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
+export const metric = numbers({ minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
 export const signed = numbers({ maximumSignificantDigits: 2, signDisplay: "exceptZero" });
 export const dollars = numbers({
   style: "currency",
@@ -22,11 +22,12 @@ export const dollars = numbers({
   maximumSignificantDigits: 3,
 });
 export const change = numbers({ ...places(2), signDisplay: "exceptZero" }, "%");
-/** One burst, compounded for a year, can run to dozens of digits. */
+/** A burst of yield, compounded for a year, can run to dozens of digits. */
 export const percent = (value) => (Math.abs(value) < 1e6 ? twoPlaces : huge)(value);
-/** These two take fractions. */
-export const share = numbers({ ...places(1), style: "percent" });
+/** These three take fractions. */
+export const fraction = numbers({ ...places(1), style: "percent" });
 export const skill = numbers({ ...places(1), style: "percent", signDisplay: "exceptZero" });
+export const level = (value) => `${Math.round(100 * value)}%`;
 
 export const range = (low, high, as) => (low == null ? BLANK : `${as(low)} to ${as(high)}`);
 export const plural = (n, one, many = `${one}s`) => `${count(n)} ${n === 1 ? one : many}`;
@@ -48,7 +49,7 @@ export function ago(time) {
   return seconds < 60 ? "just now" : `${duration(seconds)} ago`;
 }
 
-export function some(names, most = 6) {
+export function list(names, most = 6) {
   const rest = names.length - most;
   return names.slice(0, most).join(", ") + (rest > 0 ? ` and ${count(rest)} more` : "");
 }

@@ -1,12 +1,12 @@
-// Draws the view that the address names.
+// The entry point: draws the view that the URL names.
 
-import { key, leaveView } from "./api.js";
+import { abortReads, key } from "./api.js";
 import { fill } from "./dom.js";
-import { current } from "./routes.js";
-import { empty, slot } from "./states.js";
-import { addView } from "./views/add.js";
+import { empty, loader } from "./loading-states.js";
+import { currentRoute } from "./routes.js";
+import { addDataView } from "./views/add-data.js";
+import { apiKeyView } from "./views/api-key.js";
 import { benchmarksView } from "./views/benchmarks.js";
-import { keyView } from "./views/key.js";
 import { leaderboardView } from "./views/leaderboard.js";
 import { poolsView } from "./views/pools.js";
 import { seriesView } from "./views/series.js";
@@ -17,7 +17,7 @@ const VIEWS = new Map([
   ["coins", ({ name, query }) => (name ? seriesView("coin", name, query) : notFound())],
   ["leaderboard", ({ query }) => leaderboardView(query)],
   ["benchmarks", ({ query }) => benchmarksView(query)],
-  ["add", addView],
+  ["add", addDataView],
 ]);
 const main = document.querySelector("main");
 const forget = document.getElementById("forget");
@@ -37,15 +37,15 @@ async function content(route) {
 }
 
 function draw({ refused = false } = {}) {
-  leaveView();
-  const route = current();
+  abortReads();
+  const route = currentRoute();
   const section = route.view === "coins" ? "pools" : route.view;
   for (const link of document.querySelectorAll("nav a")) {
     link.ariaCurrent = link.hash === `#/${section}` ? "page" : null;
   }
   forget.hidden = !key.get();
   const locked = refused || (document.documentElement.dataset.access === "key" && !key.get());
-  fill(main, locked ? keyView(refused) : slot(() => content(route)));
+  fill(main, locked ? apiKeyView(refused) : loader(() => content(route)));
   main.querySelector("[autofocus]")?.focus();
 }
 

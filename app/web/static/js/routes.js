@@ -1,4 +1,4 @@
-// Addresses. A view and its choices live in the hash, so any screen can be bookmarked.
+// Routing. A view and its settings live in the URL's hash, so any screen can be bookmarked.
 
 /** Blank values are left out, and an array repeats its name. */
 export function withQuery(path, query = {}) {
@@ -13,19 +13,19 @@ export const seriesPath = ({ kind, name }) => `${kind}s/${encodeURIComponent(nam
 
 export const href = (path, query) => `#/${withQuery(path, query)}`;
 
-export function go(path, query) {
+export function navigate(path, query) {
   location.hash = href(path, query);
 }
 
-export function current() {
+export function currentRoute() {
   const [path, query] = location.hash.slice(2).split(/\?(.*)/);
   const [view, name] = path.split("/");
   return { path, view: view || "pools", name, query: new URLSearchParams(query) };
 }
 
-/** Records choices in the address without drawing the view again. */
-export function remember(choices) {
-  const { path, query } = current();
+/** Records settings in the URL without drawing the view again. */
+export function saveInUrl(choices) {
+  const { path, query } = currentRoute();
   history.replaceState(null, "", href(path, { ...Object.fromEntries(query), ...choices }));
 }
 

@@ -5,8 +5,8 @@ import { count } from "./format.js";
 
 /**
  * A column has a `title`, and a `key` to sort by, a `cell(row)` to draw, or both. With a key alone,
- * `as` formats the value. `text` aligns it left, `wide` hides it on a phone, and `hint` explains it.
- * The table's `show(rows)` replaces the rows and keeps the order.
+ * `as` formats the value. `text` aligns it left, `desktop` hides it on a phone, and `hint` is its
+ * tooltip. The table's `show(rows)` replaces the rows and keeps the sort order.
  */
 export function table(label, allColumns, rows, { page = 100 } = {}) {
   const columns = allColumns.filter(Boolean);
@@ -53,7 +53,7 @@ export function table(label, allColumns, rows, { page = 100 } = {}) {
   return element;
 }
 
-const classes = ({ text, wide }) => (text ? ".text" : "") + (wide ? ".wide" : "");
+const classes = ({ text, desktop }) => (text ? ".text" : "") + (desktop ? ".desktop-only" : "");
 
 function cell(column, row) {
   const { key, as = (value) => value ?? "–" } = column;

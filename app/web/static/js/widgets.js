@@ -1,21 +1,21 @@
-// Small parts that several views share.
+// Badges, cards, buttons and form controls that several views share.
 
 import { h } from "./dom.js";
+import { runAction } from "./loading-states.js";
 import { href, seriesPath } from "./routes.js";
-import { attempt } from "./states.js";
 
 const VERDICTS = {
   better: ["Beats baseline", "good"],
   worse: ["Trails baseline", "bad"],
-  "not distinguishable": ["No clear edge", "plain"],
-  "too short to tell": ["Too short to tell", "plain"],
+  "not distinguishable": ["No clear edge", "neutral"],
+  "too short to tell": ["Too short to tell", "neutral"],
   "erratic data": ["Erratic data", "warn"],
   reference: ["Reference", "info"],
 };
 const EVENTS = {
   loss: ["Loss", "bad"],
   jump: ["Jump", "warn"],
-  bad_reading: ["Bad reading", "plain"],
+  bad_reading: ["Bad reading", "neutral"],
   erratic: ["Erratic", "bad"],
   no_fees: ["No fees", "warn"],
   stale: ["Stale", "warn"],
@@ -23,13 +23,13 @@ const EVENTS = {
 };
 const STATUS_TONES = { succeeded: "good", partial: "warn", failed: "bad", running: "info" };
 
-export const badge = (text, tone = "plain", title) => h(`span.badge.${tone}`, { title }, text);
+export const badge = (text, tone = "neutral", title) => h(`span.badge.${tone}`, { title }, text);
 export const verdictBadge = (verdict) => badge(...(VERDICTS[verdict] ?? ["Not tested"]));
 export const statusBadge = (status) => badge(status, STATUS_TONES[status]);
 
 export const eventBadge = (kind) => badge(...(EVENTS[kind] ?? [kind]));
 
-/** Wherever these appear, the data's freshness is shown on its own. */
+/** Leaves out "stale", because every view shows freshness separately. */
 export const flagBadges = ({ flags }) => flags.filter((kind) => kind !== "stale").map(eventBadge);
 
 export function simulatedBadge({ simulated }) {
@@ -37,10 +37,10 @@ export function simulatedBadge({ simulated }) {
     badge("Simulated", "simulated", "Made-up data: it says nothing of real pools");
 }
 
-/** The head of a view, which also names the tab. */
-export function heading(title, { marks, about, actions }) {
+/** A view's header. It also sets the browser tab's title. */
+export function heading(title, { badges, about, actions }) {
   document.title = `${title} · Curvecast`;
-  const text = h("div", h("div.row", h("h1", title), marks), h("p.muted", about));
+  const text = h("div", h("div.row", h("h1", title), badges), h("p.muted", about));
   return h("header.heading", text, h("div.row", actions));
 }
 
@@ -65,23 +65,21 @@ export function facts(values) {
   return h("dl.facts", known.map(([label, value]) => h("div", h("dt", label), h("dd", value))));
 }
 
+export const details = (summary, ...content) => h("details", h("summary", summary), content);
+
 export const seriesLink = (series) => h("a.name", { href: href(seriesPath(series)) }, series.name);
 
-export function linkButton(text, path, query, look = "primary") {
-  return h(`a.button.${look}`, { href: href(path, query) }, text);
+export function linkButton(text, path, query, style = "primary") {
+  return h(`a.button.${style}`, { href: href(path, query) }, text);
 }
 
-export const benchmarkButton = (series, look) =>
-  linkButton("Benchmark it", "benchmarks", { [series.kind]: series.name }, look);
+export const benchmarkButton = (series) =>
+  linkButton("Benchmark it", "benchmarks", { [series.kind]: series.name }, "secondary");
 
 /** A button whose failure appears in `output`. */
-export function action(text, output, work) {
-  const button = h(
-    "button",
-    { type: "button", onclick: () => attempt(button, output, work) },
-    text,
-  );
-  return button;
+export function actionButton(text, output, work) {
+  const onclick = (event) => runAction(event.currentTarget, output, work);
+  return h("button", { type: "button", onclick }, text);
 }
 
 /** A form that gives its values to `work`, and shows any failure below itself. */
@@ -90,7 +88,7 @@ export function form(submitText, work, ...content) {
   const output = h("div.output");
   function onsubmit(event) {
     event.preventDefault();
-    attempt(button, output, () => work(new FormData(event.target)));
+    runAction(button, output, () => work(new FormData(event.target)));
   }
   return h("form.stack", { onsubmit }, content, h("div.row", button), output);
 }
@@ -99,7 +97,7 @@ export const field = (label, control) => h("label.field", h("span", label), cont
 export const input = (label, attributes) => field(label, h("input", attributes));
 
 export function checkbox(label, attributes) {
-  return h("label.check", h("input", { type: "checkbox", ...attributes }), label);
+  return h("label.checkbox", h("input", { type: "checkbox", ...attributes }), label);
 }
 
 /** `options` are values, or [value, text] pairs. */
@@ -112,7 +110,7 @@ export function select(label, options, { value, onpick, ...attributes } = {}) {
   return field(label, h("select", { "aria-label": label, ...attributes, onchange }, items));
 }
 
-/** Joined buttons of which one is pressed. `options` are [value, text] pairs. */
+/** A segmented control. `options` are [value, text] pairs. */
 export function segments(label, options, value, onpick) {
   const buttons = options.map(([each, text]) => {
     function onclick({ currentTarget }) {

@@ -2,26 +2,22 @@
 
 import { post } from "../api.js";
 import { h } from "../dom.js";
-import { empty } from "../states.js";
-import { card, checkbox, form, input, linkButton, select } from "../widgets.js";
+import { empty } from "../loading-states.js";
+import { card, checkbox, details, form, input, linkButton, select } from "../widgets.js";
 
 const TITLE = "New benchmark";
 const PROTOCOLS = ["standard", "curve-paper", "crypto-paper"];
-const NUMBERS = ["horizon_hours", "folds", "seed", "repeats"];
+const NUMBER_FIELDS = ["horizon_hours", "folds", "seed", "repeats"];
 
 /** `query` may name the series to tick: `pool=`, `coin=`, or `simulated=true`. */
-export function benchmarkForm(series, models, query, started) {
+export function benchmarkForm(series, models, query, onStart) {
   if (!series.length) {
-    return card(
-      TITLE,
-      {},
-      empty("Nothing to benchmark", "Add a pool or a coin first.", linkButton("Add data", "add")),
-    );
+    const add = linkButton("Add data", "add");
+    return card(TITLE, {}, empty("Nothing to benchmark", "Add a pool or a coin first.", add));
   }
   async function start(values) {
-    const given = NUMBERS.filter((name) => values.get(name)).map((
-      name,
-    ) => [name, Number(values.get(name))]);
+    const numbers = NUMBER_FIELDS.filter((name) => values.get(name))
+      .map((name) => [name, Number(values.get(name))]);
     const [pools, coins, chosen] = ["pool", "coin", "model"].map((name) => values.getAll(name));
     if (!pools.length && !coins.length) throw new Error("Tick at least one pool or coin.");
     const baselines = models.filter((each) => each.baseline).map((each) => each.name);
@@ -31,7 +27,7 @@ export function benchmarkForm(series, models, query, started) {
       models: chosen.length ? chosen : baselines,
       protocol: values.get("protocol"),
     };
-    started(await post("benchmarks", { ...request, ...Object.fromEntries(given) }));
+    onStart(await post("benchmarks", { ...request, ...Object.fromEntries(numbers) }));
   }
   const modelBoxes = models.filter((each) => !each.baseline).map(modelBox);
   const settings = h(
@@ -49,9 +45,9 @@ export function benchmarkForm(series, models, query, started) {
       "Start benchmark",
       start,
       seriesGroups(series, query),
-      group("Models", modelBoxes),
+      checkboxGroup("Models", modelBoxes),
       h("p.muted", "The baselines always run, and so does whatever auto is made of."),
-      h("details", h("summary", "Protocol and settings"), settings),
+      details("Protocol and settings", settings),
     ),
   );
 }
@@ -62,34 +58,30 @@ function modelBox({ name, summary, installed, default: checked }) {
 }
 
 function seriesGroups(series, query) {
-  const titleOf = (
-    { kind, simulated },
-  ) => (simulated ? `Simulated ${kind}s` : kind === "pool" ? "Pools" : "Coins");
+  const titleOf = ({ kind, simulated }) =>
+    simulated ? `Simulated ${kind}s` : kind === "pool" ? "Pools" : "Coins";
   const groups = Map.groupBy(series.toSorted((a, b) => a.simulated - b.simulated), titleOf);
   const named = series.filter(({ kind, name }) => query.getAll(kind).includes(name));
-  const usual = (query.has("simulated") && groups.get("Simulated pools")) ||
+  const defaults = (query.has("simulated") && groups.get("Simulated pools")) ||
     [...groups.values()][0];
-  const ticked = new Set(named.length ? named : usual.filter((each) => each.observations));
+  const ticked = new Set(named.length ? named : defaults.filter((each) => each.observations));
   const box = (each) =>
     checkbox(each.name, { name: each.kind, value: each.name, checked: ticked.has(each) });
-  return [...groups].map(([title, members]) => group(title, members.map(box)));
+  return [...groups].map(([title, members]) => checkboxGroup(title, members.map(box)));
 }
 
-function group(title, boxes) {
+function checkboxGroup(title, boxes) {
   const chips = h("div.chips", boxes);
-  function setter(text, checked) {
+  function tickAll(text, checked) {
     const onclick = () =>
       chips.querySelectorAll("input:enabled").forEach((box) => (box.checked = checked));
-    return h("button.link", {
-      type: "button",
-      onclick,
-      "aria-label": `${text} of the ${title.toLowerCase()}`,
-    }, text);
+    const label = `${text} of the ${title.toLowerCase()}`;
+    return h("button.link", { type: "button", onclick, "aria-label": label }, text);
   }
   return h(
     "div.group",
     { role: "group", "aria-label": title },
-    h("div.row", h("h3", title), setter("All", true), setter("None", false)),
+    h("div.row", h("h3", title), tickAll("All", true), tickAll("None", false)),
     chips,
   );
 }

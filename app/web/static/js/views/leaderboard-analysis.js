@@ -1,14 +1,14 @@
-// What a benchmark's stored predictions also show: ensembles, and the allocation backtest.
+// The leaderboard's ensembles and allocation backtest cards.
 
 import { get } from "../api.js";
 import { chart, line } from "../charts.js";
 import { h } from "../dom.js";
 import * as format from "../format.js";
-import { empty, slot } from "../states.js";
+import { empty, loader } from "../loading-states.js";
 import { table } from "../table.js";
-import { card, checkbox, input, select, simulatedBadge } from "../widgets.js";
+import { card, checkbox, details, input, select, simulatedBadge } from "../widgets.js";
 
-const TICKED_AT_FIRST = 8;
+const TICKED_BY_DEFAULT = 8;
 const STRATEGIES = {
   forecast: ["Best forecast", "accent"],
   trailing_apy: ["Best trailing APY", "forecast"],
@@ -18,70 +18,55 @@ const STRATEGIES = {
 export function ensemblesCard(board) {
   const models = board.rows.filter((row) => !row.baseline).map((row) => row.model);
   const boxes = models.map((model, at) =>
-    checkbox(model, { value: model, checked: at < TICKED_AT_FIRST })
+    checkbox(model, { value: model, checked: at < TICKED_BY_DEFAULT })
   );
   const picker = h("div.chips", {
     role: "group",
     "aria-label": "Models to average",
     onchange: () => content.refresh(),
   }, boxes);
-  const content = slot(async () => {
+  const content = loader(async () => {
     const chosen = [...picker.querySelectorAll(":checked")].map((box) => box.value);
     if (chosen.length < 2) {
-      return empty(
-        "An ensemble needs two models",
-        "Tick or benchmark at least two besides the baselines.",
-      );
+      const advice = "Tick or benchmark at least two besides the baselines.";
+      return empty("An ensemble needs two models", advice);
     }
-    const found = await get(`benchmarks/${board.benchmark}/ensembles`, {
+    const reply = await get(`benchmarks/${board.benchmark}/ensembles`, {
       models: chosen.join(),
       series: board.series,
       kind: board.kind,
     });
-    const sets = [
+    const columns = [
       { title: "#", key: "rank", text: true },
       { title: "Average of", text: true, cell: (row) => h("p.wrap", row.models.join(" + ")) },
-      { title: "MAE", key: "mae", as: format.figure },
-      { title: "RMSE", key: "rmse", as: format.figure },
+      { title: "MAE", key: "mae", as: format.metric },
+      { title: "RMSE", key: "rmse", as: format.metric },
     ];
-    const contributions = [
+    const gains = [
       { title: "Model", key: "model", text: true },
-      { title: "RMSE with", key: "rmse_with", as: format.figure },
-      { title: "Without", key: "rmse_without", as: format.figure },
+      { title: "RMSE with", key: "rmse_with", as: format.metric },
+      { title: "Without", key: "rmse_without", as: format.metric },
       { title: "Gain", key: "improvement_pct", as: format.change },
     ];
+    const referenceMae = format.metric(reply.reference.mae);
     return [
-      table("Ensembles", sets, found.rows, { page: 5 }),
-      h(
-        "p.muted",
-        `The reference's MAE is ${format.figure(found.reference.mae)}. ${found.caution}`,
-      ),
-      h(
-        "details",
-        h("summary", "What each model adds"),
-        table("Contributions", contributions, found.contributions),
-      ),
+      table("Ensembles", columns, reply.rows, { page: 5 }),
+      h("p.muted", `The reference's MAE is ${referenceMae}. ${reply.caution}`),
+      details("What each model adds", table("Contributions", gains, reply.contributions)),
     ];
   });
-  return card(
-    "Ensembles",
-    { about: "Plain averages of the ticked models.", actions: simulatedBadge(board) },
-    picker,
-    content,
-  );
+  const about = "Plain averages of the ticked models.";
+  return card("Ensembles", { about, actions: simulatedBadge(board) }, picker, content);
 }
 
 export function backtestCard(benchmark) {
   const title = "Allocation backtest";
   if (benchmark.pools.length < 2) {
-    return card(
-      title,
-      {},
-      empty("A backtest needs two pools", "Benchmark several pools with overlapping histories."),
-    );
+    const advice = "Benchmark several pools with overlapping histories.";
+    return card(title, {}, empty("A backtest needs two pools", advice));
   }
   const about = "Each day, hold the pools that rank highest, using only what was known by then.";
-  const content = slot(async () => backtest(benchmark, (await get("pools")).items));
+  const content = loader(async () => backtest(benchmark, (await get("pools")).items));
   return card(title, { about, actions: simulatedBadge(benchmark) }, content);
 }
 
@@ -90,9 +75,10 @@ function backtest(benchmark, pools) {
   const tested = pools.filter(({ name, denomination }) =>
     denomination && benchmark.pools.includes(name) && !failed.has(name)
   );
-  const units = [...Map.groupBy(tested, (pool) => pool.denomination)]
+  const denominations = [...Map.groupBy(tested, (pool) => pool.denomination)]
     .filter(([, group]) => group.length > 1)
     .map(([unit]) => [unit, `${unit} pools`]);
+  const number = { type: "number", value: 1 };
   const controls = h(
     "form.filters",
     {
@@ -100,31 +86,19 @@ function backtest(benchmark, pools) {
       onsubmit: (event) => event.preventDefault(),
     },
     select("Forecasts of", [["", "Default model"], ...benchmark.models], { name: "model" }),
-    select("Among", [["", "The largest group"], ...units], { name: "denomination" }),
-    input("Pools held", {
-      name: "top",
-      type: "number",
-      min: 1,
-      max: benchmark.pools.length,
-      value: 1,
-    }),
-    input("Cost of moving, bp", {
-      name: "cost_bps",
-      type: "number",
-      min: 0,
-      step: "any",
-      value: 1,
-    }),
+    select("Among", [["", "The largest group"], ...denominations], { name: "denomination" }),
+    input("Pools held", { ...number, name: "top", min: 1, max: benchmark.pools.length }),
+    input("Cost of moving, bp", { ...number, name: "cost_bps", min: 0, step: "any" }),
   );
-  const result = slot(async () => {
+  const result = loader(async () => {
     const query = Object.fromEntries(new FormData(controls));
     return backtestResult(await get(`benchmarks/${benchmark.id}/backtest`, query));
   });
   return [controls, result];
 }
 
-function backtestResult(found) {
-  const { days, strategies, model, pools, denomination, left_out: leftOut } = found;
+function backtestResult(reply) {
+  const { days, strategies, model, pools, denomination, left_out: leftOut } = reply;
   const figure = (colours) => ({
     traces: strategies.map(({ name, cumulative_pct: values }) => {
       const [label, colour] = STRATEGIES[name];
@@ -139,7 +113,7 @@ function backtestResult(found) {
     {
       title: "Turnover",
       key: "turnover",
-      as: format.figure,
+      as: format.metric,
       hint: "How many times the whole portfolio was moved",
     },
   ];
@@ -147,20 +121,19 @@ function backtestResult(found) {
   const note = h(
     "p.muted",
     `${among} over ${format.plural(days.length, "day")}, on the forecasts of ${model}. `,
-    found.leaves_out,
+    reply.leaves_out,
   );
   const reasons = [
     { title: "Pool", key: "name", text: true },
     { title: "Reason", text: true, cell: ({ reason }) => h("p.wrap", reason) },
   ];
-  const others = leftOut.length > 0 && h(
-    "details",
-    h("summary", `Left out: ${format.some(leftOut.map((each) => each.name))}`),
+  const leftOutList = leftOut.length > 0 && details(
+    `Left out: ${format.list(leftOut.map((each) => each.name))}`,
     table("Pools left out", reasons, leftOut, { page: 5 }),
   );
   return h(
     "div.columns.uneven",
     chart("Cumulative return of each strategy", figure),
-    h("div.stack", table("Strategies", columns, strategies), note, others),
+    h("div.stack", table("Strategies", columns, strategies), note, leftOutList),
   );
 }

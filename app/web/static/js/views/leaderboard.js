@@ -1,13 +1,13 @@
 // One benchmark's results.
 
 import { downloadCsv, get, hasResults } from "../api.js";
-import { chart, plain } from "../charts.js";
+import { chart, escapeHtml } from "../charts.js";
 import { h } from "../dom.js";
 import * as format from "../format.js";
-import { whisker } from "../glyphs.js";
 import { failureTable } from "../jobs.js";
-import { go, remember } from "../routes.js";
-import { empty, notice, slot } from "../states.js";
+import { empty, loader, notice } from "../loading-states.js";
+import { errorBar } from "../mini-charts.js";
+import { navigate, saveInUrl } from "../routes.js";
 import { table } from "../table.js";
 import * as ui from "../widgets.js";
 import { backtestCard, ensemblesCard } from "./leaderboard-analysis.js";
@@ -20,116 +20,113 @@ export async function leaderboardView(query) {
   const finished = (await get("benchmarks")).items.filter(hasResults);
   if (!finished.length && !query.has("benchmark")) {
     const start = ui.linkButton("Go to benchmarks", "benchmarks");
-    const nothing = empty(
-      "No benchmark has finished yet",
-      "Start one, and its models are ranked here.",
-      start,
-    );
-    return [ui.heading("Leaderboard", { about: ABOUT }), h("div.card", nothing)];
+    const advice = "Start one, and its models are ranked here.";
+    const placeholder = empty("No benchmark has finished yet", advice, start);
+    return [ui.heading("Leaderboard", { about: ABOUT }), h("div.card", placeholder)];
   }
   const id = query.get("benchmark") ?? (await get("leaderboard")).benchmark;
   const benchmark = await get(`benchmarks/${encodeURIComponent(id)}`);
   let series = query.get("series") ?? "";
   let kind = query.get("kind");
-  const asked = () => ({ benchmark: id, series, kind: series ? null : kind });
-  const content = slot(async () => results(benchmark, await get("leaderboard", asked())));
+  const params = () => ({ benchmark: id, series, kind: series ? null : kind });
+  const content = loader(async () => results(benchmark, await get("leaderboard", params())));
   function showKind(other) {
-    remember({ benchmark: id, kind: kind = other });
+    saveInUrl({ benchmark: id, kind: kind = other });
     content.refresh();
   }
-  function narrow(name) {
-    remember({ benchmark: id, series: series = name });
+  function showSeries(name) {
+    saveInUrl({ benchmark: id, series: series = name });
     content.refresh();
   }
 
   const output = h("div.output");
-  const offered = finished.some((each) => each.id === benchmark.id)
+  const options = finished.some((each) => each.id === benchmark.id)
     ? finished
     : [...finished, benchmark];
+  const seriesOptions = [["", "All"], ...seriesOf(benchmark)];
   const actions = [
-    ui.select("Benchmark", offered.map((each) => [each.id, described(each)]), {
+    ui.select("Benchmark", options.map((each) => [each.id, benchmarkLabel(each)]), {
       value: benchmark.id,
-      onpick: (other) => go("leaderboard", { benchmark: other }),
+      onpick: (other) => navigate("leaderboard", { benchmark: other }),
     }),
     benchmark.pools.length > 0 && benchmark.coins.length > 0 &&
     ui.select("Board", [["pool", "Pools"], ["coin", "Coins"]], { value: kind, onpick: showKind }),
-    ui.select("Series", [["", "All"], ...members(benchmark)], { value: series, onpick: narrow }),
-    ui.action("CSV", output, () => downloadCsv("leaderboard", asked())),
+    ui.select("Series", seriesOptions, { value: series, onpick: showSeries }),
+    ui.actionButton("CSV", output, () => downloadCsv("leaderboard", params())),
   ];
-  const head = ui.heading("Leaderboard", {
-    about: ABOUT,
-    marks: ui.simulatedBadge(benchmark),
-    actions,
-  });
+  const badges = ui.simulatedBadge(benchmark);
+  const head = ui.heading("Leaderboard", { about: ABOUT, badges, actions });
   return [head, output, content, hasResults(benchmark) && backtestCard(benchmark)];
 }
 
-const members = ({ pools, coins }) => [...pools, ...coins];
+const seriesOf = ({ pools, coins }) => [...pools, ...coins];
 
-function described(each) {
-  const size = `${format.count(members(each).length)}${each.simulated ? " simulated" : ""} series`;
+function benchmarkLabel(each) {
+  const size = `${format.count(seriesOf(each).length)}${each.simulated ? " simulated" : ""} series`;
   return `#${each.id} · ${each.protocol} · ${each.horizon_hours} h · ${size}`;
 }
 
 function results(benchmark, board) {
-  const failed = {
-    about: "These results are missing from the ranking. Nothing stands in for them.",
-  };
+  const about = "These results are missing from the ranking. Nothing stands in for them.";
   return [
     board.caution && notice(board.caution),
-    standings(board),
-    board.failures.length > 0 && ui.card("Failures", failed, failureTable(board.failures)),
+    rankingCard(board),
+    board.failures.length > 0 && ui.card("Failures", { about }, failureTable(board.failures)),
     heatMap(benchmark, board),
-    h("div.columns", costCard(board), ensemblesCard(board)),
+    h("div.columns", trainingTimeCard(board), ensemblesCard(board)),
   ];
 }
 
-function standings(board) {
+const boardCard = (board, title, about, content) =>
+  ui.card(title, { about, actions: ui.simulatedBadge(board) }, content);
+
+function rankingCard(board) {
   const { rows } = board;
   // A model far behind is clipped at the edge, or it would squeeze the others together.
   const extents = rows.flatMap((row) => [row.skill, row.skill_lower ?? 0, row.skill_upper ?? 0]);
-  const reach = Math.min(Math.max(0.01, ...extents.map(Math.abs)), 1);
-  const picture = (row) =>
-    whisker(row.skill, row.skill_lower, row.skill_upper, reach, TONES[row.verdict] ?? "plain");
+  const limit = Math.min(Math.max(0.01, ...extents.map(Math.abs)), 1);
+  const errorBarCell = (row) =>
+    errorBar(row.skill, row.skill_lower, row.skill_upper, limit, TONES[row.verdict] ?? "neutral");
   const interval = (row) =>
     h("span.muted", format.range(row.skill_lower, row.skill_upper, format.skill));
   const columns = [
-    { title: "#", key: "rank", text: true, wide: true },
+    { title: "#", key: "rank", text: true, desktop: true },
     {
       title: "Model",
       key: "model",
       text: true,
-      cell: (row) => [h("strong", row.model), " ", row.baseline && h("small.wide", "baseline")],
+      cell: ({ model, baseline }) =>
+        [h("strong", model), " ", baseline && h("small.desktop-only", "baseline")],
     },
     { title: "Skill", key: "skill", cell: (row) => h("strong", format.skill(row.skill)) },
-    { title: h("div.axis", h("span", "worse"), h("span", "better")), cell: picture },
+    { title: h("div.axis", h("span", "worse"), h("span", "better")), cell: errorBarCell },
     { title: "95% interval", cell: interval },
     { title: "Verdict", key: "verdict", as: ui.verdictBadge },
-    { title: "MAE", key: "mae", as: format.figure },
-    board.sort !== "skill" && { title: "RMSE", key: "rmse", as: format.figure },
+    { title: "MAE", key: "mae", as: format.metric },
+    board.sort !== "skill" && { title: "RMSE", key: "rmse", as: format.metric },
     board.kind === "pool" && {
       title: "Bias",
       key: "bias",
       as: format.signed,
       hint: "Expected growth less what happened: above zero, it promised too much",
     },
-    // A pool's price nearly always rises, so its direction is shown only where it ranks.
+    // A pool's price nearly always rises, so direction is shown only if the board is sorted by it.
     (board.kind === "coin" || board.sort === "directional_accuracy") && {
       title: "Direction",
       key: "directional_accuracy",
-      as: format.share,
+      as: format.fraction,
       hint: "How often the price's direction was right",
     },
     {
       title: "Yield direction",
       key: "yield_direction",
-      as: format.share,
+      as: format.fraction,
       hint: "How often it was right that growth would rise, or fall",
     },
     {
       title: "Coverage",
       key: "coverage",
-      as: format.share,
+      as: format.fraction,
       hint: "How often the 90% interval held the outcome",
     },
     board.failures.length > 0 &&
@@ -137,61 +134,48 @@ function standings(board) {
   ];
   const about = `Skill is the share of ${board.reference}'s error that a model removes. ` +
     `Ranked by ${board.sort.replace("_", " ")}; errors in ${board.unit}.`;
-  return ui.card(
-    "Skill against the baseline",
-    { about, actions: ui.simulatedBadge(board) },
-    table("Leaderboard", columns, rows),
-  );
+  return boardCard(board, "Skill against the baseline", about, table("Leaderboard", columns, rows));
 }
 
 function heatMap(benchmark, board) {
-  const content = slot(async () => {
+  const content = loader(async () => {
     const { items } = await get(`benchmarks/${benchmark.id}/scores`);
     const kindOf = (name) => (benchmark.coins.includes(name) ? "coin" : "pool");
-    const own = items.filter((each) => !board.kind || kindOf(each.series) === board.kind);
-    const rows = [...Map.groupBy(own, (each) => each.series)].map(([name, scores]) => ({
+    const shown = items.filter((each) => !board.kind || kindOf(each.series) === board.kind);
+    const rows = [...Map.groupBy(shown, (each) => each.series)].map(([name, scores]) => ({
       name,
       kind: kindOf(name),
       flags: benchmark.flags[name] ?? [],
       ...Object.fromEntries(scores.map((each) => [`skill ${each.model}`, each.skill])),
     }));
-    const columns = board.rows.map(({ model }) => ({
-      title: model,
-      key: `skill ${model}`,
-      as: heatCell,
-    }));
-    const named = (row) => h("div.row.tight", ui.seriesLink(row), ui.flagBadges(row));
-    const names = { title: "Series", key: "name", text: true, cell: named };
-    return h(
-      "div.heat",
-      table("Skill by series and model", [names, ...columns], rows, { page: 30 }),
-    );
+    const columns = board.rows
+      .map(({ model }) => ({ title: model, key: `skill ${model}`, as: heatCell }));
+    const nameCell = (row) => h("div.row.tight", ui.seriesLink(row), ui.flagBadges(row));
+    const nameColumn = { title: "Series", key: "name", text: true, cell: nameCell };
+    const grid = table("Skill by series and model", [nameColumn, ...columns], rows, { page: 30 });
+    return h("div.heat-map", grid);
   });
   const about = "Blue beats the reference, and orange trails it.";
-  return ui.card("Skill on each series", { about, actions: ui.simulatedBadge(board) }, content);
+  return boardCard(board, "Skill on each series", about, content);
 }
 
 function heatCell(skill) {
   if (skill == null) return h("span.cell.muted", "failed");
   const strength = `${55 * Math.min(Math.abs(skill) / FULL_COLOUR, 1)}%`;
-  return h(
-    `span.cell.${skill < 0 ? "behind" : "ahead"}`,
-    { style: { "--strength": strength } },
-    format.skill(skill),
-  );
+  const style = { "--strength": strength };
+  return h(`span.cell.${skill < 0 ? "worse" : "better"}`, { style }, format.skill(skill));
 }
 
-function costCard(board) {
-  const trained = board.rows.filter((row) => !row.baseline).sort((a, b) =>
-    a.training_seconds - b.training_seconds
-  );
+function trainingTimeCard(board) {
+  const trained = board.rows.filter((row) => !row.baseline)
+    .sort((a, b) => a.training_seconds - b.training_seconds);
   const reference = board.rows.find((row) => row.verdict === "reference");
   const figure = (colours) => ({
     traces: [
       {
         x: trained.map((row) => Math.max(row.training_seconds, 0.001)), // A log axis has no zero.
         y: trained.map((row) => row.mae),
-        text: trained.map((row) => plain(row.model)),
+        text: trained.map((row) => escapeHtml(row.model)),
         mode: "markers+text",
         textposition: trained.map((_, at) => (at % 2 ? "top center" : "bottom center")),
         textfont: { color: colours.text },
@@ -217,14 +201,12 @@ function costCard(board) {
   const content = trained.length
     ? chart("Error against training time", figure)
     : empty("Only baselines ran", "Benchmark a trained model to see what its accuracy costs.");
-  return ui.card("Error against training time", {
-    about: "Lower and further left is better.",
-    actions: ui.simulatedBadge(board),
-  }, content);
+  const about = "Lower and further left is better.";
+  return boardCard(board, "Error against training time", about, content);
 }
 
 function referenceLine({ mae, model }, colours) {
-  const label = { text: plain(model), textposition: "start", yanchor: "top" };
+  const label = { text: escapeHtml(model), textposition: "start", yanchor: "top" };
   const style = { color: colours.muted, width: 1, dash: "dash" };
   return { type: "line", xref: "paper", x0: 0, x1: 1, y0: mae, y1: mae, line: style, label };
 }

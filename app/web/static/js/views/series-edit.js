@@ -6,15 +6,15 @@ import { sync } from "../jobs.js";
 import { reload, seriesPath } from "../routes.js";
 import * as ui from "../widgets.js";
 
-export function mendCard(series) {
-  const replacing = [!series.simulated && sourceForm(series), fileLink(series)];
+export function editCard(series) {
+  const replaceForms = [!series.simulated && sourceForm(series), fileLink(series)];
   return ui.card(
-    "Mend the history",
+    "Correct the history",
     { about: "The track record is kept. Benchmark again afterwards, to retrain the models." },
     h(
       "div.columns",
       h("div.stack", h("h3", "Delete rows"), deleteForm(series), denominationForm(series)),
-      h("div.stack", h("h3", "Replace every row"), replacing),
+      h("div.stack", h("h3", "Replace every row"), replaceForms),
     ),
   );
 }
@@ -65,8 +65,8 @@ function sourceForm(series) {
     : field("Binance pair", "symbol");
   async function send(values) {
     if (!confirm(`Replace every row of ${series.name} with the source's history?`)) return;
-    const given = [...values].map(([name, text]) => [name, text.trim() || null]);
-    await sync(series, { ...Object.fromEntries(given), replace: true }, output);
+    const entries = [...values].map(([name, text]) => [name, text.trim() || null]);
+    await sync(series, { ...Object.fromEntries(entries), replace: true }, output);
     reload();
   }
   return [ui.form("Replace from the source", send, h("div.fields", fields)), output];
@@ -74,5 +74,5 @@ function sourceForm(series) {
 
 function fileLink({ name, kind, simulated }) {
   const query = { replace: name, kind, simulated: simulated || null };
-  return h("div.row", ui.linkButton("Replace from a file", "add", query, "plain"));
+  return h("div.row", ui.linkButton("Replace from a file", "add", query, "secondary"));
 }

@@ -3,8 +3,8 @@
 import { upload } from "../api.js";
 import { fill, h } from "../dom.js";
 import * as format from "../format.js";
+import { errorNotice } from "../loading-states.js";
 import { seriesPath } from "../routes.js";
-import { failure } from "../states.js";
 import { table } from "../table.js";
 import * as ui from "../widgets.js";
 
@@ -12,13 +12,13 @@ const DATE_ORDERS = { dmy: "day first", mdy: "month first", ymd: "year first" };
 const DETECT = ["", "detect"];
 const SUFFIX = /\.(csv|tsv|jsonl?|parquet|xlsx)\.(gz|zip)$|\.\w+$/i;
 
-/** With `replace` and `kind` in the address, the first upload is set to swap that history. */
+/** With `replace` and `kind` in the URL, the first upload replaces that series' history. */
 export function uploadCard(query) {
   let replaced = query.get("replace");
-  let waiting = []; // Each file with its row of the form, until it is stored.
+  let pending = []; // Each file with its row of the form, until it is stored.
   const queue = h("div.stack");
   const results = h("div.stack.output", { "aria-live": "polite" });
-  const form = ui.form("Upload", send, queue, options());
+  const form = ui.form("Upload", send, queue, optionFields());
   form.hidden = true;
   if (replaced) {
     form.elements.kind.value = query.get("kind") ?? "pool";
@@ -27,35 +27,34 @@ export function uploadCard(query) {
   }
 
   function choose(files) {
-    waiting = [...files].map((file) => fileRow(file, replaced));
-    fill(queue, waiting.map(({ row }) => row));
-    form.hidden = !waiting.length;
+    pending = [...files].map((file) => fileRow(file, replaced));
+    fill(queue, pending.map(({ row }) => row));
+    form.hidden = !pending.length;
     queue.querySelector("input")?.focus();
   }
 
-  /** A refused file stays in the form with its reason, so that an option can put it right. */
+  /** A refused file stays in the form with its reason, to be retried with other options. */
   async function send(values) {
-    const { kind, many, ...asked } = Object.fromEntries(values);
-    const names = new Set(waiting.map(({ name }) => name.value.trim().toLowerCase()));
-    if (asked.replace && !many && names.size < waiting.length) {
+    const { kind, many, ...params } = Object.fromEntries(values);
+    const names = new Set(pending.map(({ name }) => name.value.trim().toLowerCase()));
+    if (params.replace && !many && names.size < pending.length) {
       throw new Error("Each file would replace the one before it. Send one, then add the rest.");
     }
-    for (const each of waiting) {
+    for (const each of pending) {
       const name = each.name.value.replaceAll("/", "-");
       const path = many ? `${kind}s` : seriesPath({ kind, name });
       try {
-        results.prepend(
-          report(each.file, kind, await upload(`${path}/observations`, asked, each.file)),
-        );
+        const reply = await upload(`${path}/observations`, params, each.file);
+        results.prepend(report(each.file, kind, reply));
         each.row.remove();
-        waiting = waiting.filter((other) => other !== each);
+        pending = pending.filter((other) => other !== each);
       } catch (error) {
-        fill(each.output, failure(error));
+        fill(each.output, errorNotice(error));
       }
     }
-    form.hidden = !waiting.length;
-    if (waiting.length) return;
-    form.reset(); // Overwriting, say, must not carry over to the next file unseen.
+    form.hidden = !pending.length;
+    if (pending.length) return;
+    form.reset(); // So that options such as overwrite do not carry over to the next file.
     replaced = null;
     results.firstChild.focus();
   }
@@ -73,35 +72,31 @@ function dropZone(choose) {
   }
   const dragging = (over) => (event) => {
     event.preventDefault();
-    zone.classList.toggle("over", over);
+    zone.classList.toggle("dragging", over);
     if (event.type === "drop") choose(event.dataTransfer.files);
   };
   const zone = h(
-    "label.drop",
+    "label.drop-zone",
     { ondragover: dragging(true), ondragleave: dragging(false), ondrop: dragging(false) },
-    h("input.unseen", { type: "file", multiple: true, onchange }),
+    h("input.visually-hidden", { type: "file", multiple: true, onchange }),
     h("strong", "Drop files here, or choose them"),
     h("span.muted", "CSV, JSON, Parquet or Excel, also as .zip or .gz"),
   );
   return zone;
 }
 
-function fileRow(file, given) {
+function fileRow(file, initialName) {
   const name = h("input", {
-    value: given ?? file.name.replace(SUFFIX, ""),
+    value: initialName ?? file.name.replace(SUFFIX, ""),
     required: true,
     pattern: ".*[^.\\s].*",
   });
   const output = h("div.output");
-  return {
-    file,
-    name,
-    output,
-    row: h("div.stack", ui.field(`Name for ${file.name}`, name), output),
-  };
+  const row = h("div.stack", ui.field(`Name for ${file.name}`, name), output);
+  return { file, name, output, row };
 }
 
-function options() {
+function optionFields() {
   const detected = (label, name) => ui.input(label, { name, placeholder: "detect" });
   return [
     h(
@@ -113,9 +108,8 @@ function options() {
     ui.checkbox("One table of many series", { name: "many" }),
     ui.checkbox("Overwrite stored values that differ", { name: "overwrite", value: "true" }),
     ui.checkbox("Replace the whole stored history", { name: "replace", value: "true" }),
-    h(
-      "details",
-      h("summary", "Say how to read it"),
+    ui.details(
+      "Say how to read it",
       h(
         "div.fields",
         detected("Time column", "time_column"),
@@ -138,15 +132,12 @@ function report(file, kind, reply) {
   if (stored.some((each) => each.removed)) counts.push("Removed");
   const columns = [
     { title: "Stored as", text: true, cell: ui.seriesLink },
-    ...counts.map((title) => ({
-      title,
-      cell: (row) => format.count(row[title.toLowerCase()]),
-    })),
+    ...counts.map((title) => ({ title, cell: (row) => format.count(row[title.toLowerCase()]) })),
   ];
-  const extras = Object.entries(read.extra_columns).map((
-    [name, column],
-  ) => (name === column ? name : `${column} as ${name}`));
+  const extras = Object.entries(read.extra_columns)
+    .map(([name, column]) => (name === column ? name : `${column} as ${name}`));
   const names = stored.map((each) => each.name);
+  const next = names.length > 1 ? "Benchmark them" : "Benchmark it";
   const title = `How ${file.name} was read`;
   return h(
     "section.report.stack",
@@ -167,11 +158,6 @@ function report(file, kind, reply) {
       Ignored: read.ignored_columns.join(", ") || null,
     }),
     h("p.muted.output", read.notes.join(" ") || null),
-    h(
-      "div.row",
-      ui.linkButton(names.length > 1 ? "Benchmark them" : "Benchmark it", "benchmarks", {
-        [kind]: names,
-      }),
-    ),
+    h("div.row", ui.linkButton(next, "benchmarks", { [kind]: names })),
   );
 }

@@ -1,55 +1,41 @@
 // Add data: from a file, from the catalogue, or by address.
 
-import { get } from "../api.js";
+import { get, getAllSeries } from "../api.js";
 import { fill, h } from "../dom.js";
 import { plural } from "../format.js";
 import { sync } from "../jobs.js";
+import { empty, notice } from "../loading-states.js";
 import { seriesPath } from "../routes.js";
-import { empty, notice } from "../states.js";
 import { table } from "../table.js";
 import * as ui from "../widgets.js";
-import { uploadCard } from "./add-file.js";
+import { uploadCard } from "./add-data-upload.js";
 
-export async function addView({ query }) {
-  const [catalogue, pools, coins] = await Promise.all([
-    get("catalogue"),
-    get("pools"),
-    get("coins"),
-  ]);
-  const held = new Set(
-    [...pools.items, ...coins.items].filter((each) => each.observations).map(seriesPath),
-  );
+export async function addDataView({ query }) {
+  const [catalogue, series] = await Promise.all([get("catalogue"), getAllSeries()]);
+  const stored = new Set(series.filter((each) => each.observations).map(seriesPath));
+  const about = "Bring a file of your own, or sync a history from Curve or Binance.";
+  const forms = h("div.stack", uploadCard(query), addressCard());
   return [
-    ui.heading("Add data", {
-      about: "Bring a file of your own, or sync a history from Curve or Binance.",
-    }),
-    h(
-      "div.columns",
-      h("div.stack", uploadCard(query), addressCard()),
-      catalogueCard(catalogue.items, held),
-    ),
+    ui.heading("Add data", { about }),
+    h("div.columns", forms, catalogueCard(catalogue.items, stored)),
   ];
 }
 
-async function syncAndOffer(series, source, output) {
+async function syncAndReport(series, source, output) {
   const { added } = await sync(series, source, output);
-  fill(
-    output,
-    notice(
-      [ui.seriesLink(series), `: ${plural(added, "observation")} added.`],
-      ui.benchmarkButton(series, "plain"),
-    ),
-  );
+  const text = [ui.seriesLink(series), `: ${plural(added, "observation")} added.`];
+  fill(output, notice(text, ui.benchmarkButton(series)));
 }
 
-function catalogueCard(listings, held) {
+function catalogueCard(listings, stored) {
   const outputs = h("div.stack.output", { "aria-live": "polite" });
   // Made once, so that a search does not lose a sync that is under way.
   const rows = listings.map((listing) => {
     const output = h("div.output");
-    const button = ui.action(held.has(seriesPath(listing)) ? "Update" : "Add", output, async () => {
+    const label = stored.has(seriesPath(listing)) ? "Update" : "Add";
+    const button = ui.actionButton(label, output, async () => {
       outputs.prepend(output);
-      await syncAndOffer(listing, {}, output);
+      await syncAndReport(listing, {}, output);
       button.textContent = "Update";
     });
     button.ariaDescription = listing.name;
@@ -67,40 +53,31 @@ function catalogueCard(listings, held) {
     { title: "Sync", cell: (row) => row.button },
   ];
   const grid = table("Catalogue", columns, rows, { page: 12 });
-  const nothing = h("div.output");
+  const noMatches = h("div.output");
   function oninput({ target }) {
-    const kept = rows.filter((row) =>
-      `${row.name} ${row.tokens}`.toLowerCase().includes(target.value.trim().toLowerCase())
-    );
-    grid.show(kept);
-    fill(
-      nothing,
-      !kept.length && empty("Not in the catalogue", "Any Curve pool can be added by its address."),
-    );
+    const text = target.value.trim().toLowerCase();
+    const matches = rows.filter((row) => `${row.name} ${row.tokens}`.toLowerCase().includes(text));
+    const advice = "Any Curve pool can be added by its address.";
+    grid.show(matches);
+    fill(noMatches, !matches.length && empty("Not in the catalogue", advice));
   }
   const search = ui.input("Search the catalogue", {
     type: "search",
     placeholder: "Name or token",
     oninput,
   });
-  return ui.card(
-    "From the catalogue",
-    { about: "Pools and coins that sync by name alone." },
-    search,
-    outputs,
-    grid,
-    nothing,
-  );
+  const about = "Pools and coins that sync by name alone.";
+  return ui.card("From the catalogue", { about }, search, outputs, grid, noMatches);
 }
 
 function addressCard() {
   const output = h("div.output");
   function add(values) {
-    const [given, name, chain] = ["given", "name", "chain"].map((each) => values.get(each).trim());
-    const [kind, source] = /^0x/i.test(given)
-      ? ["pool", { address: given, chain }]
-      : ["coin", { symbol: given }];
-    return syncAndOffer({ kind, name: name.replaceAll("/", "-") || given }, source, output);
+    const [id, name, chain] = ["source", "name", "chain"].map((each) => values.get(each).trim());
+    const [kind, source] = /^0x/i.test(id)
+      ? ["pool", { address: id, chain }]
+      : ["coin", { symbol: id }];
+    return syncAndReport({ kind, name: name.replaceAll("/", "-") || id }, source, output);
   }
   return ui.card(
     "By address",
@@ -109,7 +86,7 @@ function addressCard() {
       "Sync it",
       add,
       ui.input("Address or pair", {
-        name: "given",
+        name: "source",
         required: true,
         placeholder: "0x… or SOLUSDT",
         spellcheck: "false",

@@ -3,57 +3,54 @@
 import { get } from "../api.js";
 import { h } from "../dom.js";
 import * as format from "../format.js";
-import { bar } from "../glyphs.js";
+import { empty, loader } from "../loading-states.js";
+import { bar } from "../mini-charts.js";
 import { seriesPath } from "../routes.js";
-import { empty, slot } from "../states.js";
 import { table } from "../table.js";
-import { card, facts, simulatedBadge } from "../widgets.js";
+import { card, details, facts, simulatedBadge } from "../widgets.js";
 
-const UNSCORED = { late: "made too late", bad_reading: "bad reading", corrected: "price corrected" };
+const UNSCORED = {
+  late: "made too late",
+  bad_reading: "bad reading",
+  corrected: "price corrected",
+};
 
 export function trackRecordCard(series) {
-  const content = slot(async () => {
-    const { rows, items, unit } = await get(`${seriesPath(series)}/track-record`, {
-      limit: 50,
-    });
+  const content = loader(async () => {
+    const { rows, items, unit } = await get(`${seriesPath(series)}/track-record`, { limit: 50 });
     if (!rows.some((row) => row.scored)) {
       const waiting = rows.reduce((sum, row) => sum + row.pending, 0);
       const advice = "A forecast is scored once its target time is observed, if it was made " +
         "before then. Keep the data up to date.";
-      return empty(
-        waiting ? `${format.plural(waiting, "forecast")} waiting` : "No forecast scored yet",
-        advice,
-      );
+      if (!waiting) return empty("No forecast scored yet", advice);
+      return empty(`${format.plural(waiting, "forecast")} waiting`, advice);
     }
-    const scores = [
+    const scoreColumns = [
       {
         title: "Model",
         text: true,
         cell: (row) => [row.model, " ", h("small", `${row.horizon_hours} h`)],
       },
       { title: "Scored", key: "scored", as: format.count },
-      { title: "MAE", key: "mae", as: format.figure, hint: unit },
+      { title: "MAE", key: "mae", as: format.metric, hint: unit },
       {
         title: "Baseline",
         key: "baseline_mae",
-        as: format.figure,
+        as: format.metric,
         hint: "The MAE of the reference baseline",
       },
       { title: "Skill", key: "skill", as: format.skill },
-      { title: "Coverage", key: "coverage", as: format.share, hint: "Of the 90% interval" },
+      { title: "Coverage", key: "coverage", as: format.fraction, hint: "Of the 90% interval" },
     ];
-    const served = [
+    const forecastColumns = [
       { title: "For", key: "target_time", as: format.minute, text: true },
       { title: "Model", key: "model", text: true },
       { title: "Forecast", key: "forecast", as: format.price },
       { title: "Actual", key: "actual", as: format.price },
       { title: "Not scored", key: "unscored", as: (why) => UNSCORED[why] ?? "" },
     ];
-    const newest = table("Served forecasts", served, items.toReversed(), { page: 10 });
-    return [
-      table("Track record", scores, rows),
-      h("details", h("summary", "The newest forecasts"), newest),
-    ];
+    const newest = table("Served forecasts", forecastColumns, items.toReversed(), { page: 10 });
+    return [table("Track record", scoreColumns, rows), details("The newest forecasts", newest)];
   });
   const about = "Forecasts that were really served, against what came next.";
   const element = card("Track record", { about, actions: simulatedBadge(series) }, content);
@@ -62,28 +59,23 @@ export function trackRecordCard(series) {
 
 export function driversCard({ drivers, components, model }) {
   const largest = Math.max(...drivers.map((each) => Math.abs(each.effect_bps)));
-  const effects = drivers.map(({ feature, effect_bps: effect }) =>
-    barRow(
-      feature,
-      bar(Math.abs(effect) / largest || 0, effect < 0 ? "bad" : "good"),
-      `${format.signed(effect)} bp`,
-    )
-  );
+  const effects = drivers.map(({ feature, effect_bps: effect }) => {
+    const effectBar = bar(Math.abs(effect) / largest || 0, effect < 0 ? "bad" : "good");
+    return barRow(feature, effectBar, `${format.signed(effect)} bp`);
+  });
   const weights = Object.entries(components)
     .sort(([, a], [, b]) => b - a)
-    .map(([name, weight]) => barRow(name, bar(weight), format.share(weight)));
+    .map(([name, weight]) => barRow(name, bar(weight), format.fraction(weight)));
+  const advice = "This forecast has no drivers. Choose a tree model, such as xgboost, to see them.";
   return card(
     "Drivers",
     { about: "What moved this forecast's growth, in basis points." },
-    effects.length ? h("div.bars", effects) : h(
-      "p.muted",
-      "This forecast has no drivers. Choose a tree model, such as xgboost, to see them.",
-    ),
+    effects.length ? h("div.bars", effects) : h("p.muted", advice),
     !(model in components) && [h("h3", `What ${model} is made of`), h("div.bars", weights)],
   );
 }
 
-const barRow = (name, picture, value) => [h("span", name), picture, h("span.number", value)];
+const barRow = (name, element, value) => [h("span", name), element, h("span.number", value)];
 
 export function healthCard(series) {
   const { listing, gaps, jumps } = series;
@@ -109,12 +101,10 @@ export function healthCard(series) {
       Address: listing?.address,
       "Last sync": listing && format.ago(series.last_sync),
       TVL: series.tvl == null ? null : format.dollars(series.tvl),
-      Imbalance: series.imbalance == null ? null : format.share(series.imbalance),
+      Imbalance: series.imbalance == null ? null : format.fraction(series.imbalance),
       "Other columns": series.columns.join(", ") || "none",
     }),
-    gaps.length > 0 &&
-      h("details", h("summary", "The longest gaps"), table("Gaps", gapColumns, gaps)),
-    jumps.length > 0 &&
-      h("details", h("summary", "The largest jumps"), table("Jumps", jumpColumns, jumps)),
+    gaps.length > 0 && details("The longest gaps", table("Gaps", gapColumns, gaps)),
+    jumps.length > 0 && details("The largest jumps", table("Jumps", jumpColumns, jumps)),
   );
 }

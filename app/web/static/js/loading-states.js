@@ -1,4 +1,4 @@
-// What a part of the page shows while it loads, when it has nothing, and when it fails.
+// The loading, empty and error states of a part of the page.
 
 import { fill, h } from "./dom.js";
 
@@ -10,24 +10,24 @@ export function empty(title, advice, ...actions) {
 
 export const notice = (text, ...actions) => h("div.notice", h("div", text), actions);
 
-/** Nothing, if the call was only dropped because its view was left. */
-export function failure(error, retry) {
+/** Null for a request that was aborted because the user left the view. */
+export function errorNotice(error, retry) {
   if (error.name === "AbortError") return null;
   const again = retry && h("button", { type: "button", onclick: () => retry() }, "Try again");
   return h("div.notice.bad", { role: "alert" }, h("p", error.message), again);
 }
 
-/** Holds what `load` gives. On `refresh()` the old content stays until the newest call ends. */
-export function slot(load, waiting) {
-  const element = h("div.slot", loading(waiting));
+/** Shows the result of `load`. On `refresh()` the old content stays until the newest call ends. */
+export function loader(load, loadingText) {
+  const element = h("div.loader", loading(loadingText));
   let newest = 0;
   element.refresh = async () => {
-    const turn = ++newest;
+    const call = ++newest;
     element.ariaBusy = "true";
     const content = await Promise.resolve()
       .then(load)
-      .catch((error) => failure(error, element.refresh));
-    if (turn !== newest) return;
+      .catch((error) => errorNotice(error, element.refresh));
+    if (call !== newest) return;
     fill(element, content);
     element.ariaBusy = null;
   };
@@ -35,15 +35,15 @@ export function slot(load, waiting) {
   return element;
 }
 
-/** Runs a button's `work` once at a time, and shows its failure in `output`. */
-export async function attempt(button, output, work) {
+/** Runs a button's `work`, ignoring clicks meanwhile, and shows any error in `output`. */
+export async function runAction(button, output, work) {
   if (button.ariaDisabled) return;
   button.ariaDisabled = "true"; // Not `disabled`, which would drop the keyboard's focus.
   fill(output);
   try {
     await work();
   } catch (error) {
-    fill(output, failure(error));
+    fill(output, errorNotice(error));
   } finally {
     button.ariaDisabled = null;
   }
