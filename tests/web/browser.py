@@ -16,11 +16,11 @@ FLAGS = [
     "--disable-software-rasterizer",
 ]
 OPTIONS: dict = {"executable_path": shutil.which("chromium"), "args": FLAGS}
-PATIENCE_MS = 60_000
+TIMEOUT_MS = 60_000
 
 
-def settled(page):
+def wait_until_loaded(page):
     """Waits until every part of the view has loaded, and every chart is drawn."""
     expect(
         page.locator(".loading, .sketch, [aria-busy], main:not(:has(h1, h2, h3, .notice))")
-    ).to_have_count(0, timeout=PATIENCE_MS)
+    ).to_have_count(0, timeout=TIMEOUT_MS)

@@ -1,11 +1,11 @@
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.web.browser import OPTIONS, PATIENCE_MS
+from tests.web.browser import OPTIONS, TIMEOUT_MS
 
-expect.set_options(timeout=PATIENCE_MS)
+expect.set_options(timeout=TIMEOUT_MS)
 
 
 @pytest.fixture(scope="module")
@@ -13,12 +13,12 @@ def tab():
     """One for the whole file: each new tab costs a process, and compiles Plotly again."""
     with sync_playwright() as playwright, playwright.chromium.launch(**OPTIONS) as browser:
         page = browser.new_page(reduced_motion="reduce")
-        page.set_default_timeout(PATIENCE_MS)
+        page.set_default_timeout(TIMEOUT_MS)
         yield page
 
 
 @pytest.fixture
-def complaints(tab):
+def browser_errors(tab):
     """Console errors, exceptions and outside requests. A test removes those that it expects."""
     found = []
 
@@ -44,6 +44,13 @@ def complaints(tab):
 
 
 @pytest.fixture
-def page(tab, complaints):
+def page(tab, server, browser_errors):
+    """A blank page, and a server with no data. Both are put back that way after the test."""
     tab.set_viewport_size({"width": 1100, "height": 700})
-    return tab
+    yield tab
+    if tab.url.startswith(server.url):
+        tab.evaluate("sessionStorage.clear(); localStorage.clear()")
+    tab.goto("about:blank")
+    for collection, key in (("benchmarks", "id"), ("pools", "name")):
+        for each in server.get(f"/{collection}")["items"]:
+            server.http.delete(f"/{collection}/{quote(str(each[key]))}").raise_for_status()

@@ -1,6 +1,7 @@
-"""One visitor's path through a fresh server with a key. Each test builds on those before it."""
+"""The dashboard's views, on a server that needs a key."""
 
 import re
+from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect
@@ -8,7 +9,7 @@ from playwright.sync_api import expect
 from app.sources.files import observations_csv
 from tests.support.outside import CurveStandIn
 from tests.support.server import Server, pool
-from tests.web.browser import settled
+from tests.web.browser import wait_until_loaded
 
 KEY = "the-dashboards-key"
 LABEL = "<img src=x onerror=alert(1)> & <b>#1?"
@@ -41,7 +42,9 @@ def unlock(page, key=KEY):
 
 
 def visit(page, server, view):
+    """Open a view and enter the key. Call it once in a test."""
     page.goto(f"{server.url}/#/{view}")
+    unlock(page)
 
 
 def click(within, name, role="button"):
@@ -58,15 +61,15 @@ def column(page, table, place):
 
 def drop(page, name, text):
     transfer = page.evaluate_handle(TRANSFER, [name, text])
-    page.locator(".drop").dispatch_event("drop", {"dataTransfer": transfer})
+    page.locator(".drop-zone").dispatch_event("drop", {"dataTransfer": transfer})
 
 
 def assert_no_markup(page):
-    settled(page)
+    wait_until_loaded(page)
     assert page.locator("main :is(img, b, i, script)").count() == 0
 
 
-def test_the_key_is_asked_for_and_empty_views_say_what_to_do(page, server, complaints):
+def test_the_key_is_asked_for_and_empty_views_say_what_to_do(page, server, browser_errors):
     page.goto(server.url)
     unlock(page, "wrong")
     expect(page.get_by_role("alert")).to_contain_text("refused that key")
@@ -80,8 +83,8 @@ def test_the_key_is_asked_for_and_empty_views_say_what_to_do(page, server, compl
     click(page, "Forget key")
     expect(page.get_by_label("API key")).to_be_focused()
     unlock(page)
-    assert all("401" in each for each in complaints)
-    complaints.clear()
+    assert all("401" in each for each in browser_errors)
+    browser_errors.clear()
 
 
 def test_from_a_dropped_file_to_a_leaderboard_and_a_forecast(page, server):
@@ -101,7 +104,7 @@ def test_from_a_dropped_file_to_a_leaderboard_and_a_forecast(page, server):
     expect(page.get_by_label(LABEL)).to_be_checked()
     page.get_by_label("other", exact=True).check()
     click(page, "Start benchmark")
-    run = region(page, "Benchmark 1")
+    run = page.get_by_role("region", name=re.compile(r"^Benchmark \d+$"))
     expect(run.get_by_role("status")).to_have_text("succeeded")
     expect(run).to_contain_text("Simulated")
     assert_no_markup(page)
@@ -138,11 +141,13 @@ def test_from_a_dropped_file_to_a_leaderboard_and_a_forecast(page, server):
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         click(page.get_by_role("navigation"), view, "link")
         expect(page.get_by_role("heading", level=1)).to_have_text(view)
-        settled(page)
+        wait_until_loaded(page)
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
 def test_pools_sort_and_filter_without_the_chart_library(page, server):
+    server.upload(quote(LABEL), pool(1, days=60), simulated=True)
+    server.upload("other", pool(2, days=60), simulated=True, denomination="ETH")
     visit(page, server, "pools")
     names = column(page, "Pools and coins", 2).get_by_role("link")
     expect(names).to_have_text([each["name"] for each in server.get("/forecasts")["items"]])
@@ -165,13 +170,13 @@ def test_pools_sort_and_filter_without_the_chart_library(page, server):
     expect(page.locator("html")).to_have_css("color-scheme", "dark")
 
 
-def test_a_refused_file_says_why_and_a_catalogue_pool_syncs(page, server, complaints):
+def test_a_refused_file_says_why_and_a_catalogue_pool_syncs(page, server, browser_errors):
     visit(page, server, "add")
     text = "date,virtual_price\n01/02/2024,1.01\n02/02/2024,oops\n"
     drop(page, "broken.csv", text)
     click(page, "Upload")
     expect(page.get_by_role("alert")).to_contain_text(server.send("broken", text).json()["detail"])
-    assert "422" in complaints.pop()
+    assert "422" in browser_errors.pop()
 
     page.get_by_label("Search the catalogue").fill("3pool")
     click(page, "Add")
@@ -185,6 +190,7 @@ def test_the_docs_page_needs_no_key_and_no_other_host(page, server):
 
 
 def test_a_benchmark_is_cancelled_and_a_failure_is_explained(page, server):
+    server.upload("other", pool(2, days=60))
     server.upload("short", pool(3, days=3))
     failed = server.benchmark(pools=["short"], models=["no_change"])
     visit(page, server, "benchmarks?pool=other")
@@ -202,6 +208,7 @@ def test_a_benchmark_is_cancelled_and_a_failure_is_explained(page, server):
 
 
 def test_a_pool_with_a_loss_is_flagged_and_not_ranked(page, server):
+    server.upload("healthy", pool(5, days=30), denomination="USD")
     frame = pool(4, days=30)
     server.upload("lost", frame.assign(value=frame["value"].mask(frame.index > 110, 0.7)))
     visit(page, server, "pools?show=real")
@@ -209,7 +216,7 @@ def test_a_pool_with_a_loss_is_flagged_and_not_ranked(page, server):
     expect(page.get_by_role("table", name="Pools that are not ranked")).to_contain_text("a loss")
     page.get_by_label("Denomination").select_option("USD")
     expect(page.get_by_text("the filtered value is not known")).to_contain_text("lost")
-    visit(page, server, "pools/lost")
+    click(page, "lost", "link")
     expect(page.locator(".heading")).to_contain_text("Loss")
     expect(region(page, "Events")).to_contain_text("in force")
     expect(region(page, "Forecast")).to_contain_text("Not tested")

@@ -1,4 +1,4 @@
-"""Mending a history and cancelling a sync, from the dashboard."""
+"""Correcting a history and cancelling a sync, from the dashboard."""
 
 import gzip
 
@@ -10,7 +10,7 @@ from app.sources.files import observations_csv
 from tests.support.outside import CurveStandIn
 from tests.support.server import Server, pool, until
 from tests.support.syncing import rows
-from tests.web.browser import settled
+from tests.web.browser import wait_until_loaded
 
 ADDRESS = "0x" + "ab" * 20
 
@@ -19,41 +19,40 @@ ADDRESS = "0x" + "ab" * 20
 def server(tmp_path_factory):
     with CurveStandIn(days=20) as curve:
         sources = {"curve_url": curve.url, "curve_api_url": curve.url}
-        with Server(tmp_path_factory.mktemp("mend"), **sources) as running:
+        with Server(tmp_path_factory.mktemp("edit"), **sources) as running:
             running.curve = curve
             yield running
 
 
 @pytest.fixture
-def mend(page, server):
+def card(page, server):
     """The card of a pool that holds 80 uploaded rows. Every confirmation is accepted."""
 
     def accept(dialog):
         dialog.accept()
 
-    server.upload("mine", pool(days=20), replace=True)
-    page.goto("about:blank")
+    server.upload("mine", pool(days=20))
     page.goto(f"{server.url}/#/pools/mine")
-    settled(page)
+    wait_until_loaded(page)
     page.on("dialog", accept)
-    yield page.get_by_role("region", name="Mend the history")
+    yield page.get_by_role("region", name="Correct the history")
     page.remove_listener("dialog", accept)
 
 
-def test_rows_are_deleted_and_a_packed_file_replaces_the_rest(page, server, mend):
-    mend.get_by_role("button", name="Delete these rows").click()
-    expect(mend.get_by_role("alert")).to_contain_text("Fill in")
-    mend.get_by_label("From").fill("2024-12-30")
-    mend.get_by_label("To (UTC)").fill("2024-12-31 06:00")
-    mend.get_by_role("button", name="Delete these rows").click()
-    expect(mend.get_by_label("From")).to_be_empty()
+def test_rows_are_deleted_and_a_gzipped_file_replaces_the_rest(page, server, card):
+    card.get_by_role("button", name="Delete these rows").click()
+    expect(card.get_by_role("alert")).to_contain_text("Fill in")
+    card.get_by_label("From").fill("2024-12-30")
+    card.get_by_label("To (UTC)").fill("2024-12-31 06:00")
+    card.get_by_role("button", name="Delete these rows").click()
+    expect(card.get_by_label("From")).to_be_empty()
     assert len(rows(server, "mine")) == 74
 
     other = pool(seed=1, days=10)
     zoneless = observations_csv(other, "pool").replace(b"Z", b"")
-    packed = {"name": "new.csv.gz", "mimeType": "", "buffer": gzip.compress(zoneless)}
-    mend.get_by_role("link", name="Replace from a file").click()
-    page.locator("input[type=file]").set_input_files(packed)
+    gzipped = {"name": "new.csv.gz", "mimeType": "", "buffer": gzip.compress(zoneless)}
+    card.get_by_role("link", name="Replace from a file").click()
+    page.locator("input[type=file]").set_input_files(gzipped)
     page.get_by_text("Say how to read it").click()
     page.get_by_label("Time zone").fill("Europe/Paris")
     page.get_by_role("button", name="Upload").click()
@@ -61,22 +60,23 @@ def test_rows_are_deleted_and_a_packed_file_replaces_the_rest(page, server, mend
     about = server.get("/pools/mine")
     assert (about["observations"], about["first"]) == (40, iso(other["time"][0] - HOUR))
 
-    page.locator("input[type=file]").set_input_files(packed)
+    page.locator("input[type=file]").set_input_files(gzipped)
     expect(page.get_by_label("Name for")).to_have_value("new")
     expect(page.get_by_label("Replace the whole")).not_to_be_checked()
 
 
-def test_a_sync_is_cancelled_and_then_replaces_the_history(server, mend):
+def test_a_sync_is_cancelled_and_then_replaces_the_history(server, card):
     server.curve.add(ADDRESS)
+    server.curve.requests.clear()
     server.curve.faults = ["hang"]
-    mend.get_by_label("Address").fill(ADDRESS)
-    mend.get_by_role("button", name="Replace from the source").click()
-    expect(mend).to_contain_text("running")
+    card.get_by_label("Address").fill(ADDRESS)
+    card.get_by_role("button", name="Replace from the source").click()
+    expect(card).to_contain_text("running")
     until(lambda: server.curve.requests)
-    mend.get_by_role("button", name="Cancel").click()
-    expect(mend.get_by_role("alert")).to_contain_text("was cancelled")
+    card.get_by_role("button", name="Cancel").click()
+    expect(card.get_by_role("alert")).to_contain_text("was cancelled")
     assert len(rows(server, "mine")) == 80
 
-    mend.get_by_role("button", name="Replace from the source").click()
-    expect(mend.page.get_by_role("button", name="Sync now")).to_be_visible()
+    card.get_by_role("button", name="Replace from the source").click()
+    expect(card.page.get_by_role("button", name="Sync now")).to_be_visible()
     assert rows(server, "mine") == server.curve.served(ADDRESS)
