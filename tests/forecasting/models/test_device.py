@@ -41,6 +41,6 @@ def test_a_gpu_that_was_asked_for_is_not_swapped_for_the_cpu(monkeypatch):
 @pytest.mark.parametrize(("setting", "chosen"), [("", "cuda"), ("cuda", "cuda"), ("cpu", "cpu")])
 def test_a_gpu_that_passes_the_trial_is_used_unless_it_is_declined(monkeypatch, setting, chosen):
     monkeypatch.setenv("CURVECAST_DEVICE", setting)
-    trial = devices._fault
-    monkeypatch.setattr(devices, "_fault", lambda _: trial("cpu"))
+    trial = devices._trial_error
+    monkeypatch.setattr(devices, "_trial_error", lambda _: trial("cpu"))
     assert device() == chosen

@@ -1,7 +1,7 @@
-"""Each shortcut against torch's plain layer, then the training loop."""
+"""Each custom layer against its plain torch equivalent, then the training loop."""
 
-import copy
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from app.forecasting.contract import planted_series
 from app.forecasting.design import Design
-from app.forecasting.models.nets import base, cells, layers, recurrent, tcn, tft, transformer
+from app.forecasting.models.nets import base, cells, recurrent, tcn, tft, transformer
 from app.forecasting.models.registry import specs
 from app.forecasting.protocols import PROTOCOLS, net_presets
 from app.forecasting.rows import Rows, Scaler
@@ -52,47 +52,6 @@ def rows_of(protocol, count=200):
     return Rows(train, scaler), Rows(held_out, scaler)
 
 
-@pytest.mark.parametrize(("inputs", "outputs"), [(43, 128), (128, 43)])
-def test_a_large_linear_layer_equals_torchs(inputs, outputs):
-    layer, values = layers.Linear(inputs, outputs), noise(24, 32, inputs).transpose(0, 1)
-    assert values.numel() * outputs >= layers.ONEDNN_FROM
-    plain = functional.linear(values, layer.weight, layer.bias)
-    assert_same(layer(values), plain, [values, *layer.parameters()])
-
-
-def test_dropout_drops_its_share_and_keeps_the_mean():
-    dropout, ones = layers.Dropout(0.05), torch.ones(50_001, 4)
-    dropped = dropout(ones)
-    assert dropped.unique().tolist() == pytest.approx([0, 1 / 0.95])
-    # A column is one quarter of each random word.
-    assert (dropped == 0).float().mean(0).tolist() == pytest.approx([0.05] * 4, abs=0.004)
-    assert dropout(ones[:3, :3]).shape == (3, 3)
-    assert torch.equal(dropout.eval()(ones), ones)
-
-
-def test_adam_equals_torchs():
-    ours, values = nn.Linear(5, 3), torch.randn(8, 5)
-    plain = copy.deepcopy(ours)
-    adam, reference = base.Adam(ours, 0.01, 0.1), torch.optim.AdamW(plain.parameters(), 0.01)
-    reference.param_groups[0]["weight_decay"] = 0.1
-    for _ in range(5):
-        adam.step(ours(values).square().mean())
-        reference.zero_grad()
-        plain(values).square().mean().backward()
-        reference.step()
-    torch.testing.assert_close(ours.state_dict(), plain.state_dict())
-
-
-def test_the_lstm_layer_with_tanh_equals_torchs():
-    layer, values = cells.LSTMLayer(3, 5, "tanh"), noise(7, 4, 3)
-    output, admit, forget, candidate = layer.weight.chunk(4)
-    past, present, bias = torch.cat([admit, forget, candidate, output]).split([5, 3, 1], 1)
-    weights = {"weight_hh_l0": past, "weight_ih_l0": present, "bias_ih_l0": bias[:, 0]}
-    weights = {key: each.contiguous() for key, each in weights.items()}
-    plain, _ = run_with(nn.LSTM(3, 5), weights | {"bias_hh_l0": torch.zeros(20)}, values)
-    assert_same(layer(values), plain, [values, layer.weight])
-
-
 def test_the_gru_layer_with_tanh_equals_torchs():
     layer, values = cells.GRULayer(3, 5, "tanh"), noise(7, 4, 3)
     gates, past, present = layer.weight.split([10, 5, 5])
@@ -108,11 +67,11 @@ def test_the_gru_layer_with_tanh_equals_torchs():
 
 def relu_recurrence(layer, values):
     output = cell = torch.zeros(values.shape[1], layer.size)
-    weight, outputs = layer.weight * getattr(layer, "wiring", 1), []
+    weight, outputs = layer.weight * getattr(layer, "mask", 1), []
     for step in values:
         state = torch.cat([output, step, torch.ones(len(step), 1)], 1)
         first, second, third, fourth = (state @ weight.T).chunk(4, 1)
-        if isinstance(layer, cells.LSTMLayer):
+        if isinstance(layer, cells.ReluLSTMLayer):
             cell = third.sigmoid() * cell + second.sigmoid() * fourth.relu()
             output = first.sigmoid() * cell.relu()
         else:
@@ -121,20 +80,18 @@ def relu_recurrence(layer, values):
     return torch.stack(outputs)
 
 
-@pytest.mark.parametrize("kind", [cells.LSTMLayer, cells.GRULayer])
-@pytest.mark.parametrize("library", ["numpy", "torch"])
+@pytest.mark.parametrize(
+    "kind", [cells.ReluLSTMLayer, partial(cells.GRULayer, activation="relu")], ids=["lstm", "gru"]
+)
 @quick
 @given(shape=st.tuples(*[st.integers(1, 6)] * 4))
-def test_relu_layers_equal_autograd(kind, library, shape):
-    layer, values = kind(*shape[2:], "relu"), noise(*shape[:3])
-    with pytest.MonkeyPatch.context() as patch:
-        if library == "torch":  # The calls that a GPU gets.
-            patch.setattr(cells, "_arrays", lambda *tensors: (torch, *tensors))
-        assert_same(layer(values), relu_recurrence(layer, values), [values, layer.weight])
+def test_relu_layers_equal_autograd(kind, shape):
+    layer, values = kind(*shape[2:]), noise(*shape[:3])
+    assert_same(layer(values), relu_recurrence(layer, values), [values, layer.weight])
 
 
 def test_the_lstms_convolution_equals_torchs():
-    layer, values = recurrent.Convolution(3, 6, 5), noise(9, 4, 3)
+    layer, values = recurrent.CausalConvolution(3, 6, 5), noise(9, 4, 3)
     padded = functional.pad(values.permute(1, 2, 0), (4, 0))
     plain = functional.conv1d(padded, layer.taps.weight.view(6, 3, 5), layer.taps.bias).relu()
     assert_same(layer(values), plain.permute(2, 0, 1), [values, *layer.parameters()])
@@ -143,7 +100,7 @@ def test_the_lstms_convolution_equals_torchs():
 @quick
 @given(steps=st.integers(1, 31), kernel=st.integers(1, 16), depth=st.integers(1, 4))
 def test_the_tcn_equals_dilated_convolutions_over_every_step(steps, kernel, depth):
-    network = tcn.Dilated(tcn.TCN(layers=depth, filters=4, kernel=kernel), 3).eval()
+    network = tcn.DilatedStack(tcn.TCN(layers=depth, filters=4, kernel=kernel), 3).eval()
     windows = noise(2, steps, 3)
     values, skip = windows.mT, network.widen(windows).mT
     for level, taps in enumerate(each.taps for each in network.layers):
@@ -171,7 +128,7 @@ def plain_block(block, weights, biases, steps):
 def test_the_transformer_equals_torchs_encoder_at_the_last_step(depth):
     encoder = transformer.Encoder(transformer.Transformer(layers=depth, heads=4), 3).eval()
     windows = noise(5, 7, 3)
-    steps = encoder.embed(windows) + transformer.positions(7, 16)
+    steps = encoder.embed(windows) + transformer.positional_encoding(7, 16)
     for block in encoder.blocks:
         weights, biases = zip(*(each.parameters() for each in block.projections), strict=True)
         steps = plain_block(block, weights, biases, steps)

@@ -18,19 +18,19 @@ def device() -> str:
     wanted = from_environment().device
     if wanted == "cpu" or (wanted == "auto" and not torch.cuda.is_available()):
         return "cpu"
-    if (fault := _fault("cuda")) is None:
+    if (error := _trial_error("cuda")) is None:
         return "cuda"
     if wanted == "cuda":
         raise Invalid(
-            f"CURVECAST_DEVICE is cuda, but torch cannot use a GPU ({fault}). "
+            f"CURVECAST_DEVICE is cuda, but torch cannot use a GPU ({error}). "
             "Set it to auto or cpu, or install a build of torch for this GPU."
         )
-    log.warning("torch cannot use the GPU, so the networks run on the CPU", reason=fault)
+    log.warning("torch cannot use the GPU, so the networks run on the CPU", reason=error)
     return "cpu"
 
 
-def _fault(name: str) -> str | None:
-    """torch calls a GPU available even if it has no kernels for it: only running some tells."""
+def _trial_error(name: str) -> str | None:
+    """Why a small calculation fails, if it does: an available GPU may still lack kernels."""
     try:
         ones = torch.ones(1, 2, 2, device=name)
         functional.conv1d(ones @ ones, ones).sum().item()  # Through cuBLAS and cuDNN.

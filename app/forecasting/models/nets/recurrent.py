@@ -7,8 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from app.forecasting.models.nets.base import Net
-from app.forecasting.models.nets.cells import Activation, GRULayer, LSTMLayer
-from app.forecasting.models.nets.layers import Dropout, Linear, dense
+from app.forecasting.models.nets.cells import Activation, GRULayer, ReluLSTMLayer
+from app.forecasting.models.nets.layers import dense
 
 
 @dataclass(kw_only=True)
@@ -22,9 +22,11 @@ class LSTM(Net):
     """The width of a ReLU layer before the output, or 0 for none."""
 
     def build(self, channels: int) -> tuple[nn.Module, int]:
-        front = [Convolution(channels, self.filters, self.kernel)] if self.filters else []
-        lstm = FusedLSTM(self.filters or channels, self.hidden, self.layers)
-        return _branch([*front, lstm], self.hidden, self.dropout, self.dense)
+        convolution = (
+            [CausalConvolution(channels, self.filters, self.kernel)] if self.filters else []
+        )
+        lstm = TanhLSTM(self.filters or channels, self.hidden, self.layers)
+        return _branch([*convolution, lstm], self.hidden, self.dropout, self.dense)
 
 
 @dataclass(kw_only=True)
@@ -52,17 +54,17 @@ class Hybrid(Net):
     def build(self, channels: int) -> tuple[nn.Module, int]:
         stack = [
             _lstm(channels, self.first_lstm, self.activation),
-            Dropout(self.dropout),
+            nn.Dropout(self.dropout),
             _lstm(self.first_lstm, self.second_lstm, self.activation),
         ]
-        beside = GRULayer(channels, self.gru, self.activation)
+        gru_layer = GRULayer(channels, self.gru, self.activation)
         lstm, lstm_width = _branch(stack, self.second_lstm, 0, self.lstm_dense)
-        gru, gru_width = _branch([beside], self.gru, 0, self.gru_dense)
-        return _SideBySide([lstm, gru]), lstm_width + gru_width
+        gru, gru_width = _branch([gru_layer], self.gru, 0, self.gru_dense)
+        return _Parallel([lstm, gru]), lstm_width + gru_width
 
 
-class FusedLSTM(nn.Module):
-    """torch's own LSTM, which runs as one oneDNN or cuDNN call."""
+class TanhLSTM(nn.Module):
+    """`nn.LSTM` without its final state, so that it fits in an `nn.Sequential`."""
 
     def __init__(self, inputs: int, size: int, layers: int = 1) -> None:
         super().__init__()
@@ -72,13 +74,13 @@ class FusedLSTM(nn.Module):
         return self.lstm(inputs)[0]
 
 
-class Convolution(nn.Module):
+class CausalConvolution(nn.Module):
     """A causal ReLU convolution over (steps, rows, channels), as one matrix product."""
 
     def __init__(self, channels: int, filters: int, kernel: int) -> None:
         super().__init__()
         self.kernel = kernel
-        self.taps = Linear(channels * kernel, filters)
+        self.taps = nn.Linear(channels * kernel, filters)
 
     def forward(self, inputs: Tensor) -> Tensor:
         padded = functional.pad(inputs, (0, 0, 0, 0, self.kernel - 1, 0))
@@ -92,17 +94,17 @@ class _LastStep(nn.Sequential):
         return super().forward(input.transpose(0, 1))[-1]
 
 
-class _SideBySide(nn.ModuleList):
+class _Parallel(nn.ModuleList):
     def forward(self, windows: Tensor) -> Tensor:
         return torch.cat([branch(windows) for branch in self], 1)
 
 
 def _lstm(inputs: int, size: int, activation: Activation) -> nn.Module:
-    return FusedLSTM(inputs, size) if activation == "tanh" else LSTMLayer(inputs, size, activation)
+    return TanhLSTM(inputs, size) if activation == "tanh" else ReluLSTMLayer(inputs, size)
 
 
 def _branch(
     layers: list[nn.Module], width: int, dropout: float, dense_size: int
 ) -> tuple[nn.Module, int]:
     head, width = dense(width, dense_size)
-    return nn.Sequential(_LastStep(*layers), Dropout(dropout), head), width
+    return nn.Sequential(_LastStep(*layers), nn.Dropout(dropout), head), width

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from app.forecasting.models.nets.base import Net
-from app.forecasting.models.nets.layers import Dropout, dense, linear
+from app.forecasting.models.nets.layers import dense
 
 
 @dataclass(kw_only=True)
@@ -19,10 +19,10 @@ class TCN(Net):
 
     def build(self, channels: int) -> tuple[nn.Module, int]:
         head, width = dense(self.filters, self.dense)
-        return nn.Sequential(Dilated(self, channels), head), width
+        return nn.Sequential(DilatedStack(self, channels), head), width
 
 
-class Dilated(nn.Module):
+class DilatedStack(nn.Module):
     """Computes only the steps that reach the last output.
 
     The next layer's dilation is double, so it reads every second step of this one. With the
@@ -32,20 +32,20 @@ class Dilated(nn.Module):
     def __init__(self, settings: TCN, channels: int) -> None:
         super().__init__()
         widths = [channels, *[settings.filters] * (settings.layers - 1)]
-        self.layers = nn.ModuleList(_Strided(each, settings) for each in widths)
+        self.layers = nn.ModuleList(_StridedConvolution(each, settings) for each in widths)
         self.widen = nn.Linear(channels, settings.filters)
-        self.dropout = Dropout(settings.dropout)
+        self.dropout = nn.Dropout(settings.dropout)
 
     def forward(self, windows: Tensor) -> Tensor:
         values = windows.flip(1)  # Newest first, so that each stride starts at the last step.
         for depth, layer in enumerate(self.layers, 1):
-            kept = values[:, :1] if depth == len(self.layers) else values[:, ::2]
-            found = self.dropout(layer(values, kept.shape[1]).relu())
-            values = (self.widen(kept) if depth == 1 else kept) + found
+            residual = values[:, :1] if depth == len(self.layers) else values[:, ::2]
+            convolved = self.dropout(layer(values, residual.shape[1]).relu())
+            values = (self.widen(residual) if depth == 1 else residual) + convolved
         return values[:, 0]
 
 
-class _Strided(nn.Module):
+class _StridedConvolution(nn.Module):
     """The first `count` outputs of a convolution of stride 2, as one matrix product."""
 
     def __init__(self, channels: int, settings: TCN) -> None:
@@ -58,4 +58,4 @@ class _Strided(nn.Module):
         reach = min(self.kernel, steps)  # Any further tap would read only padding.
         padded = functional.pad(values, (0, 0, 0, 2 * (count - 1) + reach - steps)).flatten(1)
         patches = padded.unfold(1, reach * width, 2 * width).contiguous()
-        return linear(patches, self.taps.weight[:, : reach * width].contiguous(), self.taps.bias)
+        return functional.linear(patches, self.taps.weight[:, : reach * width], self.taps.bias)

@@ -10,26 +10,26 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from app.forecasting.models.nets.base import Net
-from app.forecasting.models.nets.layers import Dropout, LastQuery, Linear, uniform
+from app.forecasting.models.nets.layers import LastStepAttention, uniform_weights
 
 
 @dataclass(kw_only=True)
 class TFT(Net):
     hidden: int = 8
     layers: int = 1
-    """Of the LSTM encoder."""
+    """The depth of the LSTM encoder."""
     heads: int = 2
     embedding: int = 4
     """The width at which each variable is processed before selection."""
-    # A network for each variable makes an epoch costly, so it takes fewer and longer steps.
+    # A network for each variable makes an epoch costly, so there are fewer, at a higher rate.
     epochs: int = 12
     learning_rate: float = 1e-2
 
     def build(self, channels: int) -> tuple[nn.Module, int]:
-        return Fusion(self, channels), self.hidden
+        return TemporalFusion(self, channels), self.hidden
 
 
-class Fusion(nn.Module):
+class TemporalFusion(nn.Module):
     def __init__(self, settings: TFT, channels: int) -> None:
         super().__init__()
         width, dropout = settings.hidden, settings.dropout
@@ -56,8 +56,8 @@ class Gate(nn.Module):
 
     def __init__(self, inputs: int, width: int, dropout: float) -> None:
         super().__init__()
-        self.dropout = Dropout(dropout)
-        self.linear = Linear(inputs, 2 * width)
+        self.dropout = nn.Dropout(dropout)
+        self.linear = nn.Linear(inputs, 2 * width)
         self.norm = nn.LayerNorm(width)
 
     def forward(self, values: Tensor, skip: Tensor) -> Tensor:
@@ -67,7 +67,7 @@ class Gate(nn.Module):
 class GatedResidual(nn.Module):
     def __init__(self, width: int, hidden: int, dropout: float) -> None:
         super().__init__()
-        self.first, self.second = Linear(width, hidden), Linear(hidden, hidden)
+        self.first, self.second = nn.Linear(width, hidden), nn.Linear(hidden, hidden)
         self.gate = Gate(hidden, width, dropout)
 
     def forward(self, values: Tensor) -> Tensor:
@@ -79,12 +79,12 @@ class VariableSelection(nn.Module):
 
     def __init__(self, settings: TFT, channels: int) -> None:
         super().__init__()
-        width, small = settings.hidden, settings.embedding
-        self.first = _EachVariable(channels, 1, small)
-        self.second = _EachVariable(channels, small, small)
-        self.dropout = Dropout(settings.dropout)
-        self.gate = _EachVariable(channels, small, 2 * width)
-        self.skip = _EachVariable(channels, 1, width)
+        width, embedding = settings.hidden, settings.embedding
+        self.first = _PerVariableLinear(channels, 1, embedding)
+        self.second = _PerVariableLinear(channels, embedding, embedding)
+        self.dropout = nn.Dropout(settings.dropout)
+        self.gate = _PerVariableLinear(channels, embedding, 2 * width)
+        self.skip = _PerVariableLinear(channels, 1, width)
         # A lone variable always has a weight of 1.
         self.weigh = GatedResidual(channels, width, settings.dropout) if channels > 1 else None
 
@@ -92,36 +92,36 @@ class VariableSelection(nn.Module):
         table = windows.flatten(0, 1)
         variables = table.T[:, None].contiguous()
         hidden = self.dropout(self.second(functional.elu(self.first(variables))))
-        each = self.skip(variables) + functional.glu(self.gate(hidden), 1)
-        # Layer normalisation across the width. Its scale merges with the variable's weight.
-        each = each - each.mean(1, keepdim=True)
-        scales = ((each * each).mean(1, keepdim=True) + 1e-5).rsqrt()
+        outputs = self.skip(variables) + functional.glu(self.gate(hidden), 1)
+        # Layer normalisation, written out so that its scale merges with the variable's weight.
+        centred = outputs - outputs.mean(1, keepdim=True)
+        scales = ((centred * centred).mean(1, keepdim=True) + 1e-5).rsqrt()
         if self.weigh:
             scales = scales * self.weigh(table).softmax(1).T[:, None]
-        return (each * scales).sum(0).T.contiguous().unflatten(0, windows.shape[:2])
+        return (centred * scales).sum(0).T.contiguous().unflatten(0, windows.shape[:2])
 
 
-class _EachVariable(nn.Module):
+class _PerVariableLinear(nn.Module):
     """A linear layer for each variable, over (variables, inputs, rows)."""
 
     def __init__(self, variables: int, inputs: int, outputs: int) -> None:
         super().__init__()
-        self.weight = nn.Parameter(uniform(inputs, variables, outputs, inputs))
-        self.bias = nn.Parameter(uniform(inputs, variables, outputs, 1))
+        self.weight = uniform_weights(variables, outputs, inputs, fan_in=inputs)
+        self.bias = uniform_weights(variables, outputs, 1, fan_in=inputs)
 
     def forward(self, values: Tensor) -> Tensor:
         return torch.baddbmm(self.bias, self.weight, values)
 
 
 class InterpretableAttention(nn.Module):
-    """The heads share their values, so their mean attention is each step's share of the result."""
+    """Multi-head attention whose heads share their values, and whose weights are averaged."""
 
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
-        self.attention = LastQuery(width, heads)
+        self.attention = LastStepAttention(width, heads)
         self.value = nn.Linear(width, width // heads)
         self.merge = nn.Linear(width // heads, width)
 
     def forward(self, steps: Tensor, last: Tensor) -> Tensor:
-        shares = self.attention(steps, last).mean(1, keepdim=True)
-        return self.merge(self.value(torch.bmm(shares, steps).squeeze(1)))
+        weights = self.attention(steps, last).mean(1, keepdim=True)
+        return self.merge(self.value(torch.bmm(weights, steps).squeeze(1)))
