@@ -11,7 +11,7 @@ from sklearn.svm import SVR
 from app.forecasting.contract import planted_series
 from app.forecasting.design import Design
 from app.forecasting.models.quantum import circuit
-from app.forecasting.models.quantum.matrices import Layers, fidelities
+from app.forecasting.models.quantum.matrices import VariationalLayers, fidelities
 from app.forecasting.models.quantum.qnn import QNN
 from app.forecasting.models.quantum.qsvm import QSVMQNN
 from app.forecasting.protocols import PROTOCOLS
@@ -46,19 +46,19 @@ def split():
 @given(SEEDS)
 def test_values_equal_pennylanes(seed):
     angles, weights = drawn(seed)
-    ours = Layers(weights).values(circuit.encoded_states(angles))
+    ours = VariationalLayers(weights).values(circuit.encoded_states(angles))
     np.testing.assert_allclose(ours, [circuit.read_out(row, weights) for row in angles], **EXACT)
 
 
 @pytest.mark.parametrize("method", ["parameter-shift", "backprop"])
 def test_gradients_equal_pennylanes(method):
     angles, weights = drawn(1, rows=3)
-    slopes = np.array([0.5, -2.0, 1.25])
+    coefficients = np.array([0.5, -2.0, 1.25])
     node = circuit.read_out.update(diff_method=method)
     theirs = qml.jacobian(lambda weights: node(angles, weights))(qml.numpy.array(weights))
-    ours = Layers(weights).gradient(circuit.encoded_states(angles), slopes)
+    ours = VariationalLayers(weights).gradient(circuit.encoded_states(angles), coefficients)
     assert np.abs(ours).max() > 0.1
-    np.testing.assert_allclose(ours, slopes @ theirs, **EXACT)
+    np.testing.assert_allclose(ours, coefficients @ theirs, **EXACT)
 
 
 @settings(max_examples=5)

@@ -22,7 +22,7 @@ def encode(angles: Floats) -> None:
 
 
 def entangle(weights: Floats) -> None:
-    """The variational layers. Each weight turns one rotation, in the order of the gates."""
+    """The variational layers. Each weight is one rotation's angle, in the order of the gates."""
     for layer in weights.reshape(LAYERS, QUBITS, 2):
         for wire in WIRES:
             qml.RY(layer[wire, 0], wire)

@@ -23,29 +23,30 @@ IDENTITY = np.eye(2**QUBITS, dtype=np.complex128)
 SHIFTS = (np.pi / 2, -np.pi / 2)
 
 
-class Layers:
+class VariationalLayers:
     """The variational layers at one set of weights."""
 
     def __init__(self, weights: Floats) -> None:
-        fixed, _, measured = _compiled()
+        fixed, _, measured = _gate_matrices()
         gates = _rotations(weights) @ fixed
-        self._up_to = np.empty_like(gates)  # The circuit as far as each weight's rotation.
-        whole = IDENTITY
-        for place, gate in enumerate(gates):
-            self._up_to[place] = whole = gate @ whole
-        self._observable = _dagger(whole) @ measured @ whole
+        self._prefixes = np.empty_like(gates)  # The circuit up to and including each rotation.
+        unitary = IDENTITY
+        for index, gate in enumerate(gates):
+            self._prefixes[index] = unitary = gate @ unitary
+        self._observable = _dagger(unitary) @ measured @ unitary
 
     def values(self, states: Complexes) -> Floats:
         """The read-out for each encoded state."""
         return expectations(states, self._observable)
 
-    def gradient(self, states: Complexes, slopes: Floats) -> Floats:
-        """The gradient of `slopes @ values(states)`, by the parameter-shift rule."""
-        # A shift is one more turn of the same rotation, so only the middle of the circuit changes.
-        before = self._up_to @ mixture(states, slopes) @ _dagger(self._up_to)
-        after = self._up_to @ self._observable @ _dagger(self._up_to)
+    def gradient(self, states: Complexes, coefficients: Floats) -> Floats:
+        """The gradient of `coefficients @ values(states)`, by the parameter-shift rule."""
+        # A shift only inserts one more rotation, so the circuit on either side of it is reused.
+        before = self._prefixes @ density_matrix(states, coefficients) @ _dagger(self._prefixes)
+        after = self._prefixes @ self._observable @ _dagger(self._prefixes)
         up, down = (
-            np.einsum("kij,kji->k", after, turn @ before @ _dagger(turn)).real for turn in _shifts()
+            np.einsum("kij,kji->k", after, shift @ before @ _dagger(shift)).real
+            for shift in _shifts()
         )
         return (up - down) / 2
 
@@ -59,13 +60,13 @@ def fidelities(states: Complexes) -> Floats:
     return np.abs(states.conj() @ states.T) ** 2
 
 
-def mixture(states: Complexes, weights: Floats) -> Complexes:
-    """The weighted sum of the states' projectors."""
+def density_matrix(states: Complexes, weights: Floats) -> Complexes:
+    """The weighted sum of the states' projectors, not normalised."""
     return (states.T * weights) @ states.conj()
 
 
 @cache
-def _compiled() -> tuple[Complexes, Complexes, Complexes]:
+def _gate_matrices() -> tuple[Complexes, Complexes, Complexes]:
     """The fixed gates before each rotation, its Pauli axis, and the read-out after the last."""
     fixed, axes, pending = [], [], IDENTITY
     for gate in qml.tape.make_qscript(entangle)(np.zeros(WEIGHTS)).operations:
@@ -81,7 +82,7 @@ def _compiled() -> tuple[Complexes, Complexes, Complexes]:
 
 def _rotations(angles: Floats) -> Complexes:
     halves = angles[:, None, None] / 2
-    return np.cos(halves) * IDENTITY - 1j * np.sin(halves) * _compiled()[1]
+    return np.cos(halves) * IDENTITY - 1j * np.sin(halves) * _gate_matrices()[1]
 
 
 @cache

@@ -18,13 +18,13 @@ from app.forecasting.models.quantum.circuit import (
     encoded_states,
     read_out,
 )
-from app.forecasting.models.quantum.matrices import Layers
+from app.forecasting.models.quantum.matrices import VariationalLayers
 from app.forecasting.rows import Rows
 from app.forecasting.series import Floats
 
 WEIGHTS_FILE = "circuit.npz"
 Examples = tuple[Complexes, Floats]
-"""Encoded states, and the value wanted for each."""
+"""Encoded states, and their targets."""
 
 
 @dataclass(kw_only=True)
@@ -43,7 +43,7 @@ class QNN(Model):
     def fit(self, rows: Rows, validation: Rows | None = None) -> None:
         self._state: dict[str, NDArray[Any]] = {
             "centre": rows.features.mean(axis=0),
-            "projection": self.bandwidth * _components(rows.features, rows.target),
+            "projection": self.bandwidth * _pls_projection(rows.features, rows.target),
             "spread": np.array(rows.target.std()),
         }
         self._learn(self._examples(rows), self._examples(validation) if validation else None)
@@ -69,48 +69,55 @@ class QNN(Model):
         return encoded_states(self._angles(rows)), rows.target / self._state["spread"]
 
     def _run(self, angles: Floats) -> Floats:
-        weights, (scale, offset) = np.split(self._state["parameters"], [WEIGHTS])
+        weights, scale, offset = _unpack(self._state["parameters"])
         return scale * read_out(angles, weights) + offset
 
     def _learn(self, train: Examples, validation: Examples | None) -> None:
         states, target = train
         random = np.random.default_rng(self.seed)
-        parameters = _starting_point(train, random)
+        parameters = _initial_parameters(train, random)
         optimiser = qml.AdamOptimizer(self.learning_rate)
         best_loss, best_epoch, best = np.inf, 0, parameters
         for epoch in range(1, self.epochs + 1):
             for batch in np.array_split(random.permutation(len(target)), self.batches):
-                gradient = self._gradient(parameters, (states[batch], target[batch]))
+                gradient = self._gradient(parameters, states[batch], target[batch])
                 (parameters,) = optimiser.apply_grad(
                     (gradient,), (qml.numpy.array(parameters, requires_grad=True),)
                 )
                 parameters = np.asarray(parameters)
             # With nothing to validate on, every epoch counts as better than the last.
-            loss = self._loss(parameters, validation) if validation else -epoch
+            loss = self._loss(parameters, *validation) if validation else -epoch
             if loss < best_loss:
                 best_loss, best_epoch, best = loss, epoch, parameters
             elif epoch - best_epoch >= self.patience:
                 break
         self._state |= {"parameters": best, "epochs": np.array(best_epoch)}
 
-    def _loss(self, parameters: Floats, examples: Examples) -> float:
-        (states, target), (weights, (scale, offset)) = examples, np.split(parameters, [WEIGHTS])
-        errors = scale * Layers(weights).values(states) + offset - target
+    def _loss(self, parameters: Floats, states: Complexes, target: Floats) -> float:
+        weights, scale, offset = _unpack(parameters)
+        errors = scale * VariationalLayers(weights).values(states) + offset - target
         return float((np.abs(errors) if self.loss == "absolute" else errors**2).mean())
 
-    def _gradient(self, parameters: Floats, examples: Examples) -> Floats:
-        (states, target), (weights, (scale, offset)) = examples, np.split(parameters, [WEIGHTS])
-        layers = Layers(weights)
+    def _gradient(self, parameters: Floats, states: Complexes, target: Floats) -> Floats:
+        weights, scale, offset = _unpack(parameters)
+        layers = VariationalLayers(weights)
         values = layers.values(states)
         errors = scale * values + offset - target
-        slopes = (np.sign(errors) if self.loss == "absolute" else 2 * errors) / len(errors)
-        return np.append(scale * layers.gradient(states, slopes), [slopes @ values, slopes.sum()])
+        d_values = (np.sign(errors) if self.loss == "absolute" else 2 * errors) / len(errors)
+        return np.append(
+            scale * layers.gradient(states, d_values), [d_values @ values, d_values.sum()]
+        )
 
 
-def _components(features: Floats, target: Floats) -> Floats:
-    """(features, qubits): the directions that say most about the target, by partial least squares.
+def _unpack(parameters: Floats) -> tuple[Floats, float, float]:
+    """The circuit's weights, and the scale and offset of its read-out."""
+    return parameters[:WEIGHTS], parameters[WEIGHTS], parameters[WEIGHTS + 1]
 
-    Each is scaled by how much it says, so that a direction of mere noise barely turns its qubit.
+
+def _pls_projection(features: Floats, target: Floats) -> Floats:
+    """(features, qubits): the partial least squares directions.
+
+    Each is scaled by its loading on the target, so that a noisy one barely rotates its qubit.
     """
     count = min(QUBITS, np.linalg.matrix_rank(features - features.mean(axis=0)))
     with warnings.catch_warnings(action="ignore"):  # Fewer directions may explain everything.
@@ -119,14 +126,14 @@ def _components(features: Floats, target: Floats) -> Floats:
     return np.pad(directions / target.std(), ((0, 0), (0, QUBITS - count)))
 
 
-def _starting_point(examples: Examples, random: np.random.Generator) -> Floats:
-    """Weights, scale and offset that read little but the first component.
+def _initial_parameters(examples: Examples, random: np.random.Generator) -> Floats:
+    """Weights, scale and offset with which the output follows the first component.
 
     With weights near 0 the four CNOT ladders cancel, and a quarter turn makes the read-out a sine.
     """
     states, target = examples
     weights = random.normal(0, 0.1, WEIGHTS)
     weights[0] -= np.pi / 2
-    values = Layers(weights).values(states)
-    line, *_ = np.linalg.lstsq(np.column_stack([values, np.ones_like(values)]), target)
-    return np.append(weights, line)
+    values = VariationalLayers(weights).values(states)
+    scale_and_offset, *_ = np.linalg.lstsq(np.column_stack([values, np.ones_like(values)]), target)
+    return np.append(weights, scale_and_offset)
