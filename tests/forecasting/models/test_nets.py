@@ -1,5 +1,6 @@
 """Each custom layer against its plain torch equivalent, then the training loop."""
 
+import zlib
 from dataclasses import replace
 from functools import partial
 
@@ -163,6 +164,25 @@ def test_variable_selection_equals_a_network_for_each_variable():
     shares = layer.weigh(windows).softmax(2)
     plain = sum(shares[:, :, each, None] * network(each) for each in range(3))
     assert_same(layer(windows), plain, [windows, *layer.parameters()])
+
+
+@pytest.mark.parametrize(
+    ("name", "checksum"),
+    [
+        ("lstm", 0x9886E941),
+        ("gru", 0xA5C48EF9),
+        ("lstm_gru", 0xAB77AE09),
+        ("transformer", 0x50A80C44),
+        ("tcn", 0x01EA6429),
+        ("tft", 0x612B04FC),
+    ],
+)
+def test_parameter_names_and_shapes_are_those_of_saved_models(name, checksum):
+    layout = []
+    for presets in ({}, net_presets.CURVE_PAPER, net_presets.CRYPTO_PAPER):
+        body, _ = specs()[name].load()(**presets.get(name, {})).build(channels=3)
+        layout += sorted((key, *each.shape) for key, each in body.state_dict().items())
+    assert zlib.crc32(repr(layout).encode()) == checksum
 
 
 def test_early_stopping_keeps_the_best_epoch():

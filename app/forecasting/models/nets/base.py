@@ -2,8 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
@@ -13,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from app.forecasting.models.base import Files, Model, ModelSettings
-from app.forecasting.models.nets.device import device
+from app.forecasting.models.nets.device import cpu_settings, device
 from app.forecasting.rows import Rows
 from app.forecasting.series import Floats
 
@@ -50,20 +49,15 @@ class Net(Model):
     def fit(self, rows: Rows, validation: Rows | None = None) -> None:
         # By default `fork_rng` initialises every GPU, even one that cannot be used.
         gpus = [] if device() == "cpu" else [device()]
-        with _cpu_settings(), torch.random.fork_rng(gpus):
+        with cpu_settings(), torch.random.fork_rng(gpus):
             torch.manual_seed(self.seed)
             windows, target = _tensors(rows)
             best_constant = target.mean() if self.loss == "mse" else target.median()
             self._network = _Network(self, windows.shape[2], float(best_constant)).to(device())
-            self._best_epoch = self.epochs
-            epochs = self._train(windows, target)
-            if validation:
-                self._stop_early(epochs, *_tensors(validation))
-            else:
-                list(epochs)
+            self._train(windows, target, _tensors(validation) if validation else None)
 
     def predict(self, rows: Rows) -> Floats:
-        with _cpu_settings():
+        with cpu_settings():
             return self._predict(torch.from_numpy(rows.windows)).cpu().double().numpy()
 
     def chosen(self) -> ModelSettings:
@@ -79,33 +73,30 @@ class Net(Model):
         self._network.to(device())
         self._best_epoch = self.epochs
 
-    def _train(self, windows: Tensor, target: Tensor) -> Iterator[int]:
-        """Train for one epoch at a time, and yield its number."""
+    def _train(
+        self, windows: Tensor, target: Tensor, validation: tuple[Tensor, Tensor] | None
+    ) -> None:
+        """With `validation`, stop early and keep the best epoch's weights."""
+        network, loss = self._network, LOSSES[self.loss]
         optimiser = torch.optim.AdamW(
-            self._network.parameters(),
-            self.learning_rate,
-            weight_decay=self.weight_decay,
-            fused=True,
+            network.parameters(), self.learning_rate, weight_decay=self.weight_decay, fused=True
         )
         size = self.batch_size or min(max(32, len(target) // 8), 512)
+        best_error, best_weights, self._best_epoch = math.inf, None, self.epochs
         for epoch in range(1, self.epochs + 1):
-            self._network.train()
+            network.train()
             for batch in torch.randperm(len(target)).to(target.device).split(size):
-                predictions = self._network(windows.index_select(0, batch))
-                LOSSES[self.loss](predictions, target[batch]).backward()
+                loss(network(windows.index_select(0, batch)), target[batch]).backward()
                 optimiser.step()
                 optimiser.zero_grad()
-            yield epoch
-
-    def _stop_early(self, epochs: Iterator[int], windows: Tensor, target: Tensor) -> None:
-        best_error, best_weights = math.inf, self._weights()
-        for epoch in epochs:
-            error = float(LOSSES[self.loss](self._predict(windows), target))
-            if error < best_error or epoch == 1:
-                best_error, best_weights, self._best_epoch = error, self._weights(), epoch
-            elif epoch - self._best_epoch >= self.patience:
-                break
-        self._network.load_state_dict(best_weights)
+            if validation:
+                error = float(loss(self._predict(validation[0]), validation[1]))
+                if error < best_error or epoch == 1:  # Even a NaN, so that some epoch is chosen.
+                    best_error, best_weights, self._best_epoch = error, self._weights(), epoch
+                elif epoch - self._best_epoch >= self.patience:
+                    break
+        if best_weights:
+            network.load_state_dict(best_weights)
 
     @torch.no_grad()
     def _predict(self, windows: Tensor) -> Tensor:
@@ -137,15 +128,3 @@ class _Network(nn.Module):
 def _tensors(rows: Rows) -> tuple[Tensor, Tensor]:
     target = torch.from_numpy(rows.target).float()
     return torch.from_numpy(rows.windows).to(device()), target.to(device())
-
-
-@contextmanager
-def _cpu_settings() -> Iterator[None]:
-    # Freeing one large block makes glibc reuse smaller ones, instead of mapping each batch anew.
-    torch.empty(30 << 20, dtype=torch.uint8)
-    torch.set_num_threads(1)  # Workers already fill the cores, and one thread is reproducible.
-    torch.set_flush_denormal(True)  # Vanishing gradients become denormal numbers, which are slow.
-    try:
-        yield
-    finally:
-        torch.set_flush_denormal(False)

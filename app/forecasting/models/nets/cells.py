@@ -1,7 +1,7 @@
 """A ReLU LSTM layer, and a GRU layer with ReLU or tanh: torch's own have only tanh.
 
-Backpropagation through time is written by hand, since autograd takes 1.5 times as long.
-Inside a layer, tensors are (steps, features, rows), which makes each gate contiguous.
+Backpropagation through time is written by hand, since with autograd a fit takes 1.3 to 1.5
+times as long. Inside a layer, tensors are (steps, features, rows), so each gate is contiguous.
 """
 
 from abc import ABC, abstractmethod
@@ -31,7 +31,10 @@ class RecurrentLayer(nn.Module, ABC):
 
     @abstractmethod
     def forward_steps(self, weight: Tensor, states: Tensor, gates: Tensor) -> Tensor:
-        """Fill in `gates` and the outputs in `states`. Return the memory, from the start on."""
+        """Fill in `gates` and the outputs in `states`, and return the memory.
+
+        That is an LSTM's cells or a GRU's outputs, starting with the initial zeros.
+        """
 
     @abstractmethod
     def backward_steps(

@@ -1,5 +1,7 @@
 """Where the networks run: on a GPU that works, or on the CPU."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 import structlog
@@ -27,6 +29,20 @@ def device() -> str:
         )
     log.warning("torch cannot use the GPU, so the networks run on the CPU", reason=error)
     return "cpu"
+
+
+@contextmanager
+def cpu_settings() -> Iterator[None]:
+    """Set up the CPU for training or prediction."""
+    # Once it has freed a large block, glibc reuses smaller ones instead of mapping new memory
+    # for every batch, which would make an LSTM take 1.5 times as long.
+    torch.empty(30 << 20, dtype=torch.uint8)
+    torch.set_num_threads(1)  # Workers already fill the cores, and one thread is reproducible.
+    torch.set_flush_denormal(True)  # Vanishing gradients become denormal numbers, which are slow.
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
 
 
 def _trial_error(name: str) -> str | None:

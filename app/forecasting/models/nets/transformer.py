@@ -36,7 +36,7 @@ class Encoder(nn.Module):
         steps = self.embed(windows) + positions
         for depth, block in enumerate(self.blocks):
             if depth == 0:
-                # Windows are narrower than their embedding, so it pays to fold that in.
+                # Folding in the embedding saves a sixth of a fit, since windows are narrower.
                 projected = [
                     functional.linear(windows, layer.weight @ self.embed.weight) + layer(positions)
                     for layer in block.projections
