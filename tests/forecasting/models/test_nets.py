@@ -129,7 +129,7 @@ def plain_block(block, weights, biases, steps):
 def test_the_transformer_equals_torchs_encoder_at_the_last_step(depth):
     encoder = transformer.Encoder(transformer.Transformer(layers=depth, heads=4), 3).eval()
     windows = noise(5, 7, 3)
-    steps = encoder.embed(windows) + transformer.positional_encoding(7, 16)
+    steps = encoder.embed(windows) + transformer.positional_encoding(7, 16, windows.device)
     for block in encoder.blocks:
         weights, biases = zip(*(each.parameters() for each in block.projections), strict=True)
         steps = plain_block(block, weights, biases, steps)

@@ -1,7 +1,9 @@
 """A Transformer encoder (Vaswani and others, 2017), read at its last step."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -30,20 +32,15 @@ class Encoder(nn.Module):
         self.last = LastBlock(settings)
 
     def forward(self, windows: Tensor) -> Tensor:
-        positions = positional_encoding(windows.shape[1], self.embed.out_features).to(
-            windows.device
-        )
+        positions = positional_encoding(windows.shape[1], self.embed.out_features, windows.device)
         steps = self.embed(windows) + positions
+
+        def project_windows(layer: Any) -> Tensor:
+            # Folding in the embedding saves a sixth of a fit, since the windows are narrower.
+            return functional.linear(windows, layer.weight @ self.embed.weight) + layer(positions)
+
         for depth, block in enumerate(self.blocks):
-            if depth == 0:
-                # Folding in the embedding saves a sixth of a fit, since windows are narrower.
-                projected = [
-                    functional.linear(windows, layer.weight @ self.embed.weight) + layer(positions)
-                    for layer in block.projections
-                ]
-            else:
-                projected = [layer(steps) for layer in block.projections]
-            steps = block(steps, *projected)
+            steps = block(steps, project_windows if depth == 0 else None)
         return self.last(steps)
 
 
@@ -59,9 +56,11 @@ class Block(nn.Module):
         )
         self.finish = _AfterAttention(settings)
 
-    def forward(self, steps: Tensor, *projected: Tensor) -> Tensor:
-        """`projected` is `steps` through each of `projections`."""
-        queries, keys, values = map(self._by_head, projected)
+    def forward(self, steps: Tensor, project: Callable[[nn.Module], Tensor] | None) -> Tensor:
+        """`project(layer)`, if given, is a faster equivalent of `layer(steps)`."""
+        queries, keys, values = (
+            self._by_head(project(layer) if project else layer(steps)) for layer in self.projections
+        )
         attention = (torch.bmm(queries, keys.mT) * self.size**-0.5).softmax(2)
         attended = torch.bmm(attention, values).unflatten(0, (-1, self.heads))
         return self.finish(steps, attended.transpose(1, 2).flatten(2))
@@ -109,7 +108,7 @@ class _AfterAttention(nn.Module):
 
 
 @cache
-def positional_encoding(steps: int, width: int) -> Tensor:
+def positional_encoding(steps: int, width: int, device: torch.device) -> Tensor:
     """Sines and cosines, (steps, width)."""
     angles = torch.arange(steps)[:, None] / 10_000 ** (torch.arange(0, width, 2) / width)
-    return torch.stack([angles.sin(), angles.cos()], 2).flatten(1)[:, :width]
+    return torch.stack([angles.sin(), angles.cos()], 2).flatten(1)[:, :width].to(device)
