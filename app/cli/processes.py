@@ -63,11 +63,11 @@ def serve(
 @commands.command()
 def scheduler(host: Host = "127.0.0.1", port: Port = 8786) -> None:
     """Run a Dask scheduler for servers and workers to join."""
-    from app.compute import certificates, nodes
+    from app.compute.cluster import certificates, entry_points
 
     security = certificates.read(_settings().tls_dir).security()
     _listen(host, port).close()  # Dask would say the same in a page of traceback.
-    nodes.run_scheduler(security, host, port)
+    entry_points.run_scheduler(security, host, port)
 
 
 @commands.command()
@@ -78,11 +78,11 @@ def worker(
     ] = None,
 ) -> None:
     """Run workers for the scheduler at CURVECAST_SCHEDULER_ADDRESS."""
-    from app.compute import certificates, nodes
+    from app.compute.cluster import certificates, entry_points
 
     settings = _settings()
     address, security = _address(settings), certificates.read(settings.tls_dir).security()
-    nodes.run_workers(settings, security, address, role, host)
+    entry_points.run_workers(settings, security, address, role, host)
 
 
 @commands.command()
@@ -92,22 +92,22 @@ def ping(
     ] = None,
 ) -> None:
     """List the workers of the scheduler at CURVECAST_SCHEDULER_ADDRESS, as a health check."""
-    from app.compute import certificates, nodes
+    from app.compute.cluster import certificates, entry_points
 
     settings = _settings()
     address, security = _address(settings), certificates.read(settings.tls_dir).security()
-    workers = nodes.workers_at(security, address)
+    workers = entry_points.list_workers(security, address)
     print(f"The scheduler at {address} has {len(workers)} worker processes.")
     for each in workers:
         print(each.address, each.label, each.version)
-    if role and not any(each.role == role and each.is_here for each in workers):
+    if role and not any(each.role == role and each.is_on_this_host for each in workers):
         raise Unavailable(f"No {role} worker has joined from this machine. See its log.")
 
 
 @commands.command()
 def certs(folder: Path) -> None:
     """Make the certificate with which a shared cluster's processes trust each other."""
-    from app.compute import certificates
+    from app.compute.cluster import certificates
 
     try:
         made = certificates.write(folder)

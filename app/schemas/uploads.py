@@ -7,7 +7,7 @@ from typing import Self
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from app.schemas.base import Denomination, Name, Schema, Time
-from app.sources.files import HowRead, ReadOptions
+from app.sources.files import ReadOptions, ReadReport
 
 
 class UploadOptions(ReadOptions):
@@ -42,7 +42,7 @@ class StoredSeries(Schema):
 
 
 class Upload(StoredSeries):
-    read: HowRead
+    read: ReadReport
 
 
 class TableUpload(Schema):
@@ -51,7 +51,7 @@ class TableUpload(Schema):
     unchanged: int
     skipped: int
     simulated: bool
-    read: HowRead
+    read: ReadReport
 
 
 class Period(Schema):

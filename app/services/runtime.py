@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from app.compute.cluster import Cluster
+from app.compute.cluster.cluster import Cluster
 from app.loop import Loop
 from app.settings import Settings
 from app.store.artifacts import Artifacts

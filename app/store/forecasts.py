@@ -66,7 +66,10 @@ def trained(session: Session, series_id: int) -> list[tuple[str, Spec, int]]:
     key = (ResultRow.model, MemberRow.spec)
     query = of_finished(select(*key, func.max(BenchmarkRow.id))).group_by(*key)
     rows = session.execute(query.where(MemberRow.series_id == series_id))
-    return sorted(map(tuple, rows), key=lambda row: (row[0], row[1].protocol.name, row[1].horizon))
+    return sorted(
+        ((model, spec, newest) for model, spec, newest in rows),
+        key=lambda row: (row[0], row[1].protocol.name, row[1].horizon),
+    )
 
 
 def result(session: Session, benchmark_id: int, series_id: int, model: str) -> ResultRow | None:

@@ -11,8 +11,8 @@ import sys
 import pytest
 
 from app import __version__
-from app.compute import certificates
-from app.compute.roles import Worker
+from app.compute.cluster import certificates
+from app.compute.cluster.roles import Worker
 from benchmarks.faults import Trial
 from tests.faults.layouts import (
     COMPOSE,

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from app.compute import certificates
+from app.compute.cluster import certificates
 from app.errors import Problem
 from app.services.operations import background
 from app.settings import from_environment

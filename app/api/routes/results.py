@@ -21,7 +21,7 @@ from app.schemas.leaderboard import (
 )
 from app.services.benchmarks import backtest, ensembles, leaderboard
 from app.services.benchmarks.predictions import as_prices
-from app.sources.files import stamps, to_csv
+from app.sources.files import iso_times, to_csv
 
 router = APIRouter(tags=["results"])
 
@@ -55,7 +55,7 @@ def read_predictions(
         return PredictionList(
             benchmark=id, simulated=benchmark.simulated, level=level, items=records(frame)
         )
-    times = {name: stamps(frame[name]) for name in ("origin", "target_time")}
+    times = {name: iso_times(frame[name]) for name in ("origin", "target_time")}
     return download(
         to_csv(frame.assign(**times, simulated=benchmark.simulated)), f"predictions-{id}"
     )

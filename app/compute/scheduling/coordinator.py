@@ -15,8 +15,8 @@ import structlog
 from prometheus_client import Histogram
 from sqlalchemy.orm import Session
 
-from app.compute.cluster import Cluster, result_of
-from app.compute.roles import Worker
+from app.compute.cluster.cluster import Cluster, result_of
+from app.compute.cluster.roles import Worker
 from app.compute.scheduling.tasks import cost, job_for, record
 from app.compute.worker import actions
 from app.compute.worker.job import Outcome
@@ -152,8 +152,8 @@ class Coordinator:
                         active.status, active.started = "running", now()
         models = {model for each in ready for model in each.models} & all_models().keys()
         if any(lookup(model).role == "quantum" for model in models):
-            self.cluster.want("quantum")
-            if self.cluster.absent_for("quantum") > self.settings.quantum_wait_seconds:
+            self.cluster.ensure_started("quantum")
+            if self.cluster.seconds_without_trainer("quantum") > self.settings.quantum_wait_seconds:
                 self._fail_quantum_tasks()
 
     def _give_work(

@@ -122,7 +122,7 @@ def _run(runtime: Runtime, jobs: Mapping[int, ForecastJob]) -> dict[int, Result]
         run: Callable[..., list[Result] | NotLoaded] = inference.run
         if role:
             runtime.cluster.loop.start()  # A single command starts its workers only now.
-            run = partial(runtime.cluster.call, runtime.cluster.server_for(role), run)
+            run = partial(runtime.cluster.call, runtime.cluster.serving_worker(role), run)
         artifacts: dict[str, Artifact | str] = {}
         while isinstance(reply := run([*due.values()], role, artifacts), NotLoaded):
             artifacts |= {each: _read_artifact(runtime, each) for each in reply.checksums}

@@ -22,7 +22,7 @@ def readiness(runtime: Runtime) -> Readiness:
     """Ready once the database answers and a classical forecast could be made."""
     runtime.database.revision()
     workers = Counter(each.label for each in runtime.cluster.workers)
-    refused = sorted({each.version for each in runtime.cluster.refused})
+    refused = sorted({each.version for each in runtime.cluster.incompatible})
     if not workers["classical serve"]:
         others = f" Workers of version {', '.join(refused)} are refused." if refused else ""
         raise Unavailable(f"No classical worker of version {__version__} has joined yet.{others}")

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from app.compute.roles import Worker
+from app.compute.cluster.roles import Worker
 from app.compute.worker import inference
 from app.errors import Unavailable
 from app.forecasting.models.registry import all_models, lookup
@@ -21,7 +21,7 @@ class Preloader:
         with database.read() as session:
             models = forecasts.models_with_artifacts(session) & all_models().keys()
         for name in models:
-            cluster.want(lookup(name).role)
+            cluster.ensure_started(lookup(name).role)
         if (state := (models, servers)) == self._seen:
             return
         for worker in servers:

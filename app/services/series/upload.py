@@ -13,53 +13,57 @@ from app.services.series.merge import Merged, merge, swap
 from app.services.series.save import find_or_create, save
 from app.services.series.status import extent
 from app.services.syncs import coverage
-from app.sources.files import Reading, read_file
+from app.sources.files import ParsedFile, read_file
 from app.store import series
 from app.store.tables import SeriesRow
 
 
 def upload(runtime: Runtime, kind: Kind, name: str, data: bytes, options: UploadOptions) -> Upload:
     name = normalised(name)
-    reading = read_file(data, kind, options)
-    labels = list(reading.frames)
+    parsed = read_file(data, kind, options)
+    labels = list(parsed.frames)
     matching = labels if len(labels) == 1 else [each for each in labels if normalised(each) == name]
     if len(matching) != 1:
         raise Invalid(
             f"The file holds {len(labels)} series ({choices(labels)}). Name one of them, or store "
             f"them all with POST /{kind}s/observations."
         )
-    (stored,) = _store(runtime, kind, {name: matching[0]}, reading, options)
-    return Upload(**dict(stored), read=reading.how)
+    (stored,) = _store(runtime, kind, {name: matching[0]}, parsed, options)
+    return Upload(**dict(stored), read=parsed.how)
 
 
 def upload_table(runtime: Runtime, kind: Kind, data: bytes, options: TableOptions) -> TableUpload:
-    reading = read_file(data, kind, options)
-    only_name = options.name if len(reading.frames) == 1 else None
-    if "" in reading.frames and not only_name:
+    parsed = read_file(data, kind, options)
+    only_name = options.name if len(parsed.frames) == 1 else None
+    if "" in parsed.frames and not only_name:
         raise Invalid(
             "No column names each row's series. Give ?series_column=, or upload one series with "
             f"POST /{kind}s/{{name}}/observations."
         )
     labels: dict[str, str] = {}
-    for label in reading.frames:
+    for label in parsed.frames:
         if (other := labels.setdefault(normalised(only_name or label), label)) != label:
             raise Invalid(
                 f"{other!r} and {label!r} are the same name. Rename one, or spell both alike."
             )
-    items = _store(runtime, kind, labels, reading, options)
+    items = _store(runtime, kind, labels, parsed, options)
     totals = {
         key: sum(getattr(each, key) for each in items) for key in ("added", "unchanged", "skipped")
     }
-    return TableUpload(items=items, simulated=items[0].simulated, read=reading.how, **totals)
+    return TableUpload(items=items, simulated=items[0].simulated, read=parsed.how, **totals)
 
 
 def _store(
-    runtime: Runtime, kind: Kind, labels: dict[str, str], reading: Reading, options: UploadOptions
+    runtime: Runtime,
+    kind: Kind,
+    labels: dict[str, str],
+    parsed: ParsedFile,
+    options: UploadOptions,
 ) -> list[StoredSeries]:
-    stored, simulated = [], options.simulated or reading.simulated
+    stored, simulated = [], options.simulated or parsed.simulated
     with runtime.database.write() as session:
         for name, label in labels.items():
-            record, frame = find_or_create(session, kind, name, simulated), reading.frames[label]
+            record, frame = find_or_create(session, kind, name, simulated), parsed.frames[label]
             try:
                 merged = _merged(session, record, frame, options)
             except Conflict as conflict:
@@ -67,7 +71,7 @@ def _store(
             if record.sync and record.sync.status == "failed" and not record.listing:
                 record.sync = None  # A failed sync says nothing of a series that has no source.
             held = record.denomination if record.observations else None
-            unit = options.denomination or held or reading.denominations.get(label)
+            unit = options.denomination or held or parsed.denominations.get(label)
             record.denomination = unit or record.denomination
             save(session, record, merged)
             stored.append(
@@ -77,7 +81,7 @@ def _store(
                     updated=merged.updated,
                     unchanged=len(frame) - merged.added - merged.updated,
                     removed=merged.removed,
-                    skipped=reading.skipped.get(label, 0),
+                    skipped=parsed.skipped.get(label, 0),
                     **extent(record),
                 )
             )

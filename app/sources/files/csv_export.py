@@ -20,10 +20,10 @@ def to_csv(frame: pd.DataFrame) -> bytes:
 def observations_csv(frame: pd.DataFrame, kind: Kind) -> bytes:
     """A file that `read_file` turns back into `frame`, bit for bit."""
     names = {"time": "timestamp", "value": "virtual_price" if kind == "pool" else "close"}
-    return to_csv(frame.assign(time=stamps(frame["time"])).rename(columns=names))
+    return to_csv(frame.assign(time=iso_times(frame["time"])).rename(columns=names))
 
 
-def stamps(times: "pd.Series[int]") -> NDArray[np.str_]:
+def iso_times(times: "pd.Series[int]") -> NDArray[np.str_]:
     """ISO 8601, with microseconds only if some time has them."""
     moments = times.to_numpy().astype("datetime64[us]")
     whole_seconds = (moments == moments.astype("datetime64[s]")).all()

@@ -42,7 +42,7 @@ class ReadOptions(BaseModel):
         return name
 
 
-class HowRead(BaseModel):
+class ReadReport(BaseModel):
     """How a file was understood."""
 
     format: Format

@@ -18,35 +18,35 @@ from app.sources.files.column_mapping import ColumnMapping, map_columns
 from app.sources.files.formats import open_table
 from app.sources.files.formats.parquet_excel_pandas import frame_table
 from app.sources.files.raw_table import NO_ROWS, Column, RawTable, quote, quote_all
-from app.sources.files.read_options import HowRead, ReadOptions
+from app.sources.files.read_options import ReadOptions, ReadReport
 from app.sources.files.times import opening_times, parse_times
 from app.times import iso
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class ParsedFile:
     frames: dict[str, pd.DataFrame]
     """Observations by series label; the one label is "" when nothing names the series."""
     skipped: dict[str, int]
     """By the same labels, how many rows had no reading."""
-    how: HowRead
+    how: ReadReport
     simulated: bool
     """Whether the file is marked as simulated, as Curvecast's own exports can be."""
     denominations: dict[str, str]
     """By the same labels, in upper case, for each series whose file gives it one."""
 
 
-def read_file(data: bytes, kind: Kind, options: ReadOptions) -> Reading:
+def read_file(data: bytes, kind: Kind, options: ReadOptions) -> ParsedFile:
     """Read CSV, JSON, Parquet or Excel, plain, zipped or gzipped, whichever the content is."""
     return _read(lambda: open_table(data, options), kind, options)
 
 
-def read_frame(frame: pd.DataFrame, kind: Kind, options: ReadOptions) -> Reading:
+def read_frame(frame: pd.DataFrame, kind: Kind, options: ReadOptions) -> ParsedFile:
     """Read a frame by the rules for files. Its index counts as a column."""
     return _read(lambda: frame_table(frame), kind, options)
 
 
-def _read(load: Callable[[], RawTable], kind: Kind, options: ReadOptions) -> Reading:
+def _read(load: Callable[[], RawTable], kind: Kind, options: ReadOptions) -> ParsedFile:
     try:  # Cells are decoded only when they are needed, so any step can find damage.
         return _Reader(load(), kind, options).read()
     except UnicodeError as error:
@@ -74,7 +74,7 @@ class _Reader:
         others = [column for column in table.columns if column not in taken]
         # Semicolons go with decimal commas, where a coin at 43.210 may be worth thousands.
         strict = kind == "coin" and table.separator == ";"
-        how = HowRead(
+        how = ReadReport(
             format=table.format,
             time_column=self.time.name,
             value_column=", ".join(dict.fromkeys(price.name for price in mapping.prices)),
@@ -94,9 +94,9 @@ class _Reader:
         self.denominations = names.best([*others, *table.metadata], names.DENOMINATION)
         flags = names.best([*others, *table.metadata], names.SIMULATED)
         simulated = any(each.matches(r"true|yes|1(\.0*)?").any() for each in flags)
-        self.reading = Reading({}, {}, how, simulated, {})
+        self.reading = ParsedFile({}, {}, how, simulated, {})
 
-    def read(self) -> Reading:
+    def read(self) -> ParsedFile:
         for price, extras in self.mapping.prices.items():
             self._add_series(price, extras)
         return self.reading
@@ -113,9 +113,9 @@ class _Reader:
         for label, members in (groups or {only: np.arange(len(rows))}).items():
             if label in self.reading.frames:
                 raise Invalid(f"Two columns are called {quote(label)}. Rename or remove one.")
-            stamps, local = self.times[members], self.local[members]
+            iso_times, local = self.times[members], self.local[members]
             if self.zone:
-                stamps = timezones.to_utc(stamps, local, self.zone, self.time.take(members))
+                stamps = timezones.to_utc(iso_times, local, self.zone, self.time.take(members))
             cells = {"time": stamps} | {name: each[members] for name, each in columns.items()}
             frame = _frame(cells, price.take(members), blanks, local & (not self.zone))
             priced = members[values[members] > 0]

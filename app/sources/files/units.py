@@ -9,7 +9,7 @@ from app.forecasting.targets import Kind
 from app.sources.files import column_names, numbers
 from app.sources.files.numbers import parse_numbers
 from app.sources.files.raw_table import Column, quote, quote_all
-from app.sources.files.read_options import DecimalMark, HowRead, ReadOptions
+from app.sources.files.read_options import DecimalMark, ReadOptions, ReadReport
 
 ON_CHAIN_DECIMALS = 18
 RAW_PRICE = 1e12  # No price is this high, and no on-chain price this low.
@@ -59,7 +59,7 @@ def _find_scale(column: Column, values: Floats) -> float:
     return 10.0**ON_CHAIN_DECIMALS if on_chain else 1.0
 
 
-def read_extras(columns: dict[str, Column], kind: Kind, how: HowRead) -> dict[str, Floats]:
+def read_extras(columns: dict[str, Column], kind: Kind, how: ReadReport) -> dict[str, Floats]:
     """The optional columns whose units are known. Changes and omissions are noted in `how`."""
     extras = {name: _read_extra(name, column, how.decimal) for name, column in columns.items()}
     balances = [name for name in extras if name.endswith(BALANCE_SUFFIX)]

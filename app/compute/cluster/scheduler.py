@@ -5,8 +5,8 @@ from typing import Any
 from distributed import Scheduler, SchedulerPlugin, Security
 
 from app import __version__
-from app.compute.dask_config import NO_DASHBOARD
-from app.compute.roles import MEMBERSHIP_TOPIC
+from app.compute.cluster.dask_config import NO_DASHBOARD
+from app.compute.cluster.roles import MEMBERSHIP_TOPIC
 
 HEARTBEAT_SECONDS = 5
 VERSION_KEY = "curvecast"

@@ -14,9 +14,9 @@ from dask.system import CPU_COUNT
 from distributed import Nanny, Security, WorkerPlugin
 
 from app import logs
-from app.collector import collect_less_often
-from app.compute.dask_config import NO_DASHBOARD
-from app.compute.roles import Worker
+from app.compute.cluster.dask_config import NO_DASHBOARD
+from app.compute.cluster.roles import Worker
+from app.gc_threshold import raise_gc_threshold
 from app.settings import Settings
 
 PR_SET_PDEATHSIG = 1
@@ -28,7 +28,7 @@ class WorkerSetup(WorkerPlugin):
         self.trains, self.log_level = trains, log_level
 
     def setup(self, worker: distributed.Worker) -> None:
-        collect_less_often()
+        raise_gc_threshold()
         logs.configure(self.log_level)
         if sys.platform == "linux":
             # Exit with the parent. Dask's thread for this cannot run while a task holds the GIL.

@@ -5,20 +5,21 @@ from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 import structlog
 
 from app import __version__
-from app.compute import certificates
-from app.compute.local import LocalCluster
-from app.compute.roles import ROLES, Worker
+from app.compute.cluster import certificates
+from app.compute.cluster.local import LocalCluster
+from app.compute.cluster.roles import Worker
 from app.errors import Unavailable
+from app.forecasting.models.registry import Role
 from app.loop import Loop
 from app.settings import Settings
 
 if TYPE_CHECKING:
-    from app.compute.connection import Connection
+    from app.compute.cluster.connection import Connection
 
 T = TypeVar("T")
 STARTUP_SECONDS = 60
@@ -43,8 +44,8 @@ class Cluster:
         self._present: set[Worker] = set()
         self._restarting: dict[Worker, float] = {}
         self._open_calls: Counter[Worker] = Counter()
-        self._last_seen = dict.fromkeys(ROLES, time.monotonic())
-        self.refused: set[Worker] = set()
+        self._last_seen = dict.fromkeys(get_args(Role), time.monotonic())
+        self.incompatible: set[Worker] = set()
         """Workers of another version. They get no work."""
         self.on_change: Callable[[], None] = lambda: None
         """Called when a worker has joined or left."""
@@ -60,12 +61,12 @@ class Cluster:
         present = self._present - self._restarting.copy().keys() if self.connected else set()
         return sorted(present, key=lambda each: each.address)
 
-    def absent_for(self, role: str) -> float:
+    def seconds_without_trainer(self, role: Role) -> float:
         """Seconds without a training worker of this role. Always 0 for a local cluster."""
         present = any(each.role == role and each.trains for each in self._present)
         return time.monotonic() - self._last_seen[role] if self._shared and not present else 0
 
-    def want(self, role: str) -> None:
+    def ensure_started(self, role: Role) -> None:
         """Have a local cluster start this role's workers. Quantum ones start only on demand."""
         if role not in self._wanted:
             self._wanted = self._wanted | {role}
@@ -82,9 +83,9 @@ class Cluster:
                 raise
             raise Unavailable(NO_SCHEDULER) from error
 
-    def server_for(self, role: str) -> Worker:
+    def serving_worker(self, role: Role) -> Worker:
         """The least busy worker that serves forecasts. Waits for a local one to start."""
-        self.want(role)
+        self.ensure_started(role)
         deadline = time.monotonic() + STARTUP_SECONDS
         while not (found := [w for w in self.workers if w.role == role and not w.trains]):
             if self._closed or (self._shared and self._tried) or time.monotonic() > deadline:
@@ -123,11 +124,11 @@ class Cluster:
         self.loop.join()
         self._disconnect()
 
-    def _no_worker_reason(self, role: str) -> str:
+    def _no_worker_reason(self, role: Role) -> str:
         if not self.connected:
             return NO_SCHEDULER
         reason = f"No {role} worker is running. Start one with `curvecast worker --role {role}`."
-        if self.refused:
+        if self.incompatible:
             reason += f" Workers of another version than {__version__} are refused."
         return reason
 
@@ -153,9 +154,9 @@ class Cluster:
     def _refresh_workers(self, connection: "Connection") -> None:
         found = connection.workers()
         refused = {each for each in found if each.version != __version__}
-        for worker in refused - self.refused:
+        for worker in refused - self.incompatible:
             log.error("refusing a worker of another version", ours=__version__, **vars(worker))
-        before, self._present, self.refused = self._present, found - refused, refused
+        before, self._present, self.incompatible = self._present, found - refused, refused
         self._last_seen |= {each.role: time.monotonic() for each in self._present if each.trains}
         for worker, since in self._restarting.copy().items():
             if worker not in found:
@@ -170,7 +171,7 @@ class Cluster:
             self._local = LocalCluster(self._settings, self._credentials)
             self._local.start(self._wanted)
         # Dask is slow to import, so the local cluster starts meanwhile.
-        from app.compute.connection import Connection
+        from app.compute.cluster.connection import Connection
 
         address = (
             self._local.wait_for_address() if self._local else self._settings.scheduler_address
@@ -179,7 +180,7 @@ class Cluster:
         connection = None
         try:
             connection = Connection(address, self._credentials.security(), self.loop.wake)
-            self._last_seen = dict.fromkeys(ROLES, time.monotonic())
+            self._last_seen = dict.fromkeys(get_args(Role), time.monotonic())
             self._refresh_workers(connection)  # First, or it would look connected but empty.
         except OSError as error:
             if not self._closed:

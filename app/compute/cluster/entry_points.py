@@ -17,11 +17,11 @@ from distributed.comm.addressing import get_address_host
 from distributed.utils import get_ip
 
 from app import __version__, logs
-from app.compute.certificates import Credentials
-from app.compute.dask_config import DASK_CONFIG, LOOPBACK
-from app.compute.roles import Worker
-from app.compute.scheduler import VERSION_KEY, start_scheduler
-from app.compute.workers import close_nanny, create_nannies, run_nannies
+from app.compute.cluster.certificates import Credentials
+from app.compute.cluster.dask_config import DASK_CONFIG, LOOPBACK
+from app.compute.cluster.roles import Worker
+from app.compute.cluster.scheduler import VERSION_KEY, start_scheduler
+from app.compute.cluster.worker_processes import close_nanny, create_nannies, run_nannies
 from app.errors import Conflict, Unavailable
 from app.settings import Settings
 
@@ -77,7 +77,7 @@ def run_local() -> None:
     _run_until_signal(_serve_local(settings, security, roles))
 
 
-def workers_at(security: Security, address: str) -> list[Worker]:
+def list_workers(security: Security, address: str) -> list[Worker]:
     try:
         with _client(security, address) as client:
             workers = client.scheduler_info(n_workers=-1)["workers"]
@@ -86,7 +86,7 @@ def workers_at(security: Security, address: str) -> list[Worker]:
             f"No scheduler with this certificate answers at {address}. Check that it runs, and "
             "that CURVECAST_TLS_DIR holds the same files for both."
         ) from error
-    return [Worker.of(each, info["resources"]) for each, info in workers.items()]
+    return [Worker.from_resources(each, info["resources"]) for each, info in workers.items()]
 
 
 def _client(security: Security, address: str, **options: Any) -> Client:

@@ -4,12 +4,17 @@ import json
 import subprocess
 import sys
 
-from app.compute.certificates import Credentials
+from app.compute.cluster.certificates import Credentials
 from app.errors import Unavailable
 from app.settings import Settings
 
 # -P: a folder named `app` in the working directory must not shadow ours.
-COMMAND = [sys.executable, "-P", "-c", "from app.compute.nodes import run_local; run_local()"]
+COMMAND = [
+    sys.executable,
+    "-P",
+    "-c",
+    "from app.compute.cluster.entry_points import run_local; run_local()",
+]
 
 
 class LocalCluster:

@@ -9,7 +9,6 @@ import psutil
 
 from app import __version__
 
-ROLES = ("classical", "quantum")
 MEMBERSHIP_TOPIC = "curvecast roster"
 """The scheduler logs an event under this topic whenever a worker joins or leaves."""
 
@@ -27,7 +26,7 @@ class Worker:
         return f"{self.role} {'train' if self.trains else 'serve'}"
 
     @property
-    def is_here(self) -> bool:
+    def is_on_this_host(self) -> bool:
         local = {each.address for nic in psutil.net_if_addrs().values() for each in nic}
         return urlsplit(self.address).hostname in local
 
@@ -36,7 +35,7 @@ class Worker:
         return {f"curvecast {self.version} {self.label}": 1}
 
     @classmethod
-    def of(cls, address: str, resources: Mapping[str, float]) -> Self:
+    def from_resources(cls, address: str, resources: Mapping[str, float]) -> Self:
         for name in resources:
             match name.split():
                 case ["curvecast", version, role, mode]:

@@ -11,8 +11,8 @@ from uuid import uuid4
 import distributed
 import structlog
 
-from app.compute.roles import MEMBERSHIP_TOPIC, Worker
-from app.compute.workers import kill_worker
+from app.compute.cluster.roles import MEMBERSHIP_TOPIC, Worker
+from app.compute.cluster.worker_processes import kill_worker
 
 T = TypeVar("T")
 CONNECT_SECONDS = 15
@@ -75,7 +75,10 @@ class Connection:
             raise ConnectionError("The Dask client is closed.")
         # `Client.scheduler_info` documents this call for asynchronous clients.
         info = await asyncio.wait_for(scheduler.identity(n_workers=-1), REPLY_SECONDS)
-        return {Worker.of(address, each["resources"]) for address, each in info["workers"].items()}
+        return {
+            Worker.from_resources(address, each["resources"])
+            for address, each in info["workers"].items()
+        }
 
     async def _restart(self, worker: Worker) -> None:
         if worker not in await self._workers():

@@ -1,0 +1,1 @@
+"""The Dask cluster: its processes, and this process's connection to it."""
