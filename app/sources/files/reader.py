@@ -94,15 +94,15 @@ class _Reader:
         self.denominations = names.best([*others, *table.metadata], names.DENOMINATION)
         flags = names.best([*others, *table.metadata], names.SIMULATED)
         simulated = any(each.matches(r"true|yes|1(\.0*)?").any() for each in flags)
-        self.reading = ParsedFile({}, {}, how, simulated, {})
+        self.parsed = ParsedFile({}, {}, how, simulated, {})
 
     def read(self) -> ParsedFile:
         for price, extras in self.mapping.prices.items():
             self._add_series(price, extras)
-        return self.reading
+        return self.parsed
 
     def _add_series(self, source: Column, extras: dict[str, Column]) -> None:
-        mapping, how, rows, kind = self.mapping, self.reading.how, self.rows, self.kind
+        mapping, how, rows, kind = self.mapping, self.parsed.how, self.rows, self.kind
         price, metadata = source.take(rows), self.table.metadata
         extras = {name: column.take(rows) for name, column in extras.items()}
         blanks = units.BLANKS if mapping.wide else units.NO_READING
@@ -111,11 +111,11 @@ class _Reader:
         only = price.label or (price.name if len(mapping.prices) > 1 else "")
         groups = _split_series(mapping.series.take(rows)) if mapping.series else None
         for label, members in (groups or {only: np.arange(len(rows))}).items():
-            if label in self.reading.frames:
+            if label in self.parsed.frames:
                 raise Invalid(f"Two columns are called {quote(label)}. Rename or remove one.")
-            iso_times, local = self.times[members], self.local[members]
+            stamps, local = self.times[members], self.local[members]
             if self.zone:
-                stamps = timezones.to_utc(iso_times, local, self.zone, self.time.take(members))
+                stamps = timezones.to_utc(stamps, local, self.zone, self.time.take(members))
             cells = {"time": stamps} | {name: each[members] for name, each in columns.items()}
             frame = _frame(cells, price.take(members), blanks, local & (not self.zone))
             priced = members[values[members] > 0]
@@ -125,12 +125,12 @@ class _Reader:
                 unsure = plausibility.may_be_coin(price, kind)
                 if unsure and plausibility.moves_like_a_coin(frame["value"].to_numpy()):
                     raise plausibility.coin_error(price, "it moves as a market or a rate does")
-            self.reading.frames[label] = frame
-            self.reading.skipped[label] = len(members) - len(priced)
+            self.parsed.frames[label] = frame
+            self.parsed.skipped[label] = len(members) - len(priced)
             own = [c if c in metadata else c.take(rows[members]) for c in self.denominations]
             found = {cell.upper() for c in own for cell in pc.unique(c.text).to_pylist() if cell}
             if len(found) == 1 and re.fullmatch("[A-Z0-9]{1,12}", denomination := found.pop()):
-                self.reading.denominations[label] = denomination
+                self.parsed.denominations[label] = denomination
 
 
 def _data_rows(mapping: ColumnMapping) -> tuple[Ints, Column]:
