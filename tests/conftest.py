@@ -1,4 +1,5 @@
 import os
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -37,3 +38,35 @@ def server(tmp_path_factory):
 
     with Server(tmp_path_factory.mktemp("server")) as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def postgres_server(postgres, tmp_path_factory):
+    from tests.support.server import Server
+
+    folder = tmp_path_factory.mktemp("postgres-server")
+    with Server(folder, database_url=postgres.new_database()) as running:
+        yield running
+
+
+@pytest.fixture(scope="module", params=["server", "postgres_server"], ids=["sqlite", "postgres"])
+def either(request):
+    """A shared server on each of the two databases."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database_url(request, tmp_path):
+    """Of an empty database."""
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path / 'empty.db'}"
+    return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+def database(database_url):
+    from app.store.database import Database
+
+    with closing(Database(database_url)) as opened:
+        opened.migrate()
+        yield opened

@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import pytest
 
 from app.cli import main
-from tests.cli.pages import PLUG_IN, add_files
+from tests.support.doc_examples import PLUG_IN, add_files
 from tests.support.outside import BinanceStandIn, CurveStandIn
 from tests.support.server import Server, environment
 

@@ -12,7 +12,7 @@ from app.cli import options, reproduce
 from app.client import frames, local
 from app.forecasting.models.registry import all_models
 from app.sources.files import observations_csv
-from tests.cli.pages import PLUG_IN, examples
+from tests.support.doc_examples import PLUG_IN, examples
 from tests.support.server import CURVECAST, environment, free_port, pool, until
 
 *EVERYDAY, PAPERS = examples("command-line.md", "sh")

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import curvecast
-from tests.cli.pages import examples
+from tests.support.doc_examples import examples
 from tests.support.server import environment
 
 # No `__main__` guard, and a running event loop as in a notebook.

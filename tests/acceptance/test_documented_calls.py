@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from app.sources.files import observations_csv
-from tests.cli.pages import examples
+from tests.support.doc_examples import examples
 from tests.support.outside import BinanceStandIn, CurveStandIn
 from tests.support.server import Server, pool
 

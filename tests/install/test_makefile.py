@@ -20,7 +20,7 @@ from packaging.utils import canonicalize_name
 from app.settings import Settings
 from tests.support.outside import StandIn
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 TORCH = re.search(r"torch==(\S+)", (ROOT / "constraints.txt").read_text())[1]
 PROJECT = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
 BACKEND = """
