@@ -89,6 +89,7 @@ class Compose:
     """docker-compose.yml's own commands and settings. Only hosts, ports and mounts are changed."""
 
     VICTIMS = ("api", "scheduler", "postgres", "worker", "worker", "worker host")
+    CONTAINERS = ("scheduler", "worker", "quantum", "api-1", "api-2")
 
     def __init__(self, folder, postgres, **settings):
         self.folder, self.postgres, self.settings = folder, postgres, settings
@@ -99,10 +100,7 @@ class Compose:
     def __enter__(self):
         try:
             assert self.run("certs").returncode == 0
-            for name in ("scheduler", "worker", "quantum", "api-1", "api-2"):
-                self.start(name)
-            for replica in self.replicas:
-                replica.wait()
+            self.up()
         except BaseException:
             self.__exit__()
             raise
@@ -121,6 +119,16 @@ class Compose:
             return replica.http.get("/ready").json().get("coordinating")
 
         return until(lambda: next(filter(coordinates, self.replicas), None), PATIENCE)
+
+    def up(self):
+        """Start each service that is not running, and stop any extra container."""
+        for name in self.running.keys() - set(self.CONTAINERS):
+            self.stop(name)
+        for name in self.CONTAINERS:
+            if name not in self.running or self.running[name].poll() is not None:
+                self.start(name)
+        for replica in self.replicas:
+            replica.wait()
 
     def start(self, name):
         """`worker-2` is a second container of the service `worker`."""

@@ -1,6 +1,6 @@
 """docker-compose.yml's commands as plain processes, with two API replicas on one Postgres.
 
-The tests share one layout, and the later ones take it apart.
+The tests share one layout. Whatever one of them stops is started again before the next.
 """
 
 import asyncio
@@ -33,17 +33,33 @@ PATIENT = {"pools": ["one", "two"], "models": ["patient"]}
 
 
 @pytest.fixture(scope="module")
-def layout(tmp_path_factory, postgres, plug_ins):
+def compose(tmp_path_factory, postgres, plug_ins):
     with Compose(tmp_path_factory.mktemp("compose"), postgres, quantum_wait_seconds=1) as running:
         for seed, name in enumerate(PATIENT["pools"]):
             running.api.upload(name, pool(seed))
-        until(lambda: all(len(workers(each)) == 4 for each in running.replicas), PATIENCE)
         yield running
 
 
+@pytest.fixture
+def layout(compose):
+    return made_whole(compose)
+
+
 @pytest.fixture(scope="module")
-def undisturbed(layout):
-    return numbers(layout.api, layout.api.post("/benchmarks", PATIENT)["id"])
+def undisturbed(compose):
+    api = made_whole(compose).api
+    return numbers(api, api.post("/benchmarks", PATIENT)["id"])
+
+
+def made_whole(layout):
+    def usual(replica):
+        ready = replica.http.get("/ready").json()
+        return [*ready.get("workers", {}).values()] == [1] * 4 and not ready["refused_versions"]
+
+    (layout.folder / "worker" / HOLD).unlink(missing_ok=True)
+    layout.up()
+    until(lambda: all(map(usual, layout.replicas)), PATIENCE)
+    return layout
 
 
 def workers(replica):
@@ -63,7 +79,8 @@ def same(ours, theirs):
 def test_the_three_calls_work_across_replicas(layout):
     leader = layout.leader()
     (other,) = (each for each in layout.replicas if each is not leader)
-    benchmark = other.ended(other.post("/benchmarks", {"models": ["xgboost"]})["id"], PATIENCE)
+    asked = {"pools": ["one", "two"], "models": ["xgboost"]}
+    benchmark = other.ended(other.post("/benchmarks", asked)["id"], PATIENCE)
     assert benchmark["status"] == "succeeded"
     assert "xgboost" in rows_by_model(leader, benchmark)
     forecast = other.get("/pools/one/forecast", model="xgboost")

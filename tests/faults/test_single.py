@@ -1,4 +1,4 @@
-"""One server on SQLite, with its own cluster. The last test stops it."""
+"""One server on SQLite, with its own cluster. If a test stops it, it is started for the next."""
 
 import json
 import shutil
@@ -26,14 +26,21 @@ def layout(tmp_path_factory, plug_ins):
 
 @pytest.fixture
 def api(layout):
-    return layout.api
+    server, usual = layout.api, dict(layout.api.settings)
+    if server.process.poll() is not None:
+        server.start()
+    yield server
+    (server.folder / HOLD).unlink(missing_ok=True)
+    if server.settings != usual:
+        server.stop()
+        server.settings = usual
 
 
 def reasons(benchmark):
     return {each["model"]: each["reason"] for each in benchmark["failures"]}
 
 
-def test_kills_lose_nothing_and_change_no_number(layout):
+def test_kills_lose_nothing_and_change_no_number(layout, api):
     counts = Trial(layout, ["patient"], pools=3, seed=0).run(["worker", "scheduler"])
     assert counts["benchmarks with the same numbers"] >= 1
     assert counts["uploads accepted and kept"] == 2
