@@ -10,15 +10,34 @@ from app.forecasting.models.estimator import Estimator
 from app.forecasting.models.registry import ModelEntry, all_models, lookup
 from app.forecasting.protocols import ProtocolName, protocol_named
 from app.forecasting.protocols.crypto_paper import CRYPTO_PAPER
+from app.forecasting.protocols.standard import STANDARD
+from app.times import DAY
 
 INSTALLED = [name for name, spec in all_models().items() if spec.installed]
 CRYPTO_MODELS = ["arima", "knn", "svr", "random_forest", "lstm", "gru", "lstm_gru", "tcn", "tft"]
+CHRONOS_CONTEXT = 112
+
+
+@pytest.fixture(autouse=True)
+def unpadded_chronos(monkeypatch):
+    """The checks' pools have 110 rows. A longer context adds only padding, and most of the time."""
+    monkeypatch.setitem(STANDARD.presets, "chronos", {"context": CHRONOS_CONTEXT})
 
 
 @pytest.mark.parametrize("check", checks.CHECKS, ids=lambda check: check.__name__)
 @pytest.mark.parametrize("name", INSTALLED)
 def test_every_model_keeps_the_contract(name, check):
     check(name)
+
+
+@pytest.mark.skipif("chronos" not in INSTALLED, reason="needs the chronos extra")
+def test_the_padding_of_chronos_default_context_changes_no_forecast():
+    series, model = checks.planted_series(0, days=110), lookup("chronos").load()
+    padded, unpadded = (
+        each.growth(series, series.times[-2:], DAY)
+        for each in (model(), model(context=CHRONOS_CONTEXT))
+    )
+    np.testing.assert_allclose(unpadded, padded, rtol=1e-3)
 
 
 @pytest.mark.parametrize("name", CRYPTO_MODELS)
