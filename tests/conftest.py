@@ -31,30 +31,6 @@ def postgres():
         yield server
 
 
-@pytest.fixture(scope="session")
-def server(tmp_path_factory):
-    """One server on SQLite for all who can share: use names of your own, and name benchmarks."""
-    from tests.support.server import Server
-
-    with Server(tmp_path_factory.mktemp("server")) as running:
-        yield running
-
-
-@pytest.fixture(scope="session")
-def postgres_server(postgres, tmp_path_factory):
-    from tests.support.server import Server
-
-    folder = tmp_path_factory.mktemp("postgres-server")
-    with Server(folder, database_url=postgres.new_database()) as running:
-        yield running
-
-
-@pytest.fixture(scope="module", params=["server", "postgres_server"], ids=["sqlite", "postgres"])
-def either(request):
-    """A shared server on each of the two databases."""
-    return request.getfixturevalue(request.param)
-
-
 @pytest.fixture(params=["sqlite", "postgres"])
 def database_url(request, tmp_path):
     """Of an empty database."""
@@ -70,3 +46,53 @@ def database(database_url):
     with closing(Database(database_url)) as opened:
         opened.migrate()
         yield opened
+
+
+@pytest.fixture(scope="session")
+def _sqlite_process(tmp_path_factory):
+    from tests.support.shared_server import shared_server
+
+    with shared_server(tmp_path_factory.mktemp("server")) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def _postgres_process(postgres, tmp_path_factory):
+    from tests.support.shared_server import shared_server
+
+    folder = tmp_path_factory.mktemp("postgres-server")
+    with shared_server(folder, database_url=postgres.new_database()) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def server(_sqlite_process):
+    """On SQLite, and empty when each file starts. A start takes seconds, so the process is reused.
+
+    The file's tests share its data: one that changes any uses names of its own.
+    """
+    yield _sqlite_process
+    _sqlite_process.reset()
+
+
+@pytest.fixture
+def empty_server(server):
+    """For a test that lists every series, reads the newest benchmark, or makes a source fail.
+
+    It empties `server`, so it cannot share a file with module fixtures that store data there.
+    """
+    server.reset()
+    yield server
+    server.reset()
+
+
+@pytest.fixture(scope="module")
+def postgres_server(_postgres_process):
+    yield _postgres_process
+    _postgres_process.reset()
+
+
+@pytest.fixture(scope="module", params=["server", "postgres_server"], ids=["sqlite", "postgres"])
+def either(request):
+    """The file's server on each of the two databases."""
+    return request.getfixturevalue(request.param)

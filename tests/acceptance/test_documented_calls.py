@@ -1,4 +1,8 @@
-"""What the guides and the OpenAPI schema say, tried on one demo server."""
+"""What the guides and the OpenAPI schema say, tried on one demo server.
+
+The fixtures use it in a fixed order, since the examples add to its data and the generated requests
+delete it.
+"""
 
 import os
 import re
@@ -7,9 +11,10 @@ import sys
 
 import pytest
 
+from app.services.operations.demo import POOLS
 from app.sources.files import observations_csv
 from tests.support.doc_examples import examples
-from tests.support.outside import BinanceStandIn, CurveStandIn
+from tests.support.outside import BinanceStandIn, CurveStandIn, source_urls
 from tests.support.server import Server, pool
 
 PAGES = ("quick-start.md", "../README.md", "sources.md")
@@ -33,25 +38,51 @@ def demo(tmp_path_factory):
     with CurveStandIn(days=40) as curve, BinanceStandIn(days=40) as binance:
         steth = pool(days=40, end=max(curve.served("3pool")))
         (folder / "steth.csv").write_bytes(observations_csv(steth, "pool"))
-        urls = {"curve_url": curve.url, "curve_api_url": curve.url, "binance_url": binance.url}
-        with Server(folder, "--demo", **urls) as server:
-            server.ended(1)
+        with Server(folder, "--demo", **source_urls(curve, binance)) as server:
             yield server
 
 
-def test_every_curl_example_succeeds(demo):
+@pytest.fixture(scope="module")
+def first_replies(demo):
+    """By path, while the demo's data is all that there is."""
+    demo.ended(1)
+    of_pool = ["", "/forecast", "/observations", "/history", "/track-record"]
+    of_benchmark = ["", "/predictions", "/scores", "/ensembles", "/backtest"]
+    paths = [f"/pools/demo-usd{each}" for each in of_pool] + ["/leaderboard", "/forecasts"]
+    paths += [f"/benchmarks/1{each}" for each in of_benchmark]
+    return {path: demo.get(path) for path in paths}
+
+
+@pytest.fixture(scope="module")
+def curl_examples(demo, first_replies):
+    """How each ended."""
     script = "".join(block for page in PAGES for block in examples(page, "sh"))
-    commands = re.findall(r"^curl (.*)", script, re.MULTILINE)
-    assert len(commands) > 15
-    for command in commands:
+    ran = []
+    for command in re.findall(r"^curl (.*)", script, re.MULTILINE):
         ours = command.replace("localhost:8000", f"127.0.0.1:{demo.port}")
         typed = f"curl --fail-with-body --silent --noproxy '*' {ours}"
-        ended = subprocess.run(typed, shell=True, cwd=demo.folder, capture_output=True)
-        assert ended.returncode == 0, (command, ended.stdout)
+        ran.append(subprocess.run(typed, shell=True, cwd=demo.folder, capture_output=True))
         demo.ended(demo.get("/benchmarks")["items"][0]["id"])
+    return ran
 
 
-def test_no_generated_request_gets_a_5xx_or_an_undocumented_reply(demo):
+def test_the_demo_is_ready_to_use_and_marked_simulated_everywhere(demo, first_replies):
+    assert first_replies["/benchmarks/1"]["status"] == "succeeded"
+    for path, reply in first_replies.items():
+        assert reply["simulated"] is True, path
+    ranked = first_replies["/forecasts"]["items"]
+    assert {each["name"]: each["denomination"] for each in ranked} == POOLS
+    assert first_replies["/benchmarks/1/backtest"]["pools"] == ["demo-stable", "demo-usd"]
+    assert "/forecast" in demo.log
+
+
+def test_every_curl_example_succeeds(curl_examples):
+    assert len(curl_examples) > 15
+    for ended in curl_examples:
+        assert ended.returncode == 0, (ended.args, ended.stdout)
+
+
+def test_no_generated_request_gets_a_5xx_or_an_undocumented_reply(demo, curl_examples):
     (demo.folder / "schemathesis.toml").write_text(CONFIG)
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{demo.url}/openapi.json"]
     command += ["--checks", CHECKS, "--phases", "examples,fuzzing", "--seed", "0"]

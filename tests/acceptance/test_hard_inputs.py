@@ -136,7 +136,7 @@ def test_yield_on_every_third_day_is_expected_at_its_average(server, benchmark):
 
 
 def test_dead_and_short_pools_change_no_other_pools_scores(server):
-    others = {name: HARD[name] for name in ("hard-dead", "hard-short")}
+    others = {f"{name}-too": HARD[name] for name in ("hard-dead", "hard-short")}
     alone, among = (run(server, NORMAL | extra, ["auto"]) for extra in ({}, others))
     for name in NORMAL:
         pd.testing.assert_frame_equal(
@@ -165,3 +165,18 @@ def test_rewriting_the_future_moves_no_earlier_prediction_or_interval(server):
     assert before[early]["series"].nunique() == 3
     pd.testing.assert_frame_equal(before[early][columns], after[early][columns], check_exact=True)
     assert (before[~early]["forecast"] != after[~early]["forecast"]).all()
+
+
+def test_a_series_whose_spacing_changes_is_tested_to_its_end(server):
+    times = (
+        NEW_YEAR_2025 - 400 * DAY + HOUR * np.append(np.arange(1000), 999 + 25 * np.arange(1, 300))
+    )
+    steps = (
+        np.diff(times, prepend=times[0]) / DAY * np.random.default_rng(0).lognormal(-10, 0.3, 1299)
+    )
+    server.upload("hard-thinning", pd.DataFrame({"time": times, "value": np.exp(steps.cumsum())}))
+    frame = predictions(
+        server, server.benchmark(pools=["hard-thinning"], models=["smoothing"]), model="smoothing"
+    )
+    assert pd.Timestamp(frame["origin"].iloc[-1]).value // 1000 == times[-2]
+    assert len(frame) > 200

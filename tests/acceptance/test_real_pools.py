@@ -30,9 +30,10 @@ def test_a_fault_leaves_a_real_pools_rate(server, data, factor, start, end, flag
     clean = read_file(file.read_bytes(), "pool", ReadOptions()).frames[""]
     values = clean["value"].to_numpy().copy()
     values[start:end] *= factor
-    server.upload("usdc-clean", clean)
-    server.upload("usdc-faulty", clean.assign(value=values), replace=True)
-    usual, made = (server.get(f"/pools/usdc-{each}/forecast") for each in ("clean", "faulty"))
+    names = [f"{each}-{factor}{start}" for each in ("clean", "faulty")]
+    server.upload(names[0], clean)
+    server.upload(names[1], clean.assign(value=values))
+    usual, made = (server.get(f"/pools/{name}/forecast") for name in names)
     assert made["flags"] == [*flags, "stale"]
     for key in ("expected_apy_pct", "apy_upper_pct"):
         assert made[key] == pytest.approx(usual[key], rel=within)

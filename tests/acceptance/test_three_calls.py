@@ -18,6 +18,7 @@ POOLS = {"calls-full": pool(1, days=60), "calls-bare": pool(2, days=60)[["time",
 
 @pytest.fixture(scope="module")
 def benchmark(server):
+    """The only one that this file runs, so it is the newest."""
     for name, frame in POOLS.items():
         server.upload(name, frame)
     reply = server.http.post("/benchmarks", json={"pools": [*POOLS], "models": SIX})
@@ -106,10 +107,20 @@ def test_several_models_are_served_as_their_average(server, benchmark):
     assert (tracked["forecast"], tracked["actual"]) == (both["forecast"], None)
 
 
-def test_a_newest_row_with_blanks_makes_a_new_forecast_from_every_model(server, benchmark):
-    last = POOLS["calls-full"]["value"].iloc[-1]
-    later = NEW_YEAR_2025 + DAY // 4
-    server.upload("calls-full", pd.DataFrame({"time": [later], "value": [last + 1e-5]}))
+@pytest.fixture
+def later(server, benchmark):
+    """The time of one more row, with only a price. It is taken out again after the test.
+
+    A pool of that test's own would cost training all six models once more.
+    """
+    time, last = NEW_YEAR_2025 + DAY // 4, POOLS["calls-full"]["value"].iloc[-1]
+    server.upload("calls-full", pd.DataFrame({"time": [time], "value": [last + 1e-5]}))
+    yield time
+    path = "/pools/calls-full/observations"
+    server.http.delete(path, params={"start": iso(time)}).raise_for_status()
+
+
+def test_a_newest_row_with_blanks_makes_a_new_forecast_from_every_model(server, benchmark, later):
     for model in SIX:
         made = server.get("/pools/calls-full/forecast", model=model)
         assert (made["as_of"], made["benchmark"]) == (iso(later), benchmark["id"])

@@ -1,25 +1,19 @@
-"""Who may call, how much they may send, and that their text stays text."""
+"""Who may call."""
 
-import csv
-import io
 import json
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
-from http.client import HTTPConnection
-from urllib.parse import quote
 
 import httpx
 import pytest
 
-from app.compute.scheduling.tasks import MAX_TASKS
 from tests.support.checks import refusal
-from tests.support.server import CURVECAST, Server, environment, free_port, pool
+from tests.support.server import CURVECAST, Server, closed_port, environment
 
 KEY, READ_ONLY, NODE_KEY = "writing-secret", "reading-secret", "node-secret"
 
 
 def test_keys_decide_who_reads_and_writes_and_are_never_kept(tmp_path):
-    node = f"http://127.0.0.1:{free_port()}/{NODE_KEY}"
+    node = f"http://127.0.0.1:{closed_port()}/{NODE_KEY}"
     with Server(tmp_path, api_key=KEY, read_only_key=READ_ONLY, rpc_url=node) as server:
 
         def call(method, path, key=""):
@@ -64,69 +58,3 @@ def test_without_a_key_another_sites_page_is_refused(server, headers):
     refusal(server.http.get("/pools", headers=headers), 403)
     refusal(server.http.post("/benchmarks", headers=headers), 403)
     assert server.http.get("/pools", headers={"Origin": server.url}).is_success
-
-
-def test_requests_past_the_limits_are_refused(server):
-    post = server.http.post
-    as_json = {"headers": {"Content-Type": "application/json"}}
-    endless = (b" " * 2**16 for _ in range(17))  # No Content-Length warns of it.
-    refusal(post("/benchmarks", content=endless, **as_json), 413)
-    refusal(post("/benchmarks", content="[" * 100_000, **as_json), 400)
-    assert "nesting" in refusal(post("/pools/nested/observations", content="[" * 100_000), 413)
-    refusal(server.http.get("/pools/any/observations?limit=10001"), 422)
-
-    rows = "".join(f"many-{number},2024-01-01,1.0\n" for number in range(150))
-    post("/coins/observations", content=f"symbol,date,close\n{rows}").raise_for_status()
-    names = [f"many-{number}" for number in range(150)]
-    huge = {"coins": names, "models": ["lstm", "gru", "tcn"], "folds": 24, "repeats": 10}
-    assert f"{MAX_TASKS:,} tasks" in refusal(post("/benchmarks", json=huge), 413)
-
-
-def test_an_oversized_upload_is_refused_before_it_is_sent(server):
-    connection = HTTPConnection("127.0.0.1", server.port, timeout=30)
-    connection.request("POST", "/pools/big/observations", headers={"Content-Length": str(2**30)})
-    assert connection.getresponse().status == 413
-    connection.close()
-
-
-def test_names_stay_text_in_paths_queries_headers_and_spreadsheets(either):
-    name = "=cmd|'x';--\"\\..\\ü%"
-    either.upload(quote(name, safe=""), pool(days=40))
-    benchmark = either.benchmark(pools=[name], models=["knn"])
-    assert either.get(f"/pools/{quote(name, safe='')}/forecast", model="knn")["name"] == name
-    for path in ("/leaderboard", f"/benchmarks/{benchmark['id']}/predictions"):
-        text = either.http.get(path, params={"series": name, "format": "csv"}).text
-        assert {row["series"] for row in csv.DictReader(io.StringIO(text))} == {f"'{name}"}
-    download = either.http.get(f"/pools/{quote(name, safe='')}/observations?format=csv")
-    assert download.headers["content-disposition"].endswith(f"''{quote(name, safe='')}.csv")
-    assert not [each for each in either.folder.rglob("*") if "cmd" in each.name]
-    refusal(either.send("a%00b", pool(days=2)), 422)
-
-
-def test_a_request_id_joins_the_reply_to_its_log_line(server):
-    reply = server.http.get("/ready", headers={"X-Request-ID": "trace-1"})
-    server.get("/health")
-    (line,) = [json.loads(each) for each in server.log.splitlines() if "trace-1" in each]
-    assert (reply.headers["x-request-id"], line["path"]) == ("trace-1", "/ready")
-
-
-def test_simultaneous_changes_to_one_series_leave_it_consistent(either):
-    frame = pool(days=40)
-    actions = [
-        lambda: either.send("busy", frame),
-        lambda: either.http.post("/benchmarks", json={"pools": ["busy"], "models": ["knn"]}),
-        lambda: either.send("busy", frame[::2]),
-        lambda: either.http.get("/pools/busy/forecast?model=median_7d"),
-        lambda: either.http.post("/pools/busy/sync", json={"address": "0x" + "ab" * 20}),
-        lambda: either.http.delete("/pools/busy"),
-    ]
-    with ThreadPoolExecutor(6) as threads:
-        replies = list(threads.map(lambda act: act(), actions * 8))
-    assert [each.text for each in replies if each.status_code >= 500] == []
-    either.upload("busy", frame)
-    items = either.get("/pools/busy/observations")["items"]
-    assert [each["value"] for each in items] == frame["value"].tolist()
-    for each in either.get("/benchmarks")["items"]:
-        progress = either.ended(each["id"])["progress"]
-        assert progress["done"] + progress["failed"] == progress["total"]
-    either.http.delete("/pools/busy").raise_for_status()

@@ -8,8 +8,10 @@ import pandas as pd
 import pytest
 
 import curvecast
+from app.client import frames
+from app.client.api import remote
 from tests.support.doc_examples import examples
-from tests.support.server import environment
+from tests.support.server import environment, pool
 
 # No `__main__` guard, and a running event loop as in a notebook.
 SCRIPT = """
@@ -103,3 +105,17 @@ def test_bad_input_is_a_problem_that_names_it(data, arguments, message, monkeypa
 def test_every_exported_name_resolves():
     assert all(getattr(curvecast, name) for name in dir(curvecast))
     assert not hasattr(curvecast, "benchmarks")
+
+
+def test_the_python_forecast_keeps_labels_and_warns_of_a_short_series(empty_server, monkeypatch):
+    # The server stands in for the temporary database, whose own workers take seconds to start.
+    monkeypatch.setattr(os, "environ", environment() | {"no_proxy": "127.0.0.1"})
+    monkeypatch.setattr(frames, "scratch", lambda _: remote(empty_server.url, None))
+    by_label = {1: pool(1, days=40), 2: pool(2, days=9)}
+    pools = pd.concat(by_label, names=["unique_id", None])[["time", "value"]].droplevel(1)
+    scope = {"curvecast": frames, "pools": pools}
+    with pytest.warns(UserWarning, match="2 has too little history"):
+        exec(examples("python.md", "python")[1], scope)
+    made, young = scope["forecasts"].itertuples()
+    assert (made.borrowed, young.borrowed) == (False, True)
+    assert (made.series, made.target_time) == (1, pd.Timestamp("2025-01-03", tz="UTC"))

@@ -9,10 +9,10 @@ from app.compute.cluster import certificates
 from app.errors import Problem
 from app.services.operations import background
 from app.settings import from_environment
-from tests.support.server import CURVECAST, environment, free_port
+from tests.support.server import CURVECAST, closed_port, environment
 
 SECRET = "hunter2"
-CLOSED = f"127.0.0.1:{free_port()}"
+CLOSED = f"127.0.0.1:{closed_port()}"
 
 
 def test_a_port_in_use(tmp_path):

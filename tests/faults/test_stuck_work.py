@@ -1,4 +1,4 @@
-"""Errors that no retry mends, and models that cheat. Neither holds up or misleads the rest."""
+"""Errors that no retry fixes, and models that cheat. Neither holds up or misleads the rest."""
 
 import sqlite3
 from contextlib import closing, contextmanager
@@ -46,7 +46,7 @@ def test_a_permanent_error_is_not_blamed_on_the_storage(api):
         assert "Its log has the cause" in refusal(api.send("new", pool()), 500)
 
 
-def test_a_pooled_models_failure_is_on_each_series_board(api):
+def test_a_global_models_failure_is_on_each_series_board(api):
     with broken(api, "INSERT ON artifacts"):
         ended = api.benchmark(pools=["long"], models=["pooled_xgboost"])
     failures = api.get("/leaderboard", benchmark=ended["id"], series="long")["failures"]

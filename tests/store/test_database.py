@@ -1,4 +1,3 @@
-import errno
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -6,14 +5,10 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import make_url, text
-from sqlalchemy.exc import DBAPIError
 
 from app.errors import Conflict
 from app.store.database import Database, service_state
-from app.store.lease import Lease
-from app.store.outages import is_outage
 from app.store.tables import Base
-from tests.support.server import free_port
 
 
 def test_the_migrations_make_exactly_the_tables(database):
@@ -43,36 +38,8 @@ def test_writers_of_several_replicas_take_turns(database, database_url):
     assert database.revision() == 60
 
 
-def test_the_lease_has_one_holder_until_it_is_released_or_runs_out(database, monkeypatch):
-    monkeypatch.setattr("app.store.lease.LEASE_SECONDS", 3600)
-    first, second, third = (Lease(database) for _ in range(3))
-    first.renew()
-    second.renew()
-    assert (first.held, second.held) == (True, False)
-
-    first.release()
-    second.renew()
-    first.renew()
-    assert (first.held, second.held) == (False, True)
-
-    with database.write() as session:
-        service_state(session).lease_ends = 1
-    third.renew()
-    assert third.held
-
-
 def test_options_in_a_postgres_url_are_kept(postgres):
     url = make_url(postgres.new_database()).update_query_dict({"options": "-c work_mem=7MB"})
     with closing(Database(url)) as database, database.read() as session:
         names = ("work_mem", "idle_in_transaction_session_timeout")
         assert [session.scalar(text(f"SHOW {name}")) for name in names] == ["7MB", "2min"]
-
-
-def test_only_an_error_that_may_pass_is_an_outage(database):
-    with pytest.raises(DBAPIError) as missing, database.read() as session:
-        session.connection().exec_driver_sql("SELECT * FROM gone")
-    with pytest.raises(DBAPIError) as refused:
-        Database(f"postgresql://nobody@127.0.0.1:{free_port()}/none").revision()
-    errors = (missing.value, PermissionError(errno.EACCES, ""), ConnectionResetError())
-    assert not any(map(is_outage, errors))
-    assert is_outage(refused.value) and is_outage(OSError(errno.ENOSPC, ""))

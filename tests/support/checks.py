@@ -1,4 +1,6 @@
-"""Assertions that several test files make about replies."""
+"""Assertions that several test files make about replies and artifacts."""
+
+import json
 
 import numpy as np
 import pandas as pd
@@ -24,3 +26,13 @@ def rows_by_model(server, benchmark, **query):
 
 def growth(frame, column="forecast"):
     return np.log(frame[column] / frame["last"])
+
+
+def artifacts(server, model=None):
+    """Each artifact's folder, and when it was written."""
+    manifests = (server.folder / "models_store").glob("[!.]*/manifest.json")
+    return {
+        each.parent: each.stat().st_mtime_ns
+        for each in manifests
+        if model in (None, json.loads(each.read_text())["model"])
+    }

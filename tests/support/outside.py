@@ -43,6 +43,11 @@ def endpoints(server, binance=None, rpc_url=None):
     )
 
 
+def source_urls(curve, binance):
+    """The settings that point a server at these stand-ins."""
+    return {"curve_url": curve.url, "curve_api_url": curve.url, "binance_url": binance.url}
+
+
 def fetch_all(listing, where, after=None):
     frames = [batch.frame for batch in fetch(listing, where, after)]
     return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
@@ -73,6 +78,9 @@ class StandIn:
         self.released.set()
         self._server.shutdown()
         self._server.server_close()
+
+    def reset(self):
+        self.faults, self.outage, self.requests = [], None, []
 
     def answer(self, path, query, body):
         return 404, {"detail": "Not Found"}
@@ -119,6 +127,10 @@ class CurveStandIn(StandIn):
         self.days, self.until, self.pools = days, math.inf, {}
         self.row_cut, self.keeps_newest, self.inclusive = 300, True, True
         self.empty_is_404 = False
+
+    def reset(self):
+        super().reset()
+        self.until, self.pools = math.inf, {}
 
     def add(self, address, symbols=(("USDA", 18), ("USDB", 6)), **facts):
         self.pools[address] = PoolHistory(address, symbols, self.days, **facts)
@@ -213,3 +225,11 @@ class BinanceStandIn(StandIn):
         if "startTime" not in query:
             return 200, rows[-limit:]
         return 200, [row for row in rows if row[0] >= int(query["startTime"])][:limit]
+
+
+class TickingBinance(BinanceStandIn):
+    """`check-sources` compares its clock with this machine's."""
+
+    def answer(self, path, query, body):
+        self.now = int(time.time() * 1_000)
+        return super().answer(path, query, body)

@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import time
+from functools import cache
 
 import httpx
 
@@ -23,6 +24,19 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def closed_port():
+    """One that refuses connections, and that no other process can take while this one runs."""
+    return _held_connection()[0].getsockname()[1]
+
+
+@cache
+def _held_connection():
+    # Only binding would hold the port too, but macOS then lets a connection time out.
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        near = socket.create_connection(listener.getsockname(), source_address=("127.0.0.1", 0))
+        return near, listener.accept()[0]
+
+
 def until(condition, seconds=90):
     """The first true result of `condition()`."""
     deadline, pause = time.monotonic() + seconds, 0.05
@@ -38,7 +52,7 @@ def pool(seed=0, days=90, step=6 * HOUR, end=NEW_YEAR_2025):
 
 def environment(**settings):
     """Ours alone, with every outside service pointed at a closed port on loopback."""
-    nowhere = f"http://127.0.0.1:{free_port()}"
+    nowhere = f"http://127.0.0.1:{closed_port()}"
     sources = dict.fromkeys(("curve_url", "curve_api_url", "binance_url"), nowhere)
     chosen = {**sources, "source_pause_seconds": 0, "workers": 1, **settings}
     inherited = {name: value for name, value in os.environ.items() if "CURVECAST" not in name}

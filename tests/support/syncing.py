@@ -4,7 +4,7 @@ import pandas as pd
 
 from app.settings import Settings
 from app.sources.files import observations_csv
-from app.times import to_time
+from app.times import iso, to_time
 
 
 def settings(folder, curve, binance=None, database_url=None, **more):
@@ -40,3 +40,10 @@ def rows(client, name, kind="pool"):
 def upload(client, name, values, kind="pool", **options):
     frame = pd.DataFrame(sorted(values.items()), columns=["time", "value"])
     return client.upload(kind, observations_csv(frame, kind), name=name, **options)
+
+
+def holds_exactly(server, path, served):
+    items = server.get(f"{path}/observations", limit=10_000)["items"]
+    return [(each["timestamp"], each["value"]) for each in items] == [
+        (iso(at), value) for at, value in sorted(served.items())
+    ]

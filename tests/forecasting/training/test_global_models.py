@@ -1,4 +1,4 @@
-"""Global models, and `auto` on top of it, from prices to intervals."""
+"""Global models, and `auto` on top of them, from prices to intervals."""
 
 from dataclasses import replace
 
@@ -151,7 +151,7 @@ def test_a_week_ahead_is_forecast_at_a_week_of_growth(pools):
         assert error(each["auto"]) < 0.5 * error(each["no_change"])
 
 
-def test_a_young_pool_gets_its_own_rate_from_the_pooled_model(pools):
+def test_a_young_pool_gets_its_own_rate_from_the_global_model(pools):
     fitted = refit_global("pooled_xgboost", {}, designs_of(pools))
     young = pool("young", 2e-3 * np.random.default_rng(0).normal(1, 0.02, 14))
     newest = Design.of(young, Spec(VIRTUAL_PRICE)).at_newest()

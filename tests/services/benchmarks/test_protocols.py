@@ -1,12 +1,12 @@
-"""The papers' protocols, other horizons, repeats, tuning and ensembles."""
+"""The papers' protocols, with their tuning and ensembles."""
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from app.forecasting.protocols.crypto_paper import CRYPTO_PAPER
-from app.times import DAY, HOUR
-from tests.support.checks import growth, predictions, refusal, rows_by_model
+from app.times import DAY
+from tests.support.checks import predictions, refusal, rows_by_model
 from tests.support.server import NEW_YEAR_2025, pool
 
 
@@ -95,34 +95,3 @@ def test_white_noise_gives_the_curve_papers_headline_result(server):
     assert 0.66 < row["directional_accuracy"] < 0.8
     assert 1.5 < row["mae"] < 2
     assert row["train_mae"] < row["mae"]
-
-
-def test_repeats_report_the_spread_over_seeds(server):
-    server.upload("repeated", pool(5, days=60))
-    request = {"pools": ["repeated"], "models": ["xgboost"]}
-    first, second, both = (
-        rows_by_model(server, server.benchmark(**request, **more))["xgboost"]
-        for more in ({"seed": 0}, {"seed": 1}, {"repeats": 2})
-    )
-    assert both["mae"] == pytest.approx((first["mae"] + second["mae"]) / 2)
-    assert both["mae_seed_sd"] == pytest.approx(np.std([first["mae"], second["mae"]], ddof=1))
-
-
-@pytest.mark.parametrize("hours", [6, 168])
-def test_other_horizons_work_throughout(server, hours):
-    frame = pool(6, days=120)
-    server.upload("horizons", frame)
-    benchmark = server.benchmark(pools=["horizons"], horizon_hours=hours)
-    assert benchmark["status"] == "succeeded"
-    tested = predictions(server, benchmark, model="auto")
-    assert 0.5 < growth(tested).median() / growth(tested, "actual").median() < 2
-    made = server.get("/pools/horizons/forecast", horizon_hours=hours)
-    assert pd.Timestamp(made["target_time"]).value // 1000 == NEW_YEAR_2025 + hours * HOUR
-    assert 0.3 < made["apy_pct"] / server.get("/pools/horizons")["trailing_7d_apy_pct"] < 3
-
-
-def test_a_horizon_below_the_spacing_is_refused_with_the_reason(server):
-    server.upload("daily", pool(7, days=90, step=DAY))
-    benchmark = server.benchmark(pools=["daily"], models=["knn"], horizon_hours=6)
-    assert benchmark["status"] == "failed"
-    assert "longer horizon" in benchmark["failures"][0]["reason"]

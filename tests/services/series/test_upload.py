@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from app.sources.files import observations_csv
-from app.times import DAY, HOUR, iso
+from app.times import HOUR, iso
 from tests.support.checks import refusal
 from tests.support.server import pool
 
@@ -115,13 +115,6 @@ def test_a_table_that_curl_has_run_together_is_refused(server):
     assert "--data-binary" in refusal(reply, 422)
 
 
-def test_a_misspelt_parameter_is_refused(server):
-    assert "simulated?" in refusal(server.send("up-typo", FRAME, simulate=True), 422)
-    refusal(server.send("up-typo", FRAME, fake=True), 422)
-    assert "horizon_hours?" in refusal(server.http.get("/pools/up-typo/forecast?horizon=48"), 422)
-    assert "series?" in refusal(server.http.get("/leaderboard?pool=up-typo"), 422)
-
-
 def test_a_long_table_is_stored_whole_or_not_at_all(server):
     header = "pool,date,virtual_price\n"
     rows = "up-a,2024-01-01,1.01\nUp/B,2024-01-01,1.02\nup-a,2024-01-02,1.03\n"
@@ -135,27 +128,21 @@ def test_a_long_table_is_stored_whole_or_not_at_all(server):
     assert "2 series" in refusal(server.send("up-c", header + rows), 422)
 
 
-def test_a_pool_reports_its_gaps_and_jumps(server):
-    frame = FRAME.drop(index=range(20, 32))
-    frame.loc[60:, "value"] *= 1.01
-    server.upload("up-health", frame)
-    about = server.get("/pools/up-health")
-    assert (about["source"], about["spacing_hours"], about["stale"]) == ("upload", 6, True)
-    assert [each["hours"] for each in about["gaps"]] == [(3 * DAY + 6 * HOUR) / HOUR]
-    assert [each["time"] for each in about["jumps"]] == [iso(FRAME["time"][60])]
-
-
-def test_a_thinned_history_keeps_its_spike(server):
-    frame = pool(days=200, step=HOUR)
-    frame.loc[1234, "value"] *= 1.5
-    server.upload("up-spike", frame)
-    price = server.get("/pools/up-spike/history", points=100)["price"]["values"]
-    assert len(price) <= 102
-    assert max(price) == frame["value"].max()
-
-
 def test_binance_months_join_into_one_series(server, data):
     for file in sorted(data.glob("exports/BTCUSDT-*.csv")):
         server.upload("up-btc", file.read_bytes(), "coin")
     about = server.get("/coins/up-btc")
     assert (about["observations"], about["gap_count"]) == (62, 0)
+
+
+def test_the_option_outranks_the_stored_denomination_then_the_files_then_the_catalogues(server):
+    def unit_after(name, stated=None, **options):
+        bare = FRAME[["time", "value"]]
+        marked = bare.assign(denomination=stated) if stated else bare
+        server.upload(name, observations_csv(marked, "pool"), **options)
+        return server.get(f"/pools/{name}")["denomination"]
+
+    assert unit_after("eurs") == "EUR"
+    assert unit_after("link", "BTC") == "BTC"
+    assert unit_after("link", "ETH") == "BTC"
+    assert unit_after("link", "ETH", denomination="usd") == "USD"

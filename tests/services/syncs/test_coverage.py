@@ -3,6 +3,7 @@
 import math
 import time
 from itertools import count
+from zlib import crc32
 
 import pytest
 
@@ -11,8 +12,6 @@ from app.errors import Conflict
 from app.times import DAY, HOUR, SECOND, iso
 from tests.support.outside import BinanceStandIn, CurveStandIn
 from tests.support.syncing import rows, settings, synced, upload
-
-NUMBERS = count(1)
 
 
 @pytest.fixture(scope="module")
@@ -36,15 +35,20 @@ def client(tmp_path_factory, curve, binance):
             yield connected
 
 
-def new_pool(curve):
-    """Its address, which is also a name that syncs."""
-    curve.until = math.inf
-    return curve.add(f"0x{next(NUMBERS):040x}").address
+@pytest.fixture
+def new_pool(curve, request):
+    """Adds a pool and gives its address, which is also a name that syncs.
+
+    The address seeds the pool's data, so it follows from the test's name and not from its turn.
+    """
+    addresses = (f"0x{crc32(request.node.name.encode()):032x}{each:08x}" for each in count())
+    yield lambda: curve.add(next(addresses)).address
+    curve.until, curve.faults, curve.outage = math.inf, [], None
 
 
 @pytest.fixture
-def name(curve):
-    return new_pool(curve)
+def name(new_pool):
+    return new_pool()
 
 
 def priced(curve, name):
@@ -117,7 +121,7 @@ def test_deleted_rows_stay_out_until_the_history_is_replaced(client, curve, name
     assert rows(client, name) == curve.served(name)
 
 
-def test_a_mended_download_keeps_its_source_and_its_mending(client, curve, name):
+def test_a_corrected_download_keeps_its_source_and_its_corrections(client, curve, name):
     synced(client, name)
     served = curve.served(name)
     dropped = [*served][-10]
@@ -178,8 +182,8 @@ def test_a_failed_first_sync_binds_nothing_and_lists_nothing(client, curve, name
 
 
 @pytest.mark.parametrize("remedy", ["sync", "upload", "delete"])
-def test_a_wrong_address_that_worked_can_be_corrected(client, curve, name, remedy):
-    right = new_pool(curve)
+def test_a_wrong_address_that_worked_can_be_corrected(client, curve, name, new_pool, remedy):
+    right = new_pool()
     for each in priced(curve, right):
         each["virtual_price"] += 10**16
     synced(client, remedy, address=name)
@@ -194,9 +198,9 @@ def test_a_wrong_address_that_worked_can_be_corrected(client, curve, name, remed
     assert client.get(f"/pools/{remedy}")["listing"]["address"] == right
 
 
-def test_a_replacing_sync_that_fails_changes_nothing(client, curve, name):
+def test_a_replacing_sync_that_fails_changes_nothing(client, curve, name, new_pool):
     synced(client, "kept", address=name)
-    other = new_pool(curve)
+    other = new_pool()
     curve.faults, curve.outage = [None] * 14, "451"
     state = synced(client, "kept", address=other, replace=True)
     curve.outage = None

@@ -1,0 +1,39 @@
+"""A server that many test files use in turn, with stand-ins for its sources."""
+
+from contextlib import contextmanager
+from urllib.parse import quote
+
+from tests.support.outside import CurveStandIn, TickingBinance, source_urls
+from tests.support.server import Server
+
+
+class SharedServer(Server):
+    def __init__(self, folder, curve, binance, **settings):
+        super().__init__(folder, **source_urls(curve, binance), **settings)
+        self.curve, self.binance = curve, binance
+
+    def __enter__(self):
+        schedule = self.start().get("/schedule")
+        self._schedule = {key: hours for key, hours in schedule.items() if key.endswith("_hours")}
+        return self
+
+    def reset(self):
+        """Back to no data, the default schedule and sources that work. Ids stay spent."""
+        self.http.put("/schedule", json=self._schedule).raise_for_status()
+        for collection, key in (("benchmarks", "id"), ("pools", "name"), ("coins", "name")):
+            while items := self.get(f"/{collection}")["items"]:
+                for each in items:
+                    path = f"/{collection}/{quote(str(each[key]), safe='')}"
+                    self.http.delete(path).raise_for_status()
+        self.curve.reset()
+        self.binance.reset()
+
+
+@contextmanager
+def shared_server(folder, **settings):
+    with (
+        CurveStandIn() as curve,
+        TickingBinance() as binance,
+        SharedServer(folder, curve, binance, **settings) as running,
+    ):
+        yield running
