@@ -6,8 +6,8 @@ TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 BIN := .venv/bin
 INSTALL := install --quiet --disable-pip-version-check --constraint constraints.txt
 PIP := $(BIN)/pip $(INSTALL)
-# Three on two cores, since many tests wait for a server.
-PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile
+# Three on two cores, since many tests wait for a server. tests/conftest.py orders the files.
+PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 # pip compiles every package but an editable one, and each worker would then start slower.
 COMPILE := $(BIN)/python -m compileall -q app curvecast
 

@@ -12,6 +12,28 @@ os.environ["OMP_NUM_THREADS"] = "1"  # As on the workers, so that numbers match 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
+SLOWEST = (
+    "tests/forecasting/models/test_checks.py",
+    "tests/acceptance/",
+    "tests/cli/",
+    "tests/web/",
+    "tests/services/",
+    "tests/client/",
+    "tests/api/",
+    "tests/store/",
+    "tests/install/",
+)
+
+
+def pytest_collection_modifyitems(items):
+    """Slow files start first, so that no process is left to run one alone at the end."""
+
+    def rank(item):
+        matches = (at for at, path in enumerate(SLOWEST) if item.nodeid.startswith(path))
+        return next(matches, len(SLOWEST))
+
+    items.sort(key=rank)
+
 
 @pytest.fixture(scope="session")
 def data():
