@@ -6,32 +6,9 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from app.cli import terminal, views
+from app.cli import options, terminal, views
 from app.cli.data import names_in, upload_all
-from app.cli.options import (
-    AsJson,
-    Benchmark,
-    Column,
-    DateOrder,
-    Decimal,
-    Level,
-    Models,
-    OfKind,
-    Overwrite,
-    Repeats,
-    Replace,
-    Scale,
-    Seed,
-    Series,
-    Simulated,
-    Timezone,
-    Tune,
-    Url,
-    connect,
-    data_files,
-    listed,
-    upload_options,
-)
+from app.client.paths import series_path
 from app.errors import NotFound
 from app.forecasting.models.registry import DEFAULT_MODEL
 from app.forecasting.protocols import ProtocolName
@@ -49,42 +26,42 @@ def benchmark(
     files: Annotated[
         list[Path] | None, Argument(exists=True, help="Files or folders to import and benchmark.")
     ] = None,
-    kind: OfKind = "pool",
+    kind: options.OfKind = "pool",
     pools: Names = None,
     coins: Names = None,
-    models: Models = None,
+    models: options.Models = None,
     protocol: ProtocolName = "standard",
     horizon_hours: Annotated[int, Option(help="How far ahead to forecast.")] = 24,
     folds: Annotated[int | None, Option(help="Expanding refits over the test period.")] = None,
-    seed: Seed = 0,
-    repeats: Repeats = 1,
-    tune: Tune = 0,
-    simulated: Simulated = False,
-    overwrite: Overwrite = False,
-    replace: Replace = False,
-    time_column: Column = None,
-    value_column: Column = None,
-    series_column: Column = None,
-    sheet: Column = None,
-    date_order: DateOrder = None,
-    decimal: Decimal = None,
-    scale: Scale = None,
-    timezone: Timezone = None,
-    url: Url = None,
-    as_json: AsJson = False,
+    seed: options.Seed = 0,
+    repeats: options.Repeats = 1,
+    tune: options.Tune = 0,
+    simulated: options.Simulated = False,
+    overwrite: options.Overwrite = False,
+    replace: options.Replace = False,
+    time_column: options.Column = None,
+    value_column: options.Column = None,
+    series_column: options.Column = None,
+    sheet: options.Column = None,
+    date_order: options.DateOrder = None,
+    decimal: options.Decimal = None,
+    scale: options.Scale = None,
+    timezone: options.Timezone = None,
+    url: options.Url = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Train and test models, and show the leaderboard. With no files or names, on every pool."""
-    chosen = {"pools": listed(pools), "coins": listed(coins)}
-    with connect(url) as client:
+    chosen = {"pools": options.listed(pools), "coins": options.listed(coins)}
+    with options.connect(url) as client:
         if files:
-            uploads = upload_all(client, kind, data_files(files), **upload_options(command))
+            uploads = upload_all(client, kind, files, **options.upload_options(command))
             chosen[f"{kind}s"] = [*names_in(uploads), *(chosen[f"{kind}s"] or ())]
         with terminal.benchmark_bar() as watch:
             ended = client.benchmark(
                 watch,
                 **chosen,
                 kind=kind if kind == "coin" else None,
-                models=listed(models),
+                models=options.listed(models),
                 protocol=protocol,
                 horizon_hours=horizon_hours,
                 folds=folds,
@@ -102,18 +79,18 @@ def benchmark(
 
 @commands.command()
 def leaderboard(
-    benchmark: Benchmark = None,
-    series: Series = None,
+    benchmark: options.Benchmark = None,
+    series: options.Series = None,
     sort: Annotated[str | None, Option(help="A measure, such as skill, mae or rmse.")] = None,
     kind: Annotated[Kind | None, Option(help="Which board to show.")] = None,
     protocol: Annotated[ProtocolName | None, Option(help="The newest of this protocol.")] = None,
     horizon_hours: Annotated[int | None, Option(help="The newest of this horizon.")] = None,
     simulated: Annotated[bool | None, Option("--simulated/--real")] = None,
-    url: Url = None,
-    as_json: AsJson = False,
+    url: options.Url = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Show a finished benchmark's models in order."""
-    with connect(url) as client:
+    with options.connect(url) as client:
         which = {"protocol": protocol, "horizon_hours": horizon_hours, "simulated": simulated}
         board = client.get(
             "/leaderboard", benchmark=benchmark, series=series, sort=sort, kind=kind, **which
@@ -124,21 +101,19 @@ def leaderboard(
 @commands.command()
 def forecast(
     name: Annotated[str | None, Argument(help="By default, every pool by expected APY.")] = None,
-    kind: OfKind = "pool",
+    kind: options.OfKind = "pool",
     model: Annotated[str, Option(help="A trained model, or several to average.")] = DEFAULT_MODEL,
     horizon_hours: Annotated[int | None, Option(help="24, or the named benchmark's.")] = None,
-    benchmark: Benchmark = None,
-    level: Level = None,
-    url: Url = None,
-    as_json: AsJson = False,
+    benchmark: options.Benchmark = None,
+    level: options.Level = None,
+    url: options.Url = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Forecast from the newest observation, with an interval."""
-    from app.client.api import series_path
-
     if kind == "coin" and not name:
         raise typer.BadParameter("Name the coin: only pools are ranked.")
     query = {"model": model, "horizon_hours": horizon_hours, "benchmark": benchmark, "level": level}
-    with connect(url) as client:
+    with options.connect(url) as client:
         reply = client.get(f"{series_path(kind, name)}/forecast" if name else "/forecasts", **query)
     if not name:
         for each in reply["unranked"]:
@@ -146,22 +121,22 @@ def forecast(
         if not reply["items"]:
             cause = "for the reasons above" if reply["unranked"] else "since none is stored"
             raise NotFound(f"No pool can be ranked, {cause}.")
-    if as_json:
-        terminal.print_json(reply)
-    else:
-        (views.forecast if name else views.ranking)(reply)
+    terminal.show(reply, views.forecast if name else views.ranking, as_json)
 
 
 @commands.command()
-def events(name: str, kind: OfKind = "pool", url: Url = None, as_json: AsJson = False) -> None:
+def events(
+    name: str,
+    kind: options.OfKind = "pool",
+    url: options.Url = None,
+    as_json: options.AsJson = False,
+) -> None:
     """List a series' losses, jumps, bad readings and other troubles."""
-    from app.client.api import series_path
-
-    with connect(url) as client:
+    with options.connect(url) as client:
         found = client.get(f"{series_path(kind, name)}/events")
-    (terminal.print_json if as_json else views.events)(found)
+    terminal.show(found, views.events, as_json)
 
 
 def _show_leaderboard(board: terminal.Json, as_json: bool) -> None:
-    (terminal.print_json if as_json else views.leaderboard)(board)
+    terminal.show(board, views.leaderboard, as_json)
     views.failures(board["failures"])

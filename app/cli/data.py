@@ -8,32 +8,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
-from app.cli import terminal, views
-from app.cli.options import (
-    AsJson,
-    Benchmark,
-    Column,
-    DateOrder,
-    Decimal,
-    Level,
-    OfKind,
-    Overwrite,
-    Replace,
-    Scale,
-    Series,
-    Simulated,
-    Timezone,
-    Url,
-    connect,
-    data_files,
-    settings,
-    upload_options,
-)
+from app.cli import options, terminal, views
+from app.cli.terminal import Json
+from app.client.paths import series_path
 from app.errors import Invalid, Problem, SourceFailed
+from app.forecasting.targets import Kind
 
 if TYPE_CHECKING:
-    from app.client.api import Client, Json
-    from app.forecasting.targets import Kind
+    from app.client.api import Client
 
 commands = typer.Typer()
 export = typer.Typer(help="Write observations, a leaderboard or predictions as CSV.")
@@ -45,38 +27,34 @@ Out = Annotated[Path | None, Option(dir_okay=False, help="By default, standard o
 def import_files(
     command: typer.Context,
     files: Annotated[list[Path], Argument(exists=True, help="CSV, JSON, Parquet, Excel, folders.")],
-    kind: OfKind = "pool",
+    kind: options.OfKind = "pool",
     name: Annotated[
         str | None, Option(help="For files with one series. By default, each file's name.")
     ] = None,
     denomination: Annotated[str | None, Option(help="USD, ETH, BTC or the like.")] = None,
-    simulated: Simulated = False,
-    overwrite: Overwrite = False,
-    replace: Replace = False,
-    time_column: Column = None,
-    value_column: Column = None,
-    series_column: Column = None,
-    sheet: Column = None,
-    date_order: DateOrder = None,
-    decimal: Decimal = None,
-    scale: Scale = None,
-    timezone: Timezone = None,
-    url: Url = None,
-    as_json: AsJson = False,
+    simulated: options.Simulated = False,
+    overwrite: options.Overwrite = False,
+    replace: options.Replace = False,
+    time_column: options.Column = None,
+    value_column: options.Column = None,
+    series_column: options.Column = None,
+    sheet: options.Column = None,
+    date_order: options.DateOrder = None,
+    decimal: options.Decimal = None,
+    scale: options.Scale = None,
+    timezone: options.Timezone = None,
+    url: options.Url = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Store the observations in files. Each file is all or nothing."""
-    with connect(url) as client:
-        stored = upload_all(client, kind, data_files(files), **upload_options(command))
-    if as_json:
-        terminal.print_json({"items": stored})
-    else:
-        views.uploads(stored)
-        for each in (each for file in stored for each in file["items"] if each["removed"]):
-            terminal.say(f"{each['name']}: {each['removed']:,} stored rows were removed.")
+    with options.connect(url) as client:
+        stored = upload_all(client, kind, files, **options.upload_options(command))
+    terminal.show({"items": stored}, views.uploads, as_json)
 
 
-def upload_all(client: "Client", kind: "Kind", files: list[Path], **options: Any) -> list["Json"]:
-    if options.get("replace") and options.get("name") and len(files) > 1:
+def upload_all(client: "Client", kind: Kind, paths: list[Path], **query: Any) -> list[Json]:
+    files = options.data_files(paths)
+    if query.get("replace") and query.get("name") and len(files) > 1:
         raise Invalid(
             "Each file would replace the one before it. Import the first with --replace, and then "
             "the others without."
@@ -85,11 +63,11 @@ def upload_all(client: "Client", kind: "Kind", files: list[Path], **options: Any
     with terminal.progress_bar() as show:
         for done, file in enumerate(files):
             show(f"Reading {file.name}", done / len(files))
-            stored.append({"file": str(file), **client.upload_file(kind, file, **options)})
+            stored.append({"file": str(file), **client.upload_file(kind, file, **query)})
     return stored
 
 
-def names_in(uploads: list["Json"]) -> list[str]:
+def names_in(uploads: list[Json]) -> list[str]:
     return [*dict.fromkeys(each["name"] for upload in uploads for each in upload["items"])]
 
 
@@ -98,23 +76,16 @@ def delete_rows(
     name: str,
     start: Annotated[str | None, Option(help="An ISO date or time, included.")] = None,
     end: Annotated[str | None, Option(help="Included. A date means all that day.")] = None,
-    kind: OfKind = "pool",
-    url: Url = None,
-    as_json: AsJson = False,
+    kind: options.OfKind = "pool",
+    url: options.Url = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Remove a series' observations in a range of times. The track record is kept."""
-    from app.client.api import series_path
-
     if start is None and end is None:
         raise Invalid("Give --start, --end or both, to say which rows to remove.")
-    with connect(url) as client:
+    with options.connect(url) as client:
         reply = client.delete(f"{series_path(kind, name)}/observations", start=start, end=end)
-    if as_json:
-        terminal.print_json(reply)
-    else:
-        terminal.say(
-            f"{reply['name']}: {reply['removed']:,} removed, {reply['observations']:,} left."
-        )
+    terminal.show(reply, views.removal, as_json)
 
 
 @commands.command()
@@ -122,30 +93,26 @@ def sync(
     names: Annotated[
         list[str] | None, Argument(help="By default, every one that has been synced before.")
     ] = None,
-    kind: OfKind = "pool",
+    kind: options.OfKind = "pool",
     chain: Annotated[str | None, Option(help="For a pool that is not in the catalogue.")] = None,
     address: Annotated[str | None, Option(help="For a pool that is not in the catalogue.")] = None,
     symbol: Annotated[str | None, Option(help="A coin's Binance pair, such as SOLUSDT.")] = None,
     source: Literal["curve", "rpc", "binance"] | None = None,
-    replace: Replace = False,
-    url: Url = None,
-    as_json: AsJson = False,
+    replace: options.Replace = False,
+    url: options.Url = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Fetch what is missing from Curve, an archive node or Binance. Ctrl-C cancels it."""
-    from app.client.api import series_path
-
     if (address or symbol) and len(names or ()) != 1:
         raise Invalid("--address and --symbol describe one series. Give exactly one name.")
     if replace and not names:
         raise Invalid("--replace swaps whole histories. Name the series.")
-    asked = {"chain": chain, "address": address, "symbol": symbol, "source": source}
-    with connect(url) as client:
+    request = {"chain": chain, "address": address, "symbol": symbol, "source": source}
+    with options.connect(url) as client:
         paths = [f"{series_path(kind, name)}/sync" for name in names or _synced(client, kind)]
-        ended, causes = _sync_all(client, paths, **asked, replace=replace)
-    if ended and as_json:
-        terminal.print_json({"items": ended})
-    elif ended:
-        views.syncs(ended)
+        ended, causes = _sync_all(client, paths, **request, replace=replace)
+    if ended:
+        terminal.show({"items": ended}, views.syncs, as_json)
     for each in ended:
         if each["status"] != "succeeded":
             cause = each["error"] if each["status"] == "failed" else "The sync was cancelled."
@@ -154,7 +121,7 @@ def sync(
         raise SourceFailed(" ".join(dict.fromkeys(causes)))
 
 
-def _sync_all(client: "Client", paths: list[str], **asked: Any) -> tuple[list["Json"], list[str]]:
+def _sync_all(client: "Client", paths: list[str], **request: Any) -> tuple[list[Json], list[str]]:
     """How each sync ended, and why any other was refused. All start at once, so none waits."""
     started: list[str] = []
     refusals = []
@@ -162,7 +129,7 @@ def _sync_all(client: "Client", paths: list[str], **asked: Any) -> tuple[list["J
         for path in paths:
             started.append(path)
             try:
-                client.post(path, **asked)
+                client.post(path, **request)
             except Problem as problem:
                 started.pop()
                 refusals.append(str(problem))
@@ -172,7 +139,7 @@ def _sync_all(client: "Client", paths: list[str], **asked: Any) -> tuple[list["J
     return ended, refusals
 
 
-def _synced(client: "Client", kind: "Kind") -> list[str]:
+def _synced(client: "Client", kind: Kind) -> list[str]:
     stored = client.get(f"/{kind}s")["items"]
     if names := [each["name"] for each in stored if each["source"] != "upload"]:
         return names
@@ -181,50 +148,50 @@ def _synced(client: "Client", kind: "Kind") -> list[str]:
 
 
 @commands.command("check-sources")
-def check_sources(as_json: AsJson = False) -> None:
+def check_sources(as_json: options.AsJson = False) -> None:
     """Call Curve, Binance and any archive node, and check that they answer as assumed."""
     from app.services.syncs.submit import endpoints
     from app.sources import live
 
     with terminal.err.status("Calling the services"):
-        found = [asdict(each) for each in live.check(endpoints(settings()))]
-    if as_json:
-        terminal.print_json({"items": found})
-    else:
-        views.findings(found)
+        found = [asdict(each) for each in live.check(endpoints(options.settings()))]
+    terminal.show({"items": found}, views.findings, as_json)
     if failed := sum(not each["ok"] for each in found):
         raise SourceFailed(f"{failed} of {len(found)} checks failed.")
 
 
 @export.command()
-def observations(name: str, kind: OfKind = "pool", out: Out = None, url: Url = None) -> None:
+def observations(
+    name: str, kind: options.OfKind = "pool", out: Out = None, url: options.Url = None
+) -> None:
     """A series' observations, in a file that imports again unchanged."""
-    from app.client.api import series_path
-
-    with connect(url) as client:
+    with options.connect(url) as client:
         _write(client.csv(f"{series_path(kind, name)}/observations"), out)
 
 
 @export.command()
 def leaderboard(
-    benchmark: Benchmark = None, series: Series = None, out: Out = None, url: Url = None
+    benchmark: options.Benchmark = None,
+    series: options.Series = None,
+    out: Out = None,
+    url: options.Url = None,
 ) -> None:
     """Every measure of every model."""
-    with connect(url) as client:
+    with options.connect(url) as client:
         _write(client.csv("/leaderboard", benchmark=benchmark, series=series), out)
 
 
 @export.command()
 def predictions(
-    benchmark: Benchmark = None,
-    series: Series = None,
+    benchmark: options.Benchmark = None,
+    series: options.Series = None,
     model: Annotated[str | None, Option(help="Only this model.")] = None,
-    level: Level = None,
+    level: options.Level = None,
     out: Out = None,
-    url: Url = None,
+    url: options.Url = None,
 ) -> None:
     """Every test prediction as prices, with its interval."""
-    with connect(url) as client:
+    with options.connect(url) as client:
         benchmark = benchmark or client.get("/leaderboard", series=series)["benchmark"]
         path = f"/benchmarks/{benchmark}/predictions"
         _write(client.csv(path, series=series, model=model, level=level), out)

@@ -63,11 +63,10 @@ def serve(
 @commands.command()
 def scheduler(host: Host = "127.0.0.1", port: Port = 8786) -> None:
     """Run a Dask scheduler for servers and workers to join."""
-    from app.compute.cluster import certificates, entry_points
+    from app.compute.cluster import entry_points
 
-    security = certificates.read(_settings().tls_dir).security()
     _listen(host, port).close()  # Dask would say the same in a page of traceback.
-    entry_points.run_scheduler(security, host, port)
+    entry_points.run_scheduler(_settings(), host, port)
 
 
 @commands.command()
@@ -78,11 +77,9 @@ def worker(
     ] = None,
 ) -> None:
     """Run workers for the scheduler at CURVECAST_SCHEDULER_ADDRESS."""
-    from app.compute.cluster import certificates, entry_points
+    from app.compute.cluster import entry_points
 
-    settings = _settings()
-    address, security = _address(settings), certificates.read(settings.tls_dir).security()
-    entry_points.run_workers(settings, security, address, role, host)
+    entry_points.run_workers(_settings(), role, host)
 
 
 @commands.command()
@@ -92,12 +89,10 @@ def ping(
     ] = None,
 ) -> None:
     """List the workers of the scheduler at CURVECAST_SCHEDULER_ADDRESS, as a health check."""
-    from app.compute.cluster import certificates, entry_points
+    from app.compute.cluster import entry_points
 
-    settings = _settings()
-    address, security = _address(settings), certificates.read(settings.tls_dir).security()
-    workers = entry_points.list_workers(security, address)
-    print(f"The scheduler at {address} has {len(workers)} worker processes.")
+    workers = entry_points.list_workers(settings := _settings())
+    print(f"The scheduler at {settings.scheduler_address} has {len(workers)} worker processes.")
     for each in workers:
         print(each.address, each.label, each.version)
     if role and not any(each.role == role and each.is_on_this_host for each in workers):
@@ -125,12 +120,6 @@ def _listen(host: str, port: int) -> socket.socket:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
         message = f"Cannot listen on {host} port {port}: {cause}. Choose another --host or --port."
         raise Conflict(message) from None
-
-
-def _address(settings: "Settings") -> str:
-    if not settings.scheduler_address:
-        raise Invalid("Set CURVECAST_SCHEDULER_ADDRESS, as in tls://127.0.0.1:8786.")
-    return settings.scheduler_address
 
 
 def _settings() -> "Settings":

@@ -12,11 +12,11 @@ from app.cli import terminal
 from app.cli.benchmarks import PARTIAL
 from app.cli.data import names_in, upload_all
 from app.cli.options import AsJson, Repeats, Seed, Simulated, Tune, data_files, listed, settings
+from app.forecasting.targets import Kind
 
 if TYPE_CHECKING:
     from app.cli.papers.report import Report
     from app.client.api import Client
-    from app.forecasting.targets import Kind
 
 commands = typer.Typer(
     help="Regenerate a paper's tables and figures, beside its results and the naive baseline.",
@@ -72,7 +72,7 @@ def crypto(
 
 @contextmanager
 def _loaded(
-    folder: Path, kind: "Kind", simulated: bool, out: Path
+    folder: Path, kind: Kind, simulated: bool, out: Path
 ) -> Iterator[tuple["Client", list[str]]]:
     """On a database of its own: the files may share their names with series that you keep."""
     from app.client.local import scratch
@@ -85,9 +85,7 @@ def _loaded(
 
 
 def _announce(report: "Report", as_json: bool) -> None:
-    if as_json:
-        terminal.print_json({"files": [*map(str, report.files)]})
-    else:
-        terminal.say(f"Wrote {report.files[0]}, with {len(report.files) - 1} tables and figures.")
+    summary = f"Wrote {report.files[0]}, with {len(report.files) - 1} tables and figures."
+    terminal.show({"files": [*map(str, report.files)]}, lambda _: terminal.say(summary), as_json)
     if not report.complete:
         raise typer.Exit(PARTIAL)

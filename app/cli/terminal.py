@@ -53,8 +53,11 @@ def warn(message: str) -> None:
     err.print(plain(" ".join(message.splitlines())), soft_wrap=True)
 
 
-def print_json(value: Json) -> None:
-    print(json.dumps(value, indent=2))
+def show(reply: Json, view: Callable[[Json], None], as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(reply, indent=2))
+    else:
+        view(reply)
 
 
 def print_table(columns: Columns, rows: Iterable[Json], left: Iterable[str] = ()) -> None:
@@ -88,12 +91,12 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
 
 @contextmanager
 def benchmark_bar() -> Iterator[Callable[[Json], None]]:
-    with progress_bar() as show:
+    with progress_bar() as draw:
 
         def watch(state: Json) -> None:
             done, failed, total = (state["progress"][key] for key in ("done", "failed", "total"))
             label = f"{done} of {total} tasks" + f", {failed} failed" * bool(failed)
             stage = "waiting for a sync" if state["waiting_for_sync"] else label
-            show(f"Benchmark {state['id']}: {stage}", (done + failed) / total)
+            draw(f"Benchmark {state['id']}: {stage}", (done + failed) / total)
 
         yield watch

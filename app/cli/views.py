@@ -23,7 +23,7 @@ def _time(key: str) -> Callable[[Json], Any]:
     return lambda row: row[key][:16].replace("T", " ")
 
 
-def uploads(files: list[Json]) -> None:
+def uploads(reply: Json) -> None:
     columns: Columns = {
         "Series": lambda row: row["name"] + " (simulated)" * row["simulated"],
         **{key.title(): _cell(key, ",") for key in ("added", "updated", "unchanged", "skipped")},
@@ -31,19 +31,25 @@ def uploads(files: list[Json]) -> None:
         "Last": lambda row: row["last"][:10],
         "Columns read": lambda row: f"{row['time_column']}, {row['value_column']}",
     }
-    rows = [each | file["read"] for file in files for each in file["items"]]
+    rows = [each | file["read"] for file in reply["items"] for each in file["items"]]
     print_table(columns, rows, left=("Series", "Columns read"))
-    for file in files:
+    for file in reply["items"]:
         how = file["read"]
         scaled = [f"Prices were divided by {how['scale']:g}."] * (how["scale"] != 1)
         order = [f"Dates were read as {how['date_order']}."] * (how["date_order"] in ("dmy", "mdy"))
         for note in [*scaled, *order, *how["notes"]]:
             say(f"{file['file']}: {note}")
+    for each in (each for each in rows if each["removed"]):
+        say(f"{each['name']}: {each['removed']:,} stored rows were removed.")
 
 
-def syncs(states: list[Json]) -> None:
+def removal(reply: Json) -> None:
+    say(f"{reply['name']}: {reply['removed']:,} removed, {reply['observations']:,} left.")
+
+
+def syncs(reply: Json) -> None:
     columns = {"Series": _cell("name"), "Status": _cell("status"), "Added": _cell("added", ",")}
-    print_table(columns, states, left=("Series", "Status"))
+    print_table(columns, reply["items"], left=("Series", "Status"))
 
 
 def leaderboard(board: Json) -> None:
@@ -85,43 +91,43 @@ def failures(failed: list[Json]) -> None:
         warn(f"Failed on {series} ({', '.join(dict.fromkeys(models))}): {reason}")
 
 
-def forecast(made: Json) -> None:
-    source = f", from benchmark {made['benchmark']}" if made["benchmark"] else ""
-    say(f"{made['name']}: {made['model']}{source}", "bold")
-    interval = f"{made['level']:.0%} interval"
+def forecast(reply: Json) -> None:
+    source = f", from benchmark {reply['benchmark']}" if reply["benchmark"] else ""
+    say(f"{reply['name']}: {reply['model']}{source}", "bold")
+    interval = f"{reply['level']:.0%} interval"
     columns: Columns = {
         "": _cell("label"),
         "Value": _cell("value"),
         interval: lambda row: row.get("range", ""),
     }
     rows = [
-        {"label": f"Last, {_time('as_of')(made)} UTC", "value": f"{made['last']:.9g}"},
+        {"label": f"Last, {_time('as_of')(reply)} UTC", "value": f"{reply['last']:.9g}"},
         {
-            "label": f"Forecast, {_time('target_time')(made)} UTC",
-            "value": f"{made['forecast']:.9g}",
-            "range": _range("lower", "upper", ".9g")(made),
+            "label": f"Forecast, {_time('target_time')(reply)} UTC",
+            "value": f"{reply['forecast']:.9g}",
+            "range": _range("lower", "upper", ".9g")(reply),
         },
-        {"label": "Baseline's forecast", "value": f"{made['baseline']:.9g}"},
-        {"label": "Return, %", "value": f"{made['return_pct']:+.4f}"},
+        {"label": "Baseline's forecast", "value": f"{reply['baseline']:.9g}"},
+        {"label": "Return, %", "value": f"{reply['return_pct']:+.4f}"},
     ]
-    if made["kind"] == "pool":
-        span = _range("apy_lower_pct", "apy_upper_pct", ".2f")(made)
+    if reply["kind"] == "pool":
+        span = _range("apy_lower_pct", "apy_upper_pct", ".2f")(reply)
         rows += [
-            {"label": "Median APY, %", "value": _cell("apy_pct", ".2f")(made), "range": span},
-            {"label": "Expected APY, %", "value": _cell("expected_apy_pct", ".2f")(made)},
+            {"label": "Median APY, %", "value": _cell("apy_pct", ".2f")(reply), "range": span},
+            {"label": "Expected APY, %", "value": _cell("expected_apy_pct", ".2f")(reply)},
         ]
     print_table(columns, rows, left=[""])
-    if made["verdict"]:
-        skill = "" if made["skill"] is None else f" (skill {made['skill']:+.1%})"
-        say(f"Against the baseline on test rows: {made['verdict']}{skill}.")
-    say(made["meaning"])
-    if made["borrowed"]:
+    if reply["verdict"]:
+        skill = "" if reply["skill"] is None else f" (skill {reply['skill']:+.1%})"
+        say(f"Against the baseline on test rows: {reply['verdict']}{skill}.")
+    say(reply["meaning"])
+    if reply["borrowed"]:
         say("Not tested against the baseline yet. Run `curvecast benchmark`.", "yellow")
-    if made["stale"]:
+    if reply["stale"]:
         say("Stale: the newest observation is old. Sync or import newer data.", "yellow")
-    if flags := [each for each in made["flags"] if each != "stale"]:
+    if flags := [each for each in reply["flags"] if each != "stale"]:
         say(f"Flagged: {', '.join(flags)}. `curvecast events` says why.", "red")
-    _mark_simulated(made)
+    _mark_simulated(reply)
 
 
 def ranking(ranked: Json) -> None:
@@ -155,12 +161,12 @@ def events(found: Json) -> None:
     _mark_simulated(found)
 
 
-def findings(found: list[Json]) -> None:
+def findings(reply: Json) -> None:
     columns: Columns = {
         "Result": lambda row: "ok" if row["ok"] else "FAILED",
         **{key.title(): _cell(key) for key in ("service", "assumption", "detail")},
     }
-    print_table(columns, found, left=columns)
+    print_table(columns, reply["items"], left=columns)
 
 
 def _mark_simulated(reply: Json) -> None:

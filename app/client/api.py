@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 import httpx
 
@@ -104,11 +103,6 @@ class Client:
                 f"No answer from {_site(self._http.base_url)} ({error}). "
                 "Check the address, and that the server is running."
             ) from None
-
-
-def series_path(kind: Kind, name: str) -> str:
-    # The service stores a slash as a dash, and a URL would resolve a name that is only dots.
-    return f"/{kind}s/{quote(name.replace('/', '-'), safe='').replace('.', '%2E')}"
 
 
 @contextmanager

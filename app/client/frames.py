@@ -11,8 +11,9 @@ from typing import Any
 import pandas as pd
 from pydantic import ValidationError
 
-from app.client.api import Client, Json, series_path
+from app.client.api import Client, Json
 from app.client.local import local_settings, scratch
+from app.client.paths import series_path
 from app.errors import Invalid, Problem
 from app.forecasting.intervals import DEFAULT_LEVEL
 from app.forecasting.models.registry import DEFAULT_MODEL, DEFAULT_MODELS, checked_names

@@ -85,9 +85,10 @@ def forecast(
 
 def forecast_newest(design: Design, forecaster: Forecaster, reference: Forecaster) -> Forecast:
     newest = design.at(design.series.times[-1:])
-    own, baseline = np.array(forecast(design, newest.origins, [forecaster, reference]))[..., 0]
-    (row,) = tabulate(newest, np.arange(1), own[:1])[["origin", "price", "scale", "previous"]]
-    return Forecast(*row.tolist(), *own.tolist(), *baseline[[0, 2, 3]].tolist())
+    own, baseline = forecast(design, newest.origins, [forecaster, reference])
+    at_origin = (newest.origins, newest.prices, newest.scale, newest.previous)
+    columns: tuple[Any, ...] = (*at_origin, *own, baseline.median, baseline.lower, baseline.upper)
+    return Forecast(*(column.item() for column in columns))
 
 
 def past_predictions(design: Design, forecaster: Forecaster) -> Predictions:

@@ -29,6 +29,12 @@ class Spec:
     json: str = field(init=False)
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "json", json.dumps(self.to_dict(), sort_keys=True))
+        variant = replace(protocol_named(self.protocol.name), **self.overrides)
+        object.__setattr__(self, "protocol", variant)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Empty fields are left out, so that a field added later changes no stored key."""
         fields = {
             "target": self.target.name,
             "horizon_hours": self.horizon_hours,
@@ -36,11 +42,7 @@ class Spec:
             "overrides": self.overrides,
             "covariates": self.covariates,
         }
-        # Empty fields are left out, so that a field added later changes no stored key.
-        given = {name: value for name, value in fields.items() if value}
-        object.__setattr__(self, "json", json.dumps(given, sort_keys=True))
-        variant = replace(protocol_named(self.protocol.name), **self.overrides)
-        object.__setattr__(self, "protocol", variant)
+        return {name: value for name, value in fields.items() if value}
 
     @staticmethod
     @cache

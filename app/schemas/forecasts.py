@@ -34,12 +34,8 @@ class Driver(Schema):
     """What it added to the forecast growth, in basis points."""
 
 
-class ForecastSummary(Schema):
-    name: str = Field(examples=["steth"])
-    kind: Kind
+class Prices(Schema):
     model: str = Field(examples=["xgboost"])
-    benchmark: int | None
-    """The one that trained the model. Null if the model needed none."""
     horizon_hours: int = Field(examples=[24])
     as_of: Time
     target_time: Time
@@ -49,6 +45,15 @@ class ForecastSummary(Schema):
     lower: float = Field(examples=[1.074978])
     upper: float | None = Field(examples=[1.075034])
     """Null if the past errors are so wild that there is no bound."""
+    baseline: float
+    """The reference baseline's forecast."""
+
+
+class ForecastSummary(Prices):
+    name: str = Field(examples=["steth"])
+    kind: Kind
+    benchmark: int | None
+    """The one that trained the model. Null if the model needed none."""
     level: float = Field(examples=[0.9])
     return_pct: float
     apy_pct: float | None
@@ -61,8 +66,6 @@ class ForecastSummary(Schema):
     expected_apy_pct: float | None
     """The mean, which counts bursts of yield that the median leaves out."""
     trailing_apy_pct: float | None
-    baseline: float
-    """The reference baseline's forecast."""
     skill: float | None
     """On this series' test rows. Null for an average, and for an untested or erratic series."""
     verdict: Verdict | None
@@ -104,17 +107,8 @@ class Ranking(Schema):
     unranked: list[Unranked]
 
 
-class ServedForecast(Schema):
-    model: str
-    horizon_hours: int
+class ServedForecast(Prices):
     issued: Time
-    as_of: Time
-    target_time: Time
-    last: float
-    forecast: float
-    lower: float
-    upper: float | None
-    baseline: float
     actual: float | None
     """Null until the target time has been observed."""
     unscored: Unscored | None

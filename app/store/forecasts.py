@@ -3,45 +3,32 @@
 from collections.abc import Collection, Sequence
 from typing import TypeVarTuple
 
-from sqlalchemy import Select, exists, func, or_, select
+from sqlalchemy import Select, and_, exists, func, or_, select
 from sqlalchemy.orm import Session, defer, selectinload
 
 from app.forecasting.spec import Spec
-from app.store.tables import (
-    FINISHED,
-    ArtifactRow,
-    BenchmarkRow,
-    ForecastRow,
-    MemberRow,
-    ResultRow,
-    SeriesRow,
-)
+from app.store import tables
+from app.store.tables import ArtifactRow, BenchmarkRow, ForecastRow, MemberRow, ResultRow, SeriesRow
 
 MAX_TRACKED = 20_000
 _AS_OF = ForecastRow.__table__.c.as_of
-_OF_MEMBER = (ResultRow.benchmark_id == MemberRow.benchmark_id) & (
-    ResultRow.series == MemberRow.name
-)
+_SCORED = and_(ResultRow.benchmark_id == MemberRow.benchmark_id, ResultRow.series == MemberRow.name)
+_FINISHED = BenchmarkRow.status.in_(tables.FINISHED)
 Columns = TypeVarTuple("Columns")
 
 
 def of_finished(query: Select[*Columns]) -> Select[*Columns]:
     """From each series of each finished benchmark, with each model that was scored on it."""
-    joined = query.select_from(MemberRow).join(BenchmarkRow).join(ResultRow, _OF_MEMBER)
-    return joined.where(BenchmarkRow.status.in_(FINISHED))
+    return query.select_from(MemberRow).join(BenchmarkRow).join(ResultRow, _SCORED).where(_FINISHED)
 
 
 def newest_benchmarks(
-    session: Session,
-    series_ids: Collection[int],
-    spec: Spec,
-    models: Sequence[str],
-    only: int | None,
+    session: Session, ids: Collection[int], spec: Spec, models: Sequence[str], only: int | None
 ) -> dict[tuple[int | None, str], int]:
-    """By series and model, the newest finished benchmark, or `only` that one."""
+    """By series id and model, the newest finished benchmark, or `only` that one."""
     key = (MemberRow.series_id, ResultRow.model)
     query = of_finished(select(*key, func.max(BenchmarkRow.id))).group_by(*key)
-    query = query.where(key[0].in_(series_ids), key[1].in_(models), MemberRow.spec == spec)
+    query = query.where(key[0].in_(ids), key[1].in_(models), MemberRow.spec == spec)
     rows = session.execute(query.where(BenchmarkRow.id == only) if only else query)
     return {(series_id, model): newest for series_id, model, newest in rows}
 
@@ -53,8 +40,8 @@ def best_global(
     horizons = func.coalesce(ArtifactRow.training_horizons, 1)  # Release 0.1.0 did not record it.
     query = select(BenchmarkRow.id).filter_by(simulated=simulated, **{"id": only} if only else {})
     query = query.join(ArtifactRow).where(ArtifactRow.spec == spec, ArtifactRow.model == model)
-    query = query.where(horizons > 0, BenchmarkRow.status.in_(FINISHED))
-    return session.scalar(query.order_by(horizons.desc(), BenchmarkRow.id.desc()).limit(1))
+    order = (horizons.desc(), BenchmarkRow.id.desc())
+    return session.scalar(query.where(horizons > 0, _FINISHED).order_by(*order).limit(1))
 
 
 def was_run(session: Session, model: str) -> bool:
@@ -66,49 +53,40 @@ def trained(session: Session, series_id: int) -> list[tuple[str, Spec, int]]:
     key = (ResultRow.model, MemberRow.spec)
     query = of_finished(select(*key, func.max(BenchmarkRow.id))).group_by(*key)
     rows = session.execute(query.where(MemberRow.series_id == series_id))
-    return sorted(
-        ((model, spec, newest) for model, spec, newest in rows),
-        key=lambda row: (row[0], row[1].protocol.name, row[1].horizon),
-    )
+    found = [(model, spec, newest) for model, spec, newest in rows]
+    return sorted(found, key=lambda row: (row[0], row[1].protocol.name, row[1].horizon))
 
 
 def result(session: Session, benchmark_id: int, series_id: int, model: str) -> ResultRow | None:
     """None if that benchmark did not test the model on the series' present history."""
     query = select(ResultRow).filter_by(benchmark_id=benchmark_id, model=model)
-    return session.scalar(query.join(MemberRow, _OF_MEMBER).filter_by(series_id=series_id))
+    return session.scalar(query.join(MemberRow, _SCORED).filter_by(series_id=series_id))
 
 
 def checksums(session: Session, benchmark_id: int, spec: Spec, name: str) -> dict[str, str]:
     """By model, the artifacts for this series, the global ones included."""
-    query = select(ArtifactRow.model, ArtifactRow.checksum).filter_by(
-        benchmark_id=benchmark_id, spec=spec
-    )
     own = or_(ArtifactRow.series == name, ArtifactRow.series.is_(None))
-    return dict(session.execute(query.where(own)).all())
+    query = select(ArtifactRow.model, ArtifactRow.checksum).where(own)
+    return dict(session.execute(query.filter_by(benchmark_id=benchmark_id, spec=spec)).all())
 
 
 def models_with_artifacts(session: Session) -> set[str]:
     return set(session.scalars(select(ArtifactRow.model).distinct()))
 
 
-def current(
-    session: Session, series_ids: Collection[int], spec: Spec, model: str
-) -> Sequence[ForecastRow]:
+def current(session: Session, ids: Collection[int], spec: Spec, model: str) -> list[ForecastRow]:
     """The forecasts made from each series' present rows."""
     query = select(ForecastRow).filter_by(spec=spec, model=model).join(SeriesRow)
-    fresh = (SeriesRow.id.in_(series_ids), ForecastRow.version == SeriesRow.version)
-    return session.scalars(query.where(*fresh)).all()
+    fresh = (SeriesRow.id.in_(ids), ForecastRow.version == SeriesRow.version)
+    return [*session.scalars(query.where(*fresh))]
 
 
 def add(session: Session, row: ForecastRow) -> ForecastRow:
     """The stored row, which is another request's if that one came first."""
-    key = {
-        name: getattr(row, name) for name in ("series_id", "version", "spec", "model", "trained_by")
-    }
-    if existing := session.scalar(select(ForecastRow).filter_by(**key)):
-        return existing
-    session.add(row)
-    return row
+    key = {name: getattr(row, name) for name in tables.FORECAST_KEY}
+    if not (stored := session.scalar(select(ForecastRow).filter_by(**key))):
+        session.add(stored := row)
+    return stored
 
 
 def since(session: Session, series_id: int, time: int) -> Sequence[ForecastRow]:

@@ -2,26 +2,8 @@
 
 from typing import Any, Literal
 
-from sqlalchemy import (
-    JSON,
-    BigInteger,
-    Dialect,
-    Double,
-    ForeignKey,
-    Index,
-    MetaData,
-    String,
-    Text,
-    TypeDecorator,
-    UniqueConstraint,
-)
-from sqlalchemy.orm import (
-    DeclarativeBase,
-    Mapped,
-    composite,
-    mapped_column,
-    relationship,
-)
+import sqlalchemy as sa
+from sqlalchemy.orm import DeclarativeBase, Mapped, composite, mapped_column, relationship
 
 from app.forecasting.events.detectors import EventKind
 from app.forecasting.forecast import Forecast
@@ -35,22 +17,23 @@ SyncStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 BenchmarkStatus = Literal["queued", "running", "succeeded", "partial", "failed", "cancelled"]
 Unscored = Literal["late", "bad_reading", "corrected"]
 ACTIVE, FINISHED = ("queued", "running"), ("succeeded", "partial")
+FORECAST_KEY = ("series_id", "version", "model", "trained_by", "spec")
 _JSON_TYPES: list[Any] = [Json, list[Json], list[str], list[EventKind]]
 _IDS_NEVER_REUSED = {"sqlite_autoincrement": True}
 
 
-class _SpecAsJson(TypeDecorator[Spec]):
-    impl, cache_ok = String, True
+class _SpecAsJson(sa.TypeDecorator[Spec]):
+    impl, cache_ok = sa.String, True
 
-    def process_bind_param(self, value: Spec | None, dialect: Dialect) -> str | None:
+    def process_bind_param(self, value: Spec | None, dialect: sa.Dialect) -> str | None:
         return value.json if value else None
 
-    def process_result_value(self, value: str | None, dialect: Dialect) -> Spec | None:
+    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Spec | None:
         return Spec.from_json(value) if value else None
 
 
 class Base(DeclarativeBase):
-    metadata = MetaData(
+    metadata = sa.MetaData(
         naming_convention={
             "ix": "ix_%(table_name)s_%(column_0_N_name)s",
             "uq": "uq_%(table_name)s_%(column_0_N_name)s",
@@ -59,17 +42,16 @@ class Base(DeclarativeBase):
         }
     )
     type_annotation_map = {  # noqa: RUF012
-        Micros: BigInteger,
-        float: Double,
-        Literal: String,
+        Micros: sa.BigInteger,
+        float: sa.Double,
+        Literal: sa.String,
         Spec: _SpecAsJson,
-        **dict.fromkeys(_JSON_TYPES, JSON(none_as_null=True)),
+        **dict.fromkeys(_JSON_TYPES, sa.JSON(none_as_null=True)),
     }
 
 
 def _owner(table: str, primary_key: bool = True) -> Mapped[int]:
-    key = ForeignKey(f"{table}.id", ondelete="CASCADE")
-    return mapped_column(key, primary_key=primary_key)
+    return mapped_column(sa.ForeignKey(f"{table}.id", ondelete="CASCADE"), primary_key=primary_key)
 
 
 class SyncRow(Base):
@@ -85,15 +67,14 @@ class SyncRow(Base):
     progress: Mapped[float]
     added: Mapped[int]
     updated: Mapped[int] = mapped_column(server_default="0")
-    error: Mapped[str | None] = mapped_column(Text)
+    error: Mapped[str | None] = mapped_column(sa.Text)
     succeeded: Mapped[Micros | None]
-    # By source, what has been read of it.
-    coverage: Mapped[Json | None] = mapped_column(deferred=True)
+    coverage: Mapped[Json | None] = mapped_column(deferred=True)  # What each source has given.
 
 
 class SeriesRow(Base):
     __tablename__ = "series"
-    __table_args__ = (UniqueConstraint("kind", "name"), _IDS_NEVER_REUSED)
+    __table_args__ = (sa.UniqueConstraint("kind", "name"), _IDS_NEVER_REUSED)
 
     id: Mapped[int] = mapped_column(primary_key=True)
     kind: Mapped[Kind]
@@ -154,7 +135,7 @@ class BenchmarkRow(Base):
     simulated: Mapped[bool]
     scheduled: Mapped[bool]
     idempotency_key: Mapped[str | None] = mapped_column(unique=True)
-    request: Mapped[str] = mapped_column(Text)
+    request: Mapped[str] = mapped_column(sa.Text)
     created: Mapped[Micros]
     status: Mapped[BenchmarkStatus] = mapped_column(default="queued", index=True)
     frozen: Mapped[bool] = mapped_column(default=False)  # Whether it has its snapshots.
@@ -162,7 +143,7 @@ class BenchmarkRow(Base):
     finished: Mapped[Micros | None]
     named: Mapped[Micros | None]  # Last asked for by a forecast.
     leaderboard: Mapped[list[Json] | None]
-    error: Mapped[str | None] = mapped_column(Text)
+    error: Mapped[str | None] = mapped_column(sa.Text)
 
 
 class MemberRow(Base):
@@ -176,9 +157,9 @@ class MemberRow(Base):
     spec: Mapped[Spec]
     reference: Mapped[str]  # The spec's at the time, against which its skill was measured.
     series_id: Mapped[int | None] = mapped_column(
-        ForeignKey("series.id", ondelete="SET NULL"), index=True
+        sa.ForeignKey("series.id", ondelete="SET NULL"), index=True
     )
-    snapshot: Mapped[str | None] = mapped_column(ForeignKey("snapshots.checksum"), index=True)
+    snapshot: Mapped[str | None] = mapped_column(sa.ForeignKey("snapshots.checksum"), index=True)
     flags: Mapped[list[EventKind] | None]  # In its test period.
     series: Mapped[SeriesRow | None] = relationship(viewonly=True)
 
@@ -186,8 +167,8 @@ class MemberRow(Base):
 class TaskRow(Base):
     __tablename__ = "tasks"
     __table_args__ = (
-        Index(None, "status", "benchmark_id", "stage", "role", "id"),
-        Index(None, "benchmark_id", "series", "model"),
+        sa.Index(None, "status", "benchmark_id", "stage", "role", "id"),
+        sa.Index(None, "benchmark_id", "series", "model"),
         _IDS_NEVER_REUSED,
     )
 
@@ -205,7 +186,7 @@ class TaskRow(Base):
     status: Mapped[str] = mapped_column(default="pending")
     attempts: Mapped[int] = mapped_column(default=0)
     result: Mapped[Json | None]
-    error: Mapped[str | None] = mapped_column(Text)
+    error: Mapped[str | None] = mapped_column(sa.Text)
 
 
 class OutputRow(Base):
@@ -234,7 +215,7 @@ class ResultRow(Base):
 
 class ArtifactRow(Base):
     __tablename__ = "artifacts"
-    __table_args__ = (Index(None, "benchmark_id", "series"), _IDS_NEVER_REUSED)
+    __table_args__ = (sa.Index(None, "benchmark_id", "series"), _IDS_NEVER_REUSED)
 
     id: Mapped[int] = mapped_column(primary_key=True)
     benchmark_id: Mapped[int] = _owner("benchmarks", primary_key=False)
@@ -247,10 +228,7 @@ class ArtifactRow(Base):
 
 class ForecastRow(Base):
     __tablename__ = "forecasts"
-    __table_args__ = (
-        UniqueConstraint("series_id", "version", "model", "trained_by", "spec"),
-        _IDS_NEVER_REUSED,
-    )
+    __table_args__ = (sa.UniqueConstraint(*FORECAST_KEY), _IDS_NEVER_REUSED)
 
     id: Mapped[int] = mapped_column(primary_key=True)
     series_id: Mapped[int] = _owner("series", primary_key=False)
@@ -278,7 +256,7 @@ class ServiceRow(Base):
     __tablename__ = "service"
 
     id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
-    revision: Mapped[int] = mapped_column(BigInteger)  # Rises when a cached reply may be wrong.
+    revision: Mapped[int] = mapped_column(sa.BigInteger)  # Rises when a cached reply may be wrong.
     leader: Mapped[str | None]
     lease_ends: Mapped[Micros]
     sync_every_hours: Mapped[float | None]

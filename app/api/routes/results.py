@@ -20,7 +20,7 @@ from app.schemas.leaderboard import (
     ScoreList,
 )
 from app.services.benchmarks import backtest, ensembles, leaderboard
-from app.services.benchmarks.predictions import as_prices
+from app.services.benchmarks.predictions import priced_predictions
 from app.sources.files import iso_times, to_csv
 
 router = APIRouter(tags=["results"])
@@ -50,7 +50,7 @@ def read_predictions(
     format: Format = "json",
 ) -> PredictionList | Response:
     """Every test prediction as prices, with its interval."""
-    benchmark, frame = as_prices(runtime, id, series, model, level, points)
+    benchmark, frame = priced_predictions(runtime, id, series, model, level, points)
     if format == "json":
         return PredictionList(
             benchmark=id, simulated=benchmark.simulated, level=level, items=records(frame)

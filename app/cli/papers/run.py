@@ -9,8 +9,10 @@ from typing import Any, Self
 import pandas as pd
 
 from app.cli import terminal, views
-from app.client.api import Client, Json, series_path
+from app.client.api import Client
+from app.client.paths import series_path
 from app.forecasting.targets import Kind
+from app.store.tables import Json
 
 NAIVE = "no_change"
 

@@ -85,6 +85,7 @@ class Cluster:
 
     def serving_worker(self, role: Role) -> Worker:
         """The least busy worker that serves forecasts. Waits for a local one to start."""
+        self.loop.start()  # A single command starts its workers only now.
         self.ensure_started(role)
         deadline = time.monotonic() + STARTUP_SECONDS
         while not (found := [w for w in self.workers if w.role == role and not w.trains]):

@@ -17,18 +17,20 @@ from distributed.comm.addressing import get_address_host
 from distributed.utils import get_ip
 
 from app import __version__, logs
-from app.compute.cluster.certificates import Credentials
+from app.compute.cluster import certificates
 from app.compute.cluster.dask_config import DASK_CONFIG, LOOPBACK
 from app.compute.cluster.roles import Worker
 from app.compute.cluster.scheduler import VERSION_KEY, start_scheduler
 from app.compute.cluster.worker_processes import close_nanny, create_nannies, run_nannies
-from app.errors import Conflict, Unavailable
+from app.errors import Conflict, Invalid, Unavailable
 from app.settings import Settings
 
 log = structlog.get_logger()
 
 
-def run_scheduler(security: Security, host: str, port: int) -> None:
+def run_scheduler(settings: Settings, host: str, port: int) -> None:
+    security = certificates.read(settings.tls_dir).security()
+
     async def serve() -> None:
         scheduler = await start_scheduler(security, host, port)
         log.info("scheduling", address=scheduler.address)
@@ -37,10 +39,9 @@ def run_scheduler(security: Security, host: str, port: int) -> None:
     _run_until_signal(serve())
 
 
-def run_workers(
-    settings: Settings, security: Security, address: str, role: str, host: str | None
-) -> None:
+def run_workers(settings: Settings, role: str, host: str | None) -> None:
     """Run one role's workers. They wait for the scheduler, and rejoin it after an outage."""
+    address, security = _shared_scheduler(settings)
 
     async def serve() -> None:
         while True:
@@ -73,11 +74,12 @@ def run_local() -> None:
     threading.Thread(target=read_roles, daemon=True).start()
     settings = Settings(**config["settings"])
     logs.configure(settings.log_level)
-    security = Credentials(*config["credentials"]).security()
+    security = certificates.Credentials(*config["credentials"]).security()
     _run_until_signal(_serve_local(settings, security, roles))
 
 
-def list_workers(security: Security, address: str) -> list[Worker]:
+def list_workers(settings: Settings) -> list[Worker]:
+    address, security = _shared_scheduler(settings)
     try:
         with _client(security, address) as client:
             workers = client.scheduler_info(n_workers=-1)["workers"]
@@ -87,6 +89,12 @@ def list_workers(security: Security, address: str) -> list[Worker]:
             "that CURVECAST_TLS_DIR holds the same files for both."
         ) from error
     return [Worker.from_resources(each, info["resources"]) for each, info in workers.items()]
+
+
+def _shared_scheduler(settings: Settings) -> tuple[str, Security]:
+    if not settings.scheduler_address:
+        raise Invalid("Set CURVECAST_SCHEDULER_ADDRESS, as in tls://127.0.0.1:8786.")
+    return settings.scheduler_address, certificates.read(settings.tls_dir).security()
 
 
 def _client(security: Security, address: str, **options: Any) -> Client:

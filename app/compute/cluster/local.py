@@ -9,12 +9,8 @@ from app.errors import Unavailable
 from app.settings import Settings
 
 # -P: a folder named `app` in the working directory must not shadow ours.
-COMMAND = [
-    sys.executable,
-    "-P",
-    "-c",
-    "from app.compute.cluster.entry_points import run_local; run_local()",
-]
+CHILD = "from app.compute.cluster.entry_points import run_local; run_local()"
+COMMAND = [sys.executable, "-P", "-c", CHILD]
 
 
 class LocalCluster:

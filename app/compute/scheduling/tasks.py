@@ -65,9 +65,8 @@ def job_for(session: Session, benchmark: BenchmarkRow, task: TaskRow) -> Job:
         earlier=_earlier_results(session, task) if entry and entry.trains else defaultdict(list),
     )
     if not (entry and entry.components and task.series):
-        return replace(
-            job, snapshots=benchmarks.snapshots(session, benchmark.id, task.kind, task.series)
-        )
+        snapshots = benchmarks.snapshots(session, benchmark.id, task.kind, task.series)
+        return replace(job, snapshots=snapshots)
     # If even the reference failed, the series itself is at fault, and that is the reason to give.
     same = {"series": task.series, "model": job.spec.reference}
     if failed := ledger.matching(session, benchmark.id, 1, status="failed", **same):

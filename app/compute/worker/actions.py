@@ -1,6 +1,5 @@
 """Every kind of task: which ones a benchmark has, and what a worker does for each."""
 
-import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
@@ -37,10 +36,8 @@ def _trial(job: Job) -> Outcome:
 
 
 def _fits(plan: Plan) -> Iterator[Task]:
-    for model, (kind, name) in product(
-        plan.models_with("rule", "pretrained", "local"), plan.series
-    ):
-        yield from (Task(model, kind, name, *run) for run in plan.runs(model))
+    for model, one in product(plan.models_with("rule", "pretrained", "local"), plan.series):
+        yield from (Task(model, *one, *run) for run in plan.runs(model))
 
 
 def _fit(job: Job) -> Outcome:
@@ -119,7 +116,7 @@ def _artifact(job: Job, settings: ModelSettings) -> Outcome:
         "model": job.model,
         "settings": fitted.settings,
         "seed": settings["seed"],
-        "spec": json.loads(job.spec.json),
+        "spec": job.spec.to_dict(),
         "data": [each.checksum for each in job.snapshots],
         "libraries": library_versions(),
     }

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import structlog
 from cachetools import LRUCache
@@ -20,6 +20,7 @@ from app.forecasting.training.fitted import Fitted
 from app.store.artifacts import Artifact
 
 LOADED_BYTES = 256 << 20
+DRIVERS_LISTED = 8
 log = structlog.get_logger()
 
 
@@ -49,8 +50,7 @@ class NeedsRefit:
     """What is wrong with each one's artifact; None if it has had none yet."""
 
 
-Drivers = dict[str, float]
-Result = tuple[Forecast, Drivers] | ForecastJob | NeedsRefit | Unavailable
+Result = tuple[Forecast, dict[str, Any]] | ForecastJob | NeedsRefit | Unavailable
 """A job comes back if some of its components need a worker of another role."""
 
 _loaded = LRUCache[str, tuple[Fitted, int]](LOADED_BYTES, lambda each: min(each[1], LOADED_BYTES))
@@ -61,9 +61,7 @@ def run(
 ) -> list[Result] | NotLoaded:
     """In `artifacts`, text in place of an artifact says why it could not be read."""
     checksums = {each.artifact for job in jobs for each in job.waiting_for(role) if each.artifact}
-    held: dict[str, Fitted | str] = {
-        each: _loaded[each][0] for each in checksums if each in _loaded
-    }
+    held: dict[str, Fitted | str] = {key: _loaded[key][0] for key in checksums & _loaded.keys()}
     if missing := checksums - held.keys() - artifacts.keys():
         return NotLoaded(missing)
     held |= {each: _load(each, artifacts[each]) for each in checksums - held.keys()}
@@ -95,20 +93,33 @@ def _run(job: ForecastJob, role: Role | None, held: Mapping[str, Fitted | str]) 
         return NeedsRefit(faults)
     if any(each.medians is None for each in job.forecaster.components):
         return job
-    drivers: Drivers = defaultdict(float)
-    for each in job.forecaster.components:
+    return forecast_newest(design, job.forecaster, job.reference), _details(job.forecaster)
+
+
+def _details(forecaster: Forecaster) -> dict[str, Any]:
+    """What the reply says of how the forecast was made."""
+    weights, effects = defaultdict[str, float](float), defaultdict[str, float](float)
+    for each in forecaster.components:
+        weights[each.model] += each.weight
         for feature, effect in each.drivers.items():
-            drivers[feature] += each.weight * effect
-    return forecast_newest(design, job.forecaster, job.reference), drivers
+            effects[feature] += each.weight * effect
+    largest = sorted(effects, key=lambda name: -abs(effects[name]))[:DRIVERS_LISTED]
+    verdict = forecaster.scores.get("verdict")
+    return {
+        "components": weights,
+        "drivers": [{"feature": n, "effect_bps": 1e4 * effects[n]} for n in largest if effects[n]],
+        "skill": None if verdict == "erratic data" else forecaster.scores.get("skill"),
+        "verdict": verdict,
+        "borrowed": forecaster.past is None,
+    }
 
 
 def _load(checksum: str, artifact: Artifact | str) -> Fitted | str:
     if isinstance(artifact, str):
         return artifact
     # scikit-learn's pickles are only good for the version that wrote them.
-    writer, reader = (
-        each["scikit-learn"] for each in (artifact.manifest["libraries"], library_versions())
-    )
+    writer = artifact.manifest["libraries"]["scikit-learn"]
+    reader = library_versions()["scikit-learn"]
     if writer != reader and any(name.endswith(".joblib") for name in artifact.files):
         return f"was written by scikit-learn {writer}, not {reader}"
     try:

@@ -90,6 +90,11 @@ class Design:
         return self.look_back(partial(trailing_scale, horizon=self.horizon), self.origins)
 
     @cached_property
+    def previous(self) -> Floats:
+        """Log growth over the horizon before each origin."""
+        return self.look_back(partial(Series.growth, span=self.horizon), self.origins)
+
+    @cached_property
     def outcomes(self) -> tuple[Floats, Ints]:
         """Each is cleaned as it could be when it became known, and is never revised."""
         growth, known_at = self.series.outcomes(self.origins, self.horizon)

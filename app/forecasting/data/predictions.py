@@ -2,14 +2,13 @@
 
 import io
 from collections.abc import Sequence
-from functools import partial, reduce
+from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from app.forecasting.arrays import Floats, Ints
-from app.forecasting.data.series import Series
 
 if TYPE_CHECKING:
     from app.forecasting.data.design import Design
@@ -44,8 +43,8 @@ def tabulate(
     table, origins = np.zeros(len(at), COLUMNS), design.origins[at]
     table["origin"], table["known_at"] = origins, design.known_at[at]
     table["price"], table["scale"] = design.prices[at], design.scale[at]
-    table["previous"] = design.look_back(partial(Series.growth, span=design.horizon), origins)
-    table["actual"], table["forecast"] = design.growth[at], forecast
+    table["previous"], table["actual"] = design.previous[at], design.growth[at]
+    table["forecast"] = forecast
     if fold:
         table["fold"], table["tested"] = fold.number, origins >= fold.start
         table["low"], table["high"] = fold.price_range

@@ -1,4 +1,4 @@
-"""Turning a benchmark whose tasks have ended into results and a leaderboard."""
+"""Finishing a benchmark whose tasks have ended: its results and its leaderboard are stored."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -22,13 +22,14 @@ from app.store import benchmarks, ledger
 from app.store.tables import BenchmarkRow, Json, MemberRow, ResultRow
 
 SERIES_AT_ONCE = 25
+NO_RESULTS = "No model finished on any series. The failures say why."
 
 
-def finish_drained(runtime: Runtime) -> None:
+def finish_ready(runtime: Runtime) -> None:
     with runtime.database.read() as session:
         busy = ledger.open_stages(session)
-        drained = [each for each in benchmarks.active(session) if each.id not in busy]
-    for benchmark in drained:
+        ready = [each for each in benchmarks.active(session) if each.id not in busy]
+    for benchmark in ready:
         with failing_on_error(runtime, benchmark.id, "Scoring"):
             _close(runtime, benchmark.id, _score(runtime, benchmark))
 
@@ -54,9 +55,13 @@ def _score(runtime: Runtime, benchmark: BenchmarkRow) -> list[Json]:
             active.status = "running"
             benchmarks.store_results(session, benchmark.id, results)
             session.add_all(batch)  # For their flags.
+        # So that the ranking of every pool is ready the moment that the benchmark is.
+        scored = {each.series for each in results if each.model == DEFAULT_MODEL}
+        ids = [each.series_id for each in batch if each.series_id and each.name in scored]
         if benchmark.spec.protocol.serves:
-            scored = {each.series for each in results if each.model == DEFAULT_MODEL}
-            _create_default_forecasts(runtime, benchmark, [m for m in batch if m.name in scored])
+            chosen = {key: {DEFAULT_MODEL: benchmark.id} for key in ids}
+            with suppress(Problem):  # With no serving worker now, the first caller gets them made.
+                create_forecasts(runtime, benchmark.spec, chosen)
     return [row | {"kind": kind} for kind in boards for row in leaderboard_rows(boards[kind])]
 
 
@@ -83,40 +88,16 @@ def _score_member(
     scores = score_series(design, runs, erratic=cleans and "erratic" in member.flags)
     for score, row in zip(scores, leaderboard_rows(scores), strict=True):
         run = first_seeds[score.model]
-        yield (
-            score,
-            ResultRow(
-                benchmark_id=benchmark.id,
-                series=member.name,
-                model=score.model,
-                scores=row | {"settings": run.folds[-1].settings},
-                predictions=to_bytes(run.predictions),
-            ),
-        )
-
-
-def _create_default_forecasts(
-    runtime: Runtime, benchmark: BenchmarkRow, members: Sequence[MemberRow]
-) -> None:
-    """So that the ranking of every pool is ready the moment that the benchmark is."""
-    chosen = {each.series_id: {DEFAULT_MODEL: benchmark.id} for each in members if each.series_id}
-    with suppress(Problem):  # With no serving worker just now, the first caller gets them made.
-        create_forecasts(runtime, benchmark.spec, chosen)
+        result = ResultRow(benchmark_id=benchmark.id, series=member.name, model=run.model)
+        result.scores = row | {"settings": run.folds[-1].settings}
+        result.predictions = to_bytes(run.predictions)
+        yield score, result
 
 
 def _close(runtime: Runtime, benchmark_id: int, rows: list[Json]) -> None:
     with pruning(runtime) as session:
         if not rows:
-            end(
-                session,
-                benchmark_id,
-                "failed",
-                "No model finished on any series. The failures say why.",
-            )
+            end(session, benchmark_id, "failed", NO_RESULTS)
         elif benchmark := benchmarks.if_active(session, benchmark_id):
-            benchmark.leaderboard = rows
-            end(
-                session,
-                benchmark_id,
-                "partial" if ledger.failures(session, benchmark_id, 1) else "succeeded",
-            )
+            benchmark.leaderboard, failed = rows, ledger.failures(session, benchmark_id, 1)
+            end(session, benchmark_id, "partial" if failed else "succeeded")

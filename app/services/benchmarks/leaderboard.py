@@ -1,6 +1,6 @@
 """A finished benchmark's leaderboard and scores."""
 
-from typing import Any, get_args
+from typing import get_args
 
 import numpy as np
 from sqlalchemy.orm import Session
@@ -9,14 +9,8 @@ from app.errors import Invalid, NotFound
 from app.forecasting.spec import Spec
 from app.forecasting.targets import Kind
 from app.schemas.leaderboard import HigherIsBetter, Leaderboard, LeaderboardQuery, ScoreList, Sort
+from app.services.benchmarks import read
 from app.services.benchmarks.predictions import no_result
-from app.services.benchmarks.read import (
-    erratic_names,
-    failures,
-    flags_of,
-    require_finished,
-    stationarity,
-)
 from app.services.runtime import Runtime
 from app.services.series.lookup import choices, normalised
 from app.store import benchmarks
@@ -39,9 +33,9 @@ def leaderboard(runtime: Runtime, query: LeaderboardQuery) -> Leaderboard:
             rows = board_of(benchmark, members[0].kind)
         if not rows:
             raise no_result(session, benchmark, name, None)
-        failed = failures(session, benchmark.id, kind, name)
-        tests = stationarity(session, benchmark)
-    protocol, erratic = benchmark.spec.protocol, erratic_names(members)
+        failed = read.failures(session, benchmark.id, kind, name)
+        tests = read.stationarity(session, benchmark)
+    protocol, erratic = benchmark.spec.protocol, read.erratic_names(members)
     return Leaderboard(
         benchmark=benchmark.id,
         protocol=protocol.name,
@@ -54,7 +48,7 @@ def leaderboard(runtime: Runtime, query: LeaderboardQuery) -> Leaderboard:
         sort=query.sort or protocol.ranking,
         rows=_ranked(rows, query.sort or protocol.ranking),
         failures=failed,
-        flags=flags_of(members),
+        flags=read.flags_of(members),
         caution=_caution(erratic, protocol.cleans and len(erratic) < len(members)),
         stationarity={each.name: tests[each.name] for each in members if each.name in tests},
     )
@@ -81,7 +75,7 @@ def board_of(benchmark: BenchmarkRow, kind: Kind) -> list[Json]:
 
 def scores(runtime: Runtime, benchmark_id: int) -> ScoreList:
     with runtime.database.read() as session:
-        benchmark = require_finished(session, benchmark_id)
+        benchmark = read.require_finished(session, benchmark_id)
         items = benchmarks.scores(session, benchmark_id)
     return ScoreList(benchmark=benchmark_id, simulated=benchmark.simulated, items=items)
 
@@ -89,25 +83,19 @@ def scores(runtime: Runtime, benchmark_id: int) -> ScoreList:
 def _chosen(session: Session, query: LeaderboardQuery, series: str | None) -> BenchmarkRow:
     wanted = query.model_dump(include={"protocol", "horizon_hours", "simulated"}, exclude_none=True)
 
-    def differences(benchmark: BenchmarkRow) -> list[str]:
-        spec = benchmark.spec
-        own = {
-            "protocol": spec.protocol.name,
-            "horizon_hours": spec.horizon_hours,
-            "simulated": benchmark.simulated,
-        }
+    def differences(each: BenchmarkRow) -> list[str]:
+        own = each.spec.to_dict() | {"simulated": each.simulated}
         return [key for key in wanted if own[key] != wanted[key]]
 
     if query.benchmark:
-        benchmark = require_finished(session, query.benchmark)
+        benchmark = read.require_finished(session, query.benchmark)
         if differing := differences(benchmark):
             raise Invalid(f"Benchmark {benchmark.id} has another {differing[0]}. Leave one out.")
         return benchmark
     for name in dict.fromkeys([series, None]):  # Without the series, its absence is explained.
-        if found := [
-            b for b in benchmarks.finished(session, name, query.kind) if not differences(b)
-        ]:
-            return max(found, key=_preference)
+        finished = benchmarks.finished(session, name, query.kind)
+        if matching := [each for each in finished if not differences(each)]:
+            return max(matching, key=_preference)
     such = " such" if wanted or query.kind else ""
     raise NotFound(f"No{such} benchmark has finished yet. Start one with POST /benchmarks.")
 
@@ -132,10 +120,10 @@ def _caution(erratic: list[str], left_out: bool) -> str | None:
     return f"Erratic prices: {choices(erratic)}. Scores on them {outcome}."
 
 
-def _ranked(rows: list[dict[str, Any]], sort: Sort) -> list[dict[str, Any]]:
+def _ranked(rows: list[Json], sort: Sort) -> list[Json]:
     sign = -1 if sort in get_args(HigherIsBetter) else 1
 
-    def order(row: dict[str, Any]) -> tuple[float, ...]:
+    def order(row: Json) -> tuple[float, ...]:
         return -row["series_count"], sign * row.get(sort, sign * np.inf), row["mae"]
 
     by_name = sorted(rows, key=lambda row: (not row["baseline"], row["model"]))

@@ -36,7 +36,7 @@ def stored_predictions(
     return found
 
 
-def as_prices(
+def priced_predictions(
     runtime: Runtime,
     benchmark_id: int,
     series: str | None,

@@ -1,7 +1,7 @@
 """Which benchmark's models answer a request for a forecast."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from sqlalchemy.orm import Session
 
@@ -15,7 +15,7 @@ from app.store import forecasts
 from app.store.tables import SeriesRow
 from app.times import DAY, HOUR
 
-TrainedBy = Mapping[str, int]
+TrainedBy = dict[str, int]
 """Each model in the average, and the benchmark that trained it, or `NO_BENCHMARK`."""
 NO_BENCHMARK = 0
 

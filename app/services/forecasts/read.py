@@ -1,7 +1,8 @@
 """A series' forecast: the stored one, or else a new one."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from app.forecasting.arrays import finite
 from app.forecasting.data.design import Design
 from app.forecasting.data.predictions import COLUMNS
 from app.forecasting.data.series import apy_pct, grown, percent
-from app.forecasting.forecast import past_predictions
+from app.forecasting.forecast import Forecast, past_predictions
 from app.forecasting.intervals import DEFAULT_LEVEL, bounds
 from app.forecasting.targets import Kind
 from app.schemas.forecasts import ForecastQuery, ForecastReply
@@ -49,13 +50,10 @@ def stored_or_created(
         model, spec = ",".join(model_names(query.model)), requested_spec(session, kind, query)
         chosen = choose_models(session, records, spec, query)
         stored = forecasts.current(session, chosen.keys(), spec, model)
-    rows: dict[int, ForecastRow | Problem] = {
-        key: each for key, each in chosen.items() if isinstance(each, Problem)
-    }
+    rows: dict[int, ForecastRow | Problem] = {}
+    rows |= {key: each for key, each in chosen.items() if isinstance(each, Problem)}
     rows |= {each.series_id: each for each in stored if each.benchmarks == chosen[each.series_id]}
-    missing = [
-        (key, each) for key, each in chosen.items() if isinstance(each, Mapping) and key not in rows
-    ]
+    missing = [(k, each) for k, each in chosen.items() if isinstance(each, dict) and k not in rows]
     if missing and query.benchmark:
         with runtime.database.write() as session:
             require_benchmark(session, query.benchmark).named = now()
@@ -64,42 +62,41 @@ def stored_or_created(
     return rows
 
 
+def as_prices(row: ForecastRow, forecast: Forecast) -> Json:
+    """The fields that a forecast and its entry in the track record share."""
+    growths = {"forecast": forecast.median, "baseline": forecast.baseline}
+    growths |= {"lower": forecast.lower, "upper": forecast.upper}
+    return {
+        **{name: finite(grown(forecast.price, growth)) for name, growth in growths.items()},
+        "model": row.model,
+        "horizon_hours": row.spec.horizon_hours,
+        "as_of": forecast.as_of,
+        "target_time": forecast.as_of + row.spec.horizon,
+        "last": forecast.price,
+    }
+
+
 def reply_fields(runtime: Runtime, record: SeriesRow, row: ForecastRow, level: float) -> Json:
-    spec, forecast, flags = row.spec, row.forecast, in_force(record)
-    lower, upper = forecast.lower, forecast.upper
-    if level != DEFAULT_LEVEL:
-        lower, upper = _interval(runtime, record, row, level)
-    prices = {
-        "forecast": forecast.median,
-        "lower": lower,
-        "upper": upper,
-        "baseline": forecast.baseline,
-    }
-    yields = {
-        "apy_pct": forecast.median,
-        "apy_lower_pct": lower,
-        "apy_upper_pct": upper,
-        "expected_apy_pct": forecast.mean,
-    }
+    forecast = row.forecast if level == DEFAULT_LEVEL else _at_level(runtime, record, row, level)
+    spec, flags = row.spec, in_force(record)
     has_apy = spec.target.is_yield and not ("erratic" in flags and spec.protocol.cleans)
+
+    def apy(growth: float) -> float | None:
+        return finite(apy_pct(growth, spec.horizon)) if has_apy else None
+
     return {
         **row.details,
-        **{name: finite(grown(forecast.price, growth)) for name, growth in prices.items()},
-        **{
-            name: finite(apy_pct(g, spec.horizon)) if has_apy else None
-            for name, g in yields.items()
-        },
+        **as_prices(row, forecast),
         "name": record.name,
         "kind": record.kind,
-        "model": row.model,
         "benchmark": max(row.benchmarks.values()) or None,
         "protocol": spec.protocol.name,
-        "horizon_hours": spec.horizon_hours,
-        "as_of": forecast.as_of,
-        "target_time": forecast.as_of + spec.horizon,
-        "last": forecast.price,
         "level": level,
         "return_pct": percent(forecast.median),
+        "apy_pct": apy(forecast.median),
+        "apy_lower_pct": apy(forecast.lower),
+        "apy_upper_pct": apy(forecast.upper),
+        "expected_apy_pct": apy(forecast.mean),
         "trailing_apy_pct": record.summary.get("trailing_apy_pct"),
         "flags": [*flags],
         "stale": "stale" in flags,
@@ -108,20 +105,14 @@ def reply_fields(runtime: Runtime, record: SeriesRow, row: ForecastRow, level: f
     }
 
 
-def _interval(
-    runtime: Runtime, record: SeriesRow, row: ForecastRow, level: float
-) -> tuple[float, float]:
-    """Only the default level is stored."""
+def _at_level(runtime: Runtime, record: SeriesRow, row: ForecastRow, level: float) -> Forecast:
+    """Only the default level's interval is stored."""
     with runtime.database.read() as session:
         forecaster = load_forecaster(session, record, row.spec, row.benchmarks)
         if (past := forecaster.past) is None:
             past = past_predictions(Design.of(series.load(session, record), row.spec), forecaster)
-    own, newest = row.forecast, np.zeros(1, COLUMNS)
-    newest[["origin", "scale", "previous", "forecast"]] = (
-        own.as_of,
-        own.scale,
-        own.previous,
-        own.median,
-    )
+    stored, newest = row.forecast, np.zeros(1, COLUMNS)
+    newest["origin"], newest["forecast"] = stored.as_of, stored.median
+    newest["scale"], newest["previous"] = stored.scale, stored.previous
     lower, upper = bounds(past, newest, level)
-    return lower.item(), upper.item()
+    return replace(stored, lower=lower.item(), upper=upper.item())

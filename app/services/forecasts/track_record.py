@@ -9,12 +9,12 @@ import numpy as np
 from sqlalchemy.orm import Session
 
 from app.forecasting.arrays import Floats, finite
-from app.forecasting.data.series import grown
 from app.forecasting.evaluation.metrics import covers, error_ratio
 from app.forecasting.events.history import History
 from app.forecasting.targets import Kind
 from app.schemas.forecasts import LiveScore, ServedForecast, TrackRecord
 from app.services.forecasts.choose_models import model_names
+from app.services.forecasts.read import as_prices
 from app.services.runtime import Runtime
 from app.services.series.lookup import require
 from app.store import forecasts
@@ -34,7 +34,7 @@ def track_record(
         simulated=record.simulated,
         reference=record.target.reference,
         rows=live_scores(wanted),
-        items=[_as_prices(each) for each in wanted[-limit:]],
+        items=[_served(each) for each in wanted[-limit:]],
     )
 
 
@@ -52,27 +52,22 @@ def record_outcomes(session: Session, series_id: int, history: History) -> None:
     for each in forecasts.since(session, series_id, int(history.series.times[0])):
         by_horizon[each.spec.horizon].append(each)
     for horizon, rows in by_horizon.items():
-        origins = np.array([each.forecast.as_of for each in rows])
-        actual, _ = history.cleaned.outcomes(origins, horizon)
-        observed = np.where(
-            np.isnan(actual), np.nan, np.exp(history.real.log_at(origins + horizon))
-        )
-        misread, previous = (
-            history.misread(origins, horizon),
-            history.cleaned.growth(origins, horizon),
-        )
-        for at, price in enumerate(np.exp(history.series.log_at(origins)).tolist()):
-            row = rows[at]
-            moved = not math.isclose(price, row.forecast.price, rel_tol=1e-9)
-            # The same growth at another level is a corrected scale, and the forecast still stands.
-            if moved and math.isclose(previous[at], row.forecast.previous, abs_tol=1e-12):
-                row.forecast, moved = replace(row.forecast, price=price), False
-            outcome = finite(actual[at]), finite(observed[at])
-            unscored: Unscored | None = (
-                "bad_reading" if misread[at] else "corrected" if moved else None
-            )
-            if (*outcome, unscored) != (row.actual, row.observed, row.unscored):
-                (row.actual, row.observed), row.unscored = outcome, unscored
+        _record_outcomes(history, horizon, rows)
+
+
+def _record_outcomes(history: History, horizon: int, rows: list[ForecastRow]) -> None:
+    origins = np.array([each.forecast.as_of for each in rows])
+    actual, _ = history.cleaned.outcomes(origins, horizon)
+    observed = np.where(np.isnan(actual), np.nan, np.exp(history.real.log_at(origins + horizon)))
+    misread, previous = history.misread(origins, horizon), history.cleaned.growth(origins, horizon)
+    prices = np.exp(history.series.log_at(origins)).tolist()
+    for at, row in enumerate(rows):
+        moved = not math.isclose(prices[at], row.forecast.price, rel_tol=1e-9)
+        # The same growth at another level is a corrected scale, and the forecast still stands.
+        if moved and math.isclose(previous[at], row.forecast.previous, abs_tol=1e-12):
+            row.forecast, moved = replace(row.forecast, price=prices[at]), False
+        row.actual, row.observed = finite(actual[at]), finite(observed[at])
+        row.unscored = "bad_reading" if misread[at] else "corrected" if moved else None
 
 
 def _unscored(row: ForecastRow) -> Unscored | None:
@@ -93,14 +88,11 @@ def _score(served: list[ForecastRow]) -> LiveScore:
         unscored=len(served) - len(fair),
     )
     if scored:
-        actual, made = (
-            np.array([each.actual for each in scored]),
-            [each.forecast for each in scored],
-        )
+        actual = np.array([each.actual for each in scored])
+        made = [each.forecast for each in scored]
         score.mae, score.coverage = _errors(actual, [(f.median, f.lower, f.upper) for f in made])
-        score.baseline_mae, score.baseline_coverage = _errors(
-            actual, [(f.baseline, f.baseline_lower, f.baseline_upper) for f in made]
-        )
+        baselines = [(f.baseline, f.baseline_lower, f.baseline_upper) for f in made]
+        score.baseline_mae, score.baseline_coverage = _errors(actual, baselines)
         score.skill = 1 - float(error_ratio(score.mae, score.baseline_mae))
     return score
 
@@ -111,21 +103,6 @@ def _errors(actual: Floats, made: list[tuple[float, float, float]]) -> tuple[flo
     return 1e4 * float(np.abs(median - actual).mean()), float(covers(lower, upper, actual).mean())
 
 
-def _as_prices(row: ForecastRow) -> ServedForecast:
-    own = row.forecast
-    growths = {
-        "forecast": own.median,
-        "lower": own.lower,
-        "upper": own.upper,
-        "baseline": own.baseline,
-    }
-    return ServedForecast.of(
-        row,
-        horizon_hours=row.spec.horizon_hours,
-        as_of=own.as_of,
-        target_time=own.as_of + row.spec.horizon,
-        last=own.price,
-        actual=row.observed,
-        unscored=_unscored(row),
-        **{name: finite(grown(own.price, growth)) for name, growth in growths.items()},
-    )
+def _served(row: ForecastRow) -> ServedForecast:
+    outcome = {"issued": row.issued, "actual": row.observed, "unscored": _unscored(row)}
+    return ServedForecast(**as_prices(row, row.forecast) | outcome)

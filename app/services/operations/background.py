@@ -7,7 +7,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from app.compute.scheduling.coordinator import Coordinator
 from app.loop import Loop
-from app.services.benchmarks.finish import finish_drained
+from app.services.benchmarks.finish import finish_ready
 from app.services.benchmarks.submit import freeze_waiting
 from app.services.operations import schedule
 from app.services.operations.preload import Preloader
@@ -53,7 +53,7 @@ def running(settings: Settings, *, on_demand: bool = False) -> Iterator[Runtime]
             runtime.wake()
 
     # Each loop is woken when it has work; the seconds bound the wait for another replica's.
-    steps = (_start_workers, freeze_waiting, finish_drained)
+    steps = (_start_workers, freeze_waiting, finish_ready)
     benchmarks = Loop("benchmarks", as_leader(*steps), seconds=1)
     parts = (runtime.database, runtime.artifacts, runtime.cluster, runtime.lease)
     coordinator = Coordinator(settings, *parts, on_idle=benchmarks.wake).loop
