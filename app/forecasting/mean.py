@@ -34,9 +34,8 @@ def expected_growth(series: Series, origins: Ints, horizon: int, forecast: Float
     sizes = np.abs(series.past_growth(origins, min(horizon, DAY), count))
     idle = known_mean(np.where(np.isnan(sizes), np.nan, sizes <= known_mean(sizes)[:, None] / 50))
     recent_weight = np.nan_to_num(np.maximum(1 - idle / STEP_WISE, 0)) * ~_pays_in_steps(days)
-    return long + recent_weight * (
-        FORECAST_SHARE * (adjusted - long) + SHORT_SHARE * (short - long)
-    )
+    shift = FORECAST_SHARE * (adjusted - long) + SHORT_SHARE * (short - long)
+    return long + recent_weight * shift
 
 
 def _pays_in_steps(days: Floats) -> Mask:
@@ -83,9 +82,8 @@ def _mean_rates(series: Series, origins: Ints, windows: Ints) -> Floats:
     lower = ratio(np.diff(series.log_at(newest), axis=1), waits / DAY).min(axis=1, keepdims=True)
     rates = np.where(rare[:, None], lower, rates)
     overdue_after = np.where(rare, 2 * waits[:, -1], overdue_after)
-    return np.nan_to_num(
-        rates * (overdue_after / np.maximum(origins - ends, overdue_after))[:, None]
-    )
+    fading = overdue_after / np.maximum(origins - ends, overdue_after)
+    return np.nan_to_num(rates * fading[:, None])
 
 
 def _days_and_ceiling(series: Series, ends: Ints) -> tuple[Floats, Floats]:

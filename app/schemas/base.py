@@ -26,9 +26,8 @@ class Schema(BaseModel):
     @classmethod
     def of(cls, row: object, **fields: object) -> Self:
         """Any field that is not given is the row's attribute of that name."""
-        return cls(
-            **fields, **{name: getattr(row, name) for name in cls.model_fields.keys() - fields}
-        )
+        others = {name: getattr(row, name) for name in cls.model_fields.keys() - fields}
+        return cls(**fields, **others)
 
 
 class Request(Schema):

@@ -132,3 +132,5 @@ class ModelInfo(Schema):
 
 class ModelList(Schema):
     items: list[ModelInfo]
+    protocols: list[ProtocolName]
+    """Any model runs under any of them."""

@@ -11,18 +11,19 @@ from app.sources.files import ReadOptions, ReadReport
 
 
 class UploadOptions(ReadOptions):
-    simulated: bool = Field(default=False, description="Mark the series as made up, for life.")
-    overwrite: bool = Field(default=False, description="Replace stored values that differ.")
-    replace: bool = Field(
-        default=False, description="Swap the whole stored history. The track record is kept."
-    )
-    denomination: Denomination | None = Field(
-        default=None, description="USD, ETH, BTC or the like."
-    )
+    simulated: bool = False
+    """Mark the series as made up, for life."""
+    overwrite: bool = False
+    """Replace stored values that differ."""
+    replace: bool = False
+    """Swap the whole stored history. The track record is kept."""
+    denomination: Denomination | None = None
+    """USD, ETH, BTC or the like."""
 
 
 class TableOptions(UploadOptions):
-    name: Name | None = Field(default=None, description="The name, if the file has one series.")
+    name: Name | None = None
+    """The name, if the file has one series."""
 
 
 class StoredSeries(Schema):
@@ -55,8 +56,10 @@ class TableUpload(Schema):
 
 
 class Period(Schema):
-    start: datetime | None = Field(default=None, description="An ISO date or time, included.")
-    end: datetime | None = Field(default=None, description="Included. A date means all that day.")
+    start: datetime | None = None
+    """An ISO date or time, included."""
+    end: datetime | None = None
+    """Included. A date means all that day."""
 
     @field_validator("start", "end", mode="before")
     @classmethod

@@ -7,18 +7,8 @@ from sqlalchemy.orm import Session, defer, joinedload
 
 from app.forecasting.data.predictions import Predictions, from_bytes
 from app.forecasting.targets import Kind
-from app.store import parquet
-from app.store.tables import (
-    ACTIVE,
-    FINISHED,
-    BenchmarkRow,
-    Json,
-    MemberRow,
-    ResultRow,
-    SeriesRow,
-    SnapshotRow,
-    SyncRow,
-)
+from app.store import parquet, tables
+from app.store.tables import BenchmarkRow, MemberRow, ResultRow, SeriesRow, SnapshotRow, SyncRow
 
 
 def add(session: Session, benchmark: BenchmarkRow, records: Sequence[SeriesRow]) -> None:
@@ -26,14 +16,8 @@ def add(session: Session, benchmark: BenchmarkRow, records: Sequence[SeriesRow])
     session.flush()
     for each in records:
         spec = benchmark.spec.for_kind(each.kind)
-        member = MemberRow(
-            benchmark_id=benchmark.id,
-            name=each.name,
-            kind=each.kind,
-            spec=spec,
-            reference=spec.reference,
-            series_id=each.id,
-        )
+        member = MemberRow(benchmark_id=benchmark.id, series_id=each.id, name=each.name)
+        member.kind, member.spec, member.reference = each.kind, spec, spec.reference
         session.add(member)
 
 
@@ -48,7 +32,7 @@ def newest(session: Session, limit: int, before: int | None) -> Sequence[Benchma
 
 def finished(session: Session, series: str | None, kind: Kind | None) -> Sequence[BenchmarkRow]:
     """Those that scored this series, and have one of this kind."""
-    query = select(BenchmarkRow).where(BenchmarkRow.status.in_(FINISHED))
+    query = select(BenchmarkRow).where(BenchmarkRow.status.in_(tables.FINISHED))
     if series:
         scored = (ResultRow.benchmark_id == BenchmarkRow.id, ResultRow.series == series)
         query = query.where(exists().where(*scored))
@@ -60,14 +44,14 @@ def finished(session: Session, series: str | None, kind: Kind | None) -> Sequenc
 
 
 def active(session: Session) -> Sequence[BenchmarkRow]:
-    query = select(BenchmarkRow).where(BenchmarkRow.status.in_(ACTIVE))
+    query = select(BenchmarkRow).where(BenchmarkRow.status.in_(tables.ACTIVE))
     return session.scalars(query.order_by(BenchmarkRow.id)).all()
 
 
 def if_active(session: Session, benchmark_id: int) -> BenchmarkRow | None:
     """None if the benchmark has ended or been deleted meanwhile."""
     found = session.get(BenchmarkRow, benchmark_id)
-    return found if found and found.status in ACTIVE else None
+    return found if found and found.status in tables.ACTIVE else None
 
 
 def members(session: Session, benchmark_id: int, with_series: bool = False) -> list[MemberRow]:
@@ -79,7 +63,7 @@ def members(session: Session, benchmark_id: int, with_series: bool = False) -> l
 
 def has_active_sync(session: Session, benchmark_id: int) -> bool:
     own = select(MemberRow.series_id).filter_by(benchmark_id=benchmark_id)
-    syncing = exists().where(SyncRow.series_id.in_(own), SyncRow.status.in_(ACTIVE))
+    syncing = exists().where(SyncRow.series_id.in_(own), SyncRow.status.in_(tables.ACTIVE))
     return bool(session.scalar(select(syncing)))
 
 
@@ -96,9 +80,8 @@ def newest_snapshot(session: Session, series_id: int) -> bytes | None:
 def detach(session: Session, series_id: int) -> None:
     """Its benchmarks keep their results, but no longer serve it, as if it had been deleted."""
     frozen = MemberRow.benchmark_id.in_(select(BenchmarkRow.id).where(BenchmarkRow.frozen))
-    session.execute(
-        update(MemberRow).filter_by(series_id=series_id).where(frozen).values(series_id=None)
-    )
+    own = update(MemberRow).filter_by(series_id=series_id).where(frozen)
+    session.execute(own.values(series_id=None))
 
 
 def snapshots(
@@ -120,7 +103,7 @@ def store_results(session: Session, benchmark_id: int, results: Sequence[ResultR
 
 def scores(
     session: Session, benchmark_id: int, series: str | None = None, model: str | None = None
-) -> list[Json]:
+) -> list[tables.Json]:
     """Each with its `series`, in order of series and model."""
     wanted = {"benchmark_id": benchmark_id, "series": series, "model": model}
     query = select(ResultRow.series, ResultRow.model, ResultRow.scores)

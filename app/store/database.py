@@ -10,21 +10,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import (
-    URL,
-    Connection,
-    Engine,
-    create_engine,
-    event,
-    exc,
-    make_url,
-    select,
-    update,
-)
+from sqlalchemy import URL, Connection, Engine, exc
 from sqlalchemy.orm import Session, sessionmaker
 
 from app.errors import Conflict, Invalid, Unavailable
@@ -95,16 +86,16 @@ class Database:
             return connection.execute(_REVISION).scalar_one()
 
 
-_REVISION = select(ServiceRow.__table__.c.revision)
+_REVISION = sa.select(ServiceRow.__table__.c.revision)
 
 
 def service_state(session: Session) -> ServiceRow:
-    return session.scalars(select(ServiceRow)).one()
+    return session.scalars(sa.select(ServiceRow)).one()
 
 
 def invalidate_caches(session: Session) -> None:
     """Tell every replica that its cached replies are out of date."""
-    session.execute(update(ServiceRow).values(revision=ServiceRow.revision + 1))
+    session.execute(sa.update(ServiceRow).values(revision=ServiceRow.revision + 1))
 
 
 def is_outdated(session: Session) -> bool:
@@ -124,7 +115,7 @@ def _alembic(connection: Connection) -> Config:
 
 def _parsed(given: str | URL) -> URL:
     with suppress(exc.ArgumentError, ValueError):
-        url = make_url(given)
+        url = sa.make_url(given)
         if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
             return url.set(drivername="sqlite")
         # An @ in the host is the rest of a password, which would then be shown as the host.
@@ -149,11 +140,11 @@ def _engine(url: URL) -> Engine:
         }
         settings = {name: each for name, each in timeouts.items() if name not in url.query}
         server = {"options": " ".join([timeout, *url.normalized_query.get("options", ())])}
-        return create_engine(url, connect_args=settings | server, pool_pre_ping=True, **options)
+        return sa.create_engine(url, connect_args=settings | server, pool_pre_ping=True, **options)
     arguments = {"timeout": LOCK_WAIT_SECONDS, "isolation_level": None}
-    engine = create_engine(url, connect_args=arguments, **options)
+    engine = sa.create_engine(url, connect_args=arguments, **options)
 
-    @event.listens_for(engine, "connect")
+    @sa.event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:
         connection.executescript("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON")
 

@@ -18,6 +18,7 @@ from app.store.stages import ON_DEMAND
 from app.store.tables import ArtifactRow, Json, OutputRow, TaskRow
 
 MAX_ATTEMPTS = 5
+FAILURES_LISTED = 500
 LEAKED = {"leaked": True}
 """The result of a task whose model used the future."""
 _PENDING = TaskRow.status == "pending"
@@ -25,10 +26,8 @@ _PENDING = TaskRow.status == "pending"
 
 def add(session: Session, benchmark_id: int, tasks: Iterable[Json]) -> None:
     """They start in the order given. As plain columns, since there may be 100,000."""
-    session.execute(
-        insert(TaskRow).values(benchmark_id=benchmark_id).execution_options(render_nulls=True),
-        [*tasks],
-    )
+    query = insert(TaskRow).values(benchmark_id=benchmark_id)
+    session.execute(query.execution_options(render_nulls=True), [*tasks])  # In one batch.
 
 
 def open_stages(session: Session) -> dict[int, int]:
@@ -64,28 +63,23 @@ def close(session: Session, status: str, error: str | None, **matching: Any) -> 
 
 def progress(session: Session, benchmark_id: int) -> dict[str, int]:
     """The number of tasks in each status."""
-    query = select(TaskRow.status, func.count()).filter_by(benchmark_id=benchmark_id)
-    return dict(
-        session.execute(query.where(TaskRow.stage < ON_DEMAND).group_by(TaskRow.status)).all()
-    )
+    own = (TaskRow.benchmark_id == benchmark_id, TaskRow.stage < ON_DEMAND)
+    query = select(TaskRow.status, func.count()).where(*own).group_by(TaskRow.status)
+    return dict(session.execute(query).all())
 
 
 def failures(
-    session: Session,
-    benchmark_id: int,
-    limit: int,
-    kind: Kind | None = None,
-    series: str | None = None,
+    session: Session, benchmark_id: int, kind: Kind | None = None, series: str | None = None
 ) -> Sequence[TaskRow]:
     """One for each reason, series and model. A global model's concern every series."""
-    firsts = select(func.min(TaskRow.id)).group_by(TaskRow.series, TaskRow.model, TaskRow.error)
-    firsts = firsts.filter_by(
-        benchmark_id=benchmark_id, status="failed", **{"kind": kind} if kind else {}
-    )
-    query = select(TaskRow).where(TaskRow.id.in_(firsts.where(TaskRow.stage < ON_DEMAND)))
+    firsts = select(func.min(TaskRow.id)).filter_by(benchmark_id=benchmark_id, status="failed")
+    firsts = firsts.group_by(TaskRow.series, TaskRow.model, TaskRow.error)
+    if kind:
+        firsts = firsts.filter_by(kind=kind)
     if series:
-        query = query.where(or_(TaskRow.series == series, TaskRow.series.is_(None)))
-    return session.scalars(query.order_by(TaskRow.id).limit(limit)).all()
+        firsts = firsts.where(or_(TaskRow.series == series, TaskRow.series.is_(None)))
+    query = select(TaskRow).where(TaskRow.id.in_(firsts.where(TaskRow.stage < ON_DEMAND)))
+    return session.scalars(query.order_by(TaskRow.id).limit(FAILURES_LISTED)).all()
 
 
 def queue_length(session: Session) -> dict[Role, int]:

@@ -31,9 +31,8 @@ def prune(session: Session, now: int) -> None:
     expired = (ResultRow.benchmark_id.in_(routine), ResultRow.predictions.is_not(None))
     session.execute(update(ResultRow).where(*expired).values(predictions=None))
 
-    deleted = MemberRow.series_id.is_(None) & MemberRow.benchmark_id.in_(
-        select(BenchmarkRow.id).where(idle)
-    )
+    ended = select(BenchmarkRow.id).where(idle)
+    deleted = MemberRow.series_id.is_(None) & MemberRow.benchmark_id.in_(ended)
     of_deleted = exists().where(
         deleted,
         MemberRow.benchmark_id == ArtifactRow.benchmark_id,
@@ -42,9 +41,8 @@ def prune(session: Session, now: int) -> None:
     session.execute(delete(ArtifactRow).where(of_deleted))
     unneeded = (deleted | MemberRow.benchmark_id.in_(routine), MemberRow.snapshot.is_not(None))
     session.execute(update(MemberRow).where(*unneeded).values(snapshot=None))
-    session.execute(
-        delete(SnapshotRow).where(~exists().where(MemberRow.snapshot == SnapshotRow.checksum))
-    )
+    used = exists().where(MemberRow.snapshot == SnapshotRow.checksum)
+    session.execute(delete(SnapshotRow).where(~used))
 
 
 def _serving() -> Select[int]:

@@ -75,10 +75,8 @@ class Connection:
             raise ConnectionError("The Dask client is closed.")
         # `Client.scheduler_info` documents this call for asynchronous clients.
         info = await asyncio.wait_for(scheduler.identity(n_workers=-1), REPLY_SECONDS)
-        return {
-            Worker.from_resources(address, each["resources"])
-            for address, each in info["workers"].items()
-        }
+        workers = info["workers"].items()
+        return {Worker.from_resources(address, each["resources"]) for address, each in workers}
 
     async def _restart(self, worker: Worker) -> None:
         if worker not in await self._workers():

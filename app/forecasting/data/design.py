@@ -25,11 +25,8 @@ class Design:
     @classmethod
     def of(cls, series: Series, spec: Spec) -> Self:
         """A row for the first observation in each hour."""
-        history, times = (
-            History.of(series) if spec.protocol.cleans else History(series),
-            series.times,
-        )
-        return cls(history, spec, times[np.diff(times // HOUR, prepend=-np.inf) > 0])
+        history = History.of(series) if spec.protocol.cleans else History(series)
+        return cls(history, spec, series.times[np.diff(series.times // HOUR, prepend=-np.inf) > 0])
 
     @property
     def series(self) -> Series:
@@ -52,9 +49,7 @@ class Design:
     def until(self, row: int) -> Self:
         """The design as it was at one row's origin."""
         kept = slice(row + 1)
-        cut = replace(
-            self, history=self.history.until(self.origins[row]), origins=self.origins[kept]
-        )
+        cut = type(self)(self.history.until(self.origins[row]), self.spec, self.origins[kept])
         # These depend on past rows only, so they need not be computed again.
         vars(cut)["scale"] = self.scale[kept]
         if "columns" in vars(self):

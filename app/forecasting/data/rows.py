@@ -17,6 +17,10 @@ from app.forecasting.spec import Spec
 Part = tuple[Design, Ints]
 """A design, and the positions of some of its rows."""
 MAX_LOG_GROWTH = 20.0  # Keeps any forecast price finite and above zero.
+_SCALINGS: dict[str, Callable[[Floats], tuple[float, float]]] = {
+    "z-score": lambda values: (float(values.mean()), float(values.std())),
+    "min-max": lambda values: (float(values.min()), float(np.ptp(values))),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +41,7 @@ class Scaler:
     @classmethod
     def fit(cls, parts: Sequence[Part]) -> Self:
         design = parts[0][0]
-        measure = (
-            _mean_and_deviation if design.spec.protocol.scaling == "z-score" else _least_and_range
-        )
+        measure = _SCALINGS[design.spec.protocol.scaling]
         fitted = {}
         for name in design.columns:
             column = np.concatenate([each.columns[name][at] for each, at in parts])
@@ -148,11 +150,3 @@ class Rows:
     def _encode(self, growth: Floats, start: Floats, scale: Floats) -> Floats:
         value = self.spec.protocol.encode(growth, start, scale)
         return (value - self.scaler.target_centre) / self.scaler.target_spread
-
-
-def _mean_and_deviation(values: Floats) -> tuple[float, float]:
-    return float(values.mean()), float(values.std())
-
-
-def _least_and_range(values: Floats) -> tuple[float, float]:
-    return float(values.min()), float(np.ptp(values))

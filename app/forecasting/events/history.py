@@ -22,9 +22,8 @@ class History:
     @classmethod
     def of(cls, series: Series) -> Self:
         """A market price has no moves to take out: every change in it is real."""
-        return cls(
-            series, find_moves(series) if series.target.is_yield and len(series.times) else ()
-        )
+        has_moves = series.target.is_yield and len(series.times)
+        return cls(series, find_moves(series) if has_moves else ())
 
     @cached_property
     def current_moves(self) -> list[Move]:
@@ -34,9 +33,7 @@ class History:
     @cached_property
     def cleaned(self) -> Series:
         """The price if there had been only yield."""
-        return self._without(
-            [each for each in self.current_moves if each.cleaned_from <= self._newest]
-        )
+        return self._without([m for m in self.current_moves if m.cleaned_from <= self._newest])
 
     @cached_property
     def real(self) -> Series:

@@ -4,13 +4,8 @@ import numpy as np
 
 from app.forecasting.arrays import Floats, Ints, known_mean, known_median, ratio
 from app.forecasting.data.series import EXTRAS, Series
-from app.forecasting.features.indicators import (
-    balance_extremes,
-    calendar,
-    imbalance,
-    relative_strength,
-    weekend_days,
-)
+from app.forecasting.features import indicators
+from app.forecasting.features.indicators import calendar, imbalance, weekend_days
 from app.forecasting.features.scale import AGO, DAYS, daily_scale
 from app.forecasting.smoother.weighting import smoothed
 from app.times import DAY, HOUR
@@ -41,14 +36,14 @@ def scale_free_features(series: Series, origins: Ints, horizon: int) -> dict[str
             before = _newest(series, name, origins - count * DAY)
             sizes[f"{name}_change_{count}d"] = ratio(_newest(series, name, origins), before) - 1
 
-    largest, _, total = balance_extremes(series)
+    largest, _, total = indicators.balance_extremes(series)
     balance = ratio(largest, total)
     balance_now = series.last_known(balance, origins)
     return {
         **{name: np.arcsinh(column) for name, column in sizes.items()},
         "days_since_burst": np.where(np.abs(days) > 2 * scale[:, None], AGO, DAYS).min(axis=1),
         "days_since_change": np.where(np.abs(days) > 0, AGO, DAYS).min(axis=1),
-        "rsi": relative_strength(np.nan_to_num(days[:, -14:])),
+        "rsi": indicators.relative_strength(np.nan_to_num(days[:, -14:])),
         "balance_ratio": balance_now,
         "balance_change_1d": np.abs(balance_now - series.last_known(balance, origins - DAY)),
         "imbalance": series.last_known(imbalance(series), origins),

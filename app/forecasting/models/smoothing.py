@@ -8,6 +8,5 @@ from app.forecasting.smoother.weighting import smoothed
 
 class Smoothing(Rule):
     def predict(self, rows: Rows) -> Floats:
-        return rows.from_growth(
-            rows.each_series(lambda series, origins: smoothed(series, origins, rows.horizon).growth)
-        )
+        growth = rows.each_series(lambda series, at: smoothed(series, at, rows.horizon).growth)
+        return rows.from_growth(growth)

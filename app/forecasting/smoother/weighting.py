@@ -85,6 +85,5 @@ def _losses(errors: Floats, volatility: Floats) -> Floats:
     least = errors.min(axis=1, keepdims=True)
     gap = known_median(errors - least)[:, None]
     # Every rule misses a burst by much the same amount, which would hide their differences.
-    return ratio(
-        errors - least + np.minimum(least, gap), np.sign(volatility) * (3 * volatility + gap)
-    )
+    size = np.sign(volatility) * (3 * volatility + gap)
+    return ratio(errors - least + np.minimum(least, gap), size)

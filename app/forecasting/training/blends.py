@@ -10,10 +10,7 @@ from app.forecasting.training.local_models import Evaluation
 
 def evaluate_blend(name: str, spec: Spec, components: Mapping[str, Evaluation]) -> Evaluation:
     tables = aligned([each.predictions for each in components.values()])
-    validation = {
-        component: table[~table["tested"]]
-        for component, table in zip(components, tables, strict=True)
-    }
+    validation = {key: t[~t["tested"]] for key, t in zip(components, tables, strict=True)}
     weights = Blend.named(name).fit_weights(spec, validation)
     timings = ("training_seconds", "inference_seconds")
     stats = {key: sum(each.stats[key] for each in components.values()) for key in timings}

@@ -35,9 +35,7 @@ def evaluate_global(
     for design in designs:
         with suppress(Invalid):  # A short series is not tested, but others may learn from it.
             splits[design] = split(design, number, folds)
-    cutoffs = _cutoffs(
-        [fold.start for design, fold in splits.items() if design.growth[fold.train].any()]
-    )
+    cutoffs = _cutoffs([f.start for d, f in splits.items() if d.growth[f.train].any()])
     tested = {
         design: fold
         for design, fold in splits.items()
@@ -48,9 +46,8 @@ def evaluate_global(
     # Only a flat series can start before the first cutoff, and it has no model to use.
     for design in [each for each in tested if not cutoffs or tested[each].start < cutoffs[0]]:
         flat = Fitted.train(name, settings, [])
-        results[design.series.name] = predict_fold(
-            flat, flat, settings, design, tested.pop(design), 0
-        )
+        fold = tested.pop(design)
+        results[design.series.name] = predict_fold(flat, flat, settings, design, fold, 0)
     if not tested:
         return results
 
@@ -69,12 +66,9 @@ def evaluate_global(
     seconds = (perf_counter() - started) / len(tested)
 
     for design, fold in tested.items():
-        unseen = replace(
-            fold, validation=fold.validation[design.origins[fold.validation] >= validation_start]
-        )
-        results[design.series.name] = predict_fold(
-            validated, fitted, settings, design, unseen, seconds
-        )
+        unseen = fold.validation[design.origins[fold.validation] >= validation_start]
+        own, key = replace(fold, validation=unseen), design.series.name
+        results[key] = predict_fold(validated, fitted, settings, design, own, seconds)
     return results
 
 

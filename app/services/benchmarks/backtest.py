@@ -33,9 +33,7 @@ def backtest(runtime: Runtime, benchmark_id: int, query: BacktestQuery) -> Backt
         members = benchmarks.members(session, benchmark_id, with_series=True)
         found = stored_predictions(session, benchmark, [model], only)
     pools = [each for each in members if each.kind == "pool" and each.name in (only or [each.name])]
-    tables = {
-        each.name: scored_rows(found[each.name][model]) for each in pools if each.name in found
-    }
+    tables = {m.name: scored_rows(found[m.name][model]) for m in pools if m.name in found}
     sound = {name: rows for name, rows in tables.items() if not rows["unranked"].all()}
 
     units = {each.name: each.series.denomination if each.series else None for each in pools}

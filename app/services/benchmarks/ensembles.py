@@ -25,11 +25,8 @@ def ensembles(
         benchmark = require_finished(session, benchmark_id)
         members = requested_members(session, benchmark, series and normalised(series), kind)
         scored = {row["model"]: row for row in board_of(benchmark, members[0].kind)}
-        names = (
-            checked_names(models.split(","))
-            if models
-            else [m for m in scored if m not in BASELINES]
-        )
+        named = checked_names(models.split(",")) if models else []
+        names = named or [each for each in scored if each not in BASELINES]
         rows = max(row["test_rows"] * row["series_count"] for row in benchmark.leaderboard or ())
         if len(names) < 2:
             raise Invalid("An ensemble needs two models besides the baselines. Benchmark more.")

@@ -99,5 +99,5 @@ def _close(runtime: Runtime, benchmark_id: int, rows: list[Json]) -> None:
         if not rows:
             end(session, benchmark_id, "failed", NO_RESULTS)
         elif benchmark := benchmarks.if_active(session, benchmark_id):
-            benchmark.leaderboard, failed = rows, ledger.failures(session, benchmark_id, 1)
+            benchmark.leaderboard, failed = rows, ledger.failures(session, benchmark_id)
             end(session, benchmark_id, "partial" if failed else "succeeded")

@@ -1,26 +1,25 @@
 """Reading a benchmark's progress and failures, and the models that one can run."""
 
 from collections.abc import Iterable
+from typing import get_args
 
 from sqlalchemy.orm import Session
 
 from app.errors import Conflict, NotFound
 from app.forecasting.events.detectors import EventKind
 from app.forecasting.models.registry import BASELINES, DEFAULT_MODELS, all_models, with_implied
+from app.forecasting.protocols import ProtocolName
 from app.forecasting.targets import Kind
 from app.schemas.benchmarks import (
     BenchmarkInfo,
     Failure,
     ModelInfo,
     ModelList,
-    Progress,
     Stationarity,
 )
 from app.services.runtime import Runtime
 from app.store import benchmarks, ledger
 from app.store.tables import FINISHED, BenchmarkRow, MemberRow
-
-FAILURES_LISTED = 500
 
 
 def list_models() -> ModelList:
@@ -37,7 +36,7 @@ def list_models() -> ModelList:
         )
         for name, entry in all_models().items()
     ]
-    return ModelList(items=items)
+    return ModelList(items=items, protocols=get_args(ProtocolName))
 
 
 def get_benchmark(runtime: Runtime, benchmark_id: int) -> BenchmarkInfo:
@@ -77,7 +76,7 @@ def erratic_names(members: Iterable[MemberRow]) -> list[str]:
 def failures(
     session: Session, benchmark_id: int, kind: Kind | None = None, series: str | None = None
 ) -> list[Failure]:
-    failed = ledger.failures(session, benchmark_id, FAILURES_LISTED, kind, series)
+    failed = ledger.failures(session, benchmark_id, kind, series)
     return [Failure(series=t.series, model=t.model or t.action, reason=t.error) for t in failed]
 
 
@@ -89,16 +88,14 @@ def stationarity(session: Session, benchmark: BenchmarkRow) -> dict[str, Station
 
 
 def describe(session: Session, benchmark: BenchmarkRow) -> BenchmarkInfo:
-    counts, members = (
-        ledger.progress(session, benchmark.id),
-        benchmarks.members(session, benchmark.id),
-    )
+    counts = ledger.progress(session, benchmark.id)
+    members = benchmarks.members(session, benchmark.id)
     done, failed = counts.get("done", 0), counts.get("failed", 0)
     return BenchmarkInfo.of(
         benchmark,
         protocol=benchmark.spec.protocol.name,
         horizon_hours=benchmark.spec.horizon_hours,
-        progress=Progress(done=done, failed=failed, total=sum(counts.values())),
+        progress={"done": done, "failed": failed, "total": sum(counts.values())},
         pools=[each.name for each in members if each.kind == "pool"],
         coins=[each.name for each in members if each.kind == "coin"],
         waiting_for_sync=benchmark.status == "queued" and not benchmark.frozen,

@@ -19,9 +19,8 @@ def select_series(session: Session, request: BenchmarkRequest, default: Kind) ->
     """Pools first. A named series that has a source but no data is queued for a sync."""
     if request.pools is None and request.coins is None:
         kinds = [request.kind] if request.kind else [default, *get_args(Kind)]
-        chosen = next(
-            filter(None, (real_or_simulated(series.listed(session, each)) for each in kinds)), []
-        )
+        candidates = (real_or_simulated(series.listed(session, each)) for each in kinds)
+        chosen = next(filter(None, candidates), [])
     else:
         chosen = _named(session, "pool", request.pools) + _named(session, "coin", request.coins)
     if not chosen:

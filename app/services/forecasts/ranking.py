@@ -5,10 +5,7 @@ from app.forecasting.events.detectors import UNRANKED
 from app.forecasting.spec import Spec
 from app.forecasting.targets import VIRTUAL_PRICE
 from app.schemas.forecasts import RankedPool, Ranking, RankingQuery, Unranked
-from app.services.forecasts.read import (
-    reply_fields,
-    stored_or_created,
-)
+from app.services.forecasts.read import reply_fields, stored_or_created
 from app.services.runtime import Runtime
 from app.services.series.lookup import real_or_simulated
 from app.services.series.status import in_force
@@ -22,13 +19,9 @@ MAX_LAG = 7 * DAY
 def ranking(runtime: Runtime, query: RankingQuery) -> Ranking:
     with runtime.database.read() as session:
         pools = series.listed(session, "pool")
-    default = any(
-        each.simulated for each in real_or_simulated([each for each in pools if each.observations])
-    )
-    simulated = default if query.simulated is None else query.simulated
-    chosen = [
-        each for each in pools if each.simulated == simulated and not _filtered_out(each, query)
-    ]
+    usual = real_or_simulated([each for each in pools if each.observations])
+    simulated = any(p.simulated for p in usual) if query.simulated is None else query.simulated
+    chosen = [p for p in pools if p.simulated == simulated and not _filtered_out(p, query)]
 
     reasons = {each.id: _missing_for_filter(each, query) for each in chosen}
     known = [each for each in chosen if not reasons[each.id]]

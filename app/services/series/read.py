@@ -18,7 +18,6 @@ from app.schemas.series import (
     SeriesDetail,
     SeriesInfo,
     SeriesList,
-    TrainedModel,
 )
 from app.schemas.syncs import Sync
 from app.services.runtime import Runtime
@@ -39,12 +38,7 @@ def detail(runtime: Runtime, kind: Kind, name: str) -> SeriesDetail:
     with runtime.database.read() as session:
         record = require(session, kind, name)
         trained = [
-            TrainedModel(
-                model=model,
-                protocol=spec.protocol.name,
-                horizon_hours=spec.horizon_hours,
-                benchmark=benchmark_id,
-            )
+            {"model": model, "benchmark": benchmark_id, **spec.to_dict()}
             for model, spec, benchmark_id in forecasts.trained(session, record.id)
         ]
     sync = Sync.of(record.sync, name=record.name) if record.sync else None

@@ -30,9 +30,8 @@ def find_or_create(session: Session, kind: Kind, name: str, simulated: bool) -> 
             raise TooLarge(f"There are {MAX_STORED_SERIES:,} series already. Delete some first.")
         listed = None if simulated else catalogue.find(kind, name)
         unit = listed.denomination if listed else None
-        session.add(
-            record := SeriesRow(kind=kind, name=name, simulated=simulated, denomination=unit)
-        )
+        record = SeriesRow(kind=kind, name=name, simulated=simulated, denomination=unit)
+        session.add(record)
         session.flush()
     if record.simulated != simulated:
         held, given = ("simulated", "real") if record.simulated else ("real", "simulated")
@@ -58,11 +57,7 @@ def save(session: Session, record: SeriesRow, merged: Merged) -> None:
 def upgrade_summaries(runtime: Runtime) -> None:
     """Find the events of the series that an earlier release stored."""
     with runtime.database.read() as session:
-        outdated = [
-            each.id
-            for each in series.listed(session)
-            if each.observations and not _has_events(each)
-        ]
+        outdated = [r.id for r in series.listed(session) if r.observations and not _has_events(r)]
     for series_id in outdated:
         with runtime.database.write() as session:
             if record := session.get(SeriesRow, series_id):

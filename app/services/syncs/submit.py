@@ -97,10 +97,8 @@ def _latest(record: SeriesRow) -> SyncRow:
 
 def _listing(record: SeriesRow, given: dict[str, Any]) -> Listing:
     """What is not given comes from the series' listing, the catalogue, or the last attempt."""
-    retried = (
-        record.sync.wanted if record.sync and not catalogue.find(record.kind, record.name) else None
-    )
-    known = record.listing or retried or {}
+    retried = None if catalogue.find(record.kind, record.name) else record.sync
+    known = record.listing or (retried.wanted if retried else {})
     if known and not given:
         return Listing(**known)
     if not record.listing and given.keys() & {"address", "symbol"}:

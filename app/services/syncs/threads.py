@@ -33,9 +33,7 @@ class SyncThreads:
     def start_queued(self, runtime: Runtime) -> None:
         """A sync found running with no thread was interrupted, and is started again."""
         with runtime.database.read() as session:
-            wanted = {
-                (each.series_id, each.requested): each for each in series.active_syncs(session)
-            }
+            wanted = {(s.series_id, s.requested): s for s in series.active_syncs(session)}
         for key, run in list(self._runs.items()):
             if key not in wanted or run.interrupted:
                 self._runs.pop(key).stopped.set()

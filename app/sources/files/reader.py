@@ -110,15 +110,15 @@ class _Reader:
         columns = {"value": values, **units.read_extras(extras, kind, how)}
         only = price.label or (price.name if len(mapping.prices) > 1 else "")
         groups = _split_series(mapping.series.take(rows)) if mapping.series else None
-        for label, members in (groups or {only: np.arange(len(rows))}).items():
+        for label, own_rows in (groups or {only: np.arange(len(rows))}).items():
             if label in self.parsed.frames:
                 raise Invalid(f"Two columns are called {quote(label)}. Rename or remove one.")
-            stamps, local = self.times[members], self.local[members]
+            stamps, local = self.times[own_rows], self.local[own_rows]
             if self.zone:
-                stamps = timezones.to_utc(stamps, local, self.zone, self.time.take(members))
-            cells = {"time": stamps} | {name: each[members] for name, each in columns.items()}
-            frame = _frame(cells, price.take(members), blanks, local & (not self.zone))
-            priced = members[values[members] > 0]
+                stamps = timezones.to_utc(stamps, local, self.zone, self.time.take(own_rows))
+            cells = {"time": stamps} | {name: each[own_rows] for name, each in columns.items()}
+            frame = _frame(cells, price.take(own_rows), blanks, local & (not self.zone))
+            priced = own_rows[values[own_rows] > 0]
             if not self.options.value_column:
                 if source is self.table.unterminated and rows[priced[-1]] == len(source.cells) - 1:
                     plausibility.refuse_truncated(price.take(priced[-300:]), values[priced[-300:]])
@@ -126,8 +126,8 @@ class _Reader:
                 if unsure and plausibility.moves_like_a_coin(frame["value"].to_numpy()):
                     raise plausibility.coin_error(price, "it moves as a market or a rate does")
             self.parsed.frames[label] = frame
-            self.parsed.skipped[label] = len(members) - len(priced)
-            own = [c if c in metadata else c.take(rows[members]) for c in self.denominations]
+            self.parsed.skipped[label] = len(own_rows) - len(priced)
+            own = [c if c in metadata else c.take(rows[own_rows]) for c in self.denominations]
             found = {cell.upper() for c in own for cell in pc.unique(c.text).to_pylist() if cell}
             if len(found) == 1 and re.fullmatch("[A-Z0-9]{1,12}", denomination := found.pop()):
                 self.parsed.denominations[label] = denomination

@@ -7,6 +7,7 @@ from typing import get_args
 
 import numpy as np
 import pytest
+import safetensors.torch
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -164,7 +165,7 @@ def test_variable_selection_equals_a_network_for_each_variable():
         gated = functional.glu(through(layer.gate, hidden))
         return functional.layer_norm(through(layer.skip, values) + gated, [8])
 
-    shares = layer.weigh(windows).softmax(2)
+    shares = layer.selector(windows).softmax(2)
     plain = sum(shares[:, :, each, None] * network(each) for each in range(3))
     assert_same(layer(windows), plain, [windows, *layer.parameters()])
 
@@ -177,7 +178,7 @@ def test_variable_selection_equals_a_network_for_each_variable():
         ("lstm_gru", 0xAB77AE09),
         ("transformer", 0x50A80C44),
         ("tcn", 0x01EA6429),
-        ("tft", 0x612B04FC),
+        ("tft", 0x300E99B9),
     ],
 )
 def test_parameter_names_and_shapes_are_those_of_saved_models(name, checksum):
@@ -186,6 +187,17 @@ def test_parameter_names_and_shapes_are_those_of_saved_models(name, checksum):
         body, _ = lookup(name).load()(**presets.get(name, {})).build(channels=3)
         layout += sorted((key, *each.shape) for key, each in body.state_dict().items())
     assert zlib.crc32(repr(layout).encode()) == checksum
+
+
+def test_a_tft_saved_with_the_first_releases_names_loads():
+    rows, _ = rows_of("standard")
+    trained, loaded = tft.TFT(epochs=1), tft.TFT(epochs=1)
+    trained.fit(rows)
+    weights = safetensors.torch.load(trained.save()[base.WEIGHTS_FILE])
+    released = {name.replace(".selector.", ".weigh."): each for name, each in weights.items()}
+    assert released.keys() != weights.keys()
+    loaded.load({base.WEIGHTS_FILE: safetensors.torch.save(released)})
+    np.testing.assert_array_equal(loaded.predict(rows), trained.predict(rows))
 
 
 def test_early_stopping_keeps_the_best_epoch():

@@ -67,7 +67,9 @@ class Net(Model):
         return {WEIGHTS_FILE: safetensors.torch.save(self._weights())}
 
     def load(self, files: Files) -> None:
-        weights = safetensors.torch.load(files[WEIGHTS_FILE])
+        saved = safetensors.torch.load(files[WEIGHTS_FILE])
+        # Release 0.1.0 had another name for the TFT's selector.
+        weights = {name.replace(".weigh.", ".selector."): each for name, each in saved.items()}
         self._network = _Network(self, int(weights["channels"]))
         self._network.load_state_dict(weights)
         self._network.to(device())

@@ -75,7 +75,7 @@ class GatedResidual(nn.Module):
 
 
 class VariableSelection(nn.Module):
-    """A gated residual network for each variable, and one more that weighs them at each step."""
+    """A gated residual network for each variable, and one that gives their weights at each step."""
 
     def __init__(self, settings: TFT, channels: int) -> None:
         super().__init__()
@@ -86,7 +86,7 @@ class VariableSelection(nn.Module):
         self.gate = _PerVariableLinear(channels, embedding, 2 * width)
         self.skip = _PerVariableLinear(channels, 1, width)
         # A lone variable always has a weight of 1.
-        self.weigh = GatedResidual(channels, width, settings.dropout) if channels > 1 else None
+        self.selector = GatedResidual(channels, width, settings.dropout) if channels > 1 else None
 
     def forward(self, windows: Tensor) -> Tensor:
         table = windows.flatten(0, 1)
@@ -96,8 +96,8 @@ class VariableSelection(nn.Module):
         # Layer normalisation, written out so that its scale merges with the variable's weight.
         centred = outputs - outputs.mean(1, keepdim=True)
         scales = ((centred * centred).mean(1, keepdim=True) + 1e-5).rsqrt()
-        if self.weigh:
-            scales = scales * self.weigh(table).softmax(1).T[:, None]
+        if self.selector:
+            scales = scales * self.selector(table).softmax(1).T[:, None]
         return (centred * scales).sum(0).T.contiguous().unflatten(0, windows.shape[:2])
 
 

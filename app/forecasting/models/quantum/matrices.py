@@ -10,16 +10,10 @@ import numpy as np
 import pennylane as qml
 
 from app.forecasting.arrays import Floats
-from app.forecasting.models.quantum.circuit import (
-    QUBITS,
-    READ_OUT,
-    WEIGHTS,
-    WIRES,
-    Complexes,
-    entangle,
-)
+from app.forecasting.models.quantum import circuit
+from app.forecasting.models.quantum.circuit import WEIGHTS, WIRES, Complexes
 
-IDENTITY = np.eye(2**QUBITS, dtype=np.complex128)
+IDENTITY = np.eye(2**circuit.QUBITS, dtype=np.complex128)
 SHIFTS = (np.pi / 2, -np.pi / 2)
 
 
@@ -69,14 +63,14 @@ def density_matrix(states: Complexes, weights: Floats) -> Complexes:
 def _gate_matrices() -> tuple[Complexes, Complexes, Complexes]:
     """The fixed gates before each rotation, its Pauli axis, and the read-out after the last."""
     fixed, axes, pending = [], [], IDENTITY
-    for gate in qml.tape.make_qscript(entangle)(np.zeros(WEIGHTS)).operations:
+    for gate in qml.tape.make_qscript(circuit.entangle)(np.zeros(WEIGHTS)).operations:
         if gate.num_params:
             fixed.append(pending)
             axes.append(-2 * qml.matrix(gate.generator(), wire_order=WIRES))
             pending = IDENTITY
         else:
             pending = qml.matrix(gate, wire_order=WIRES) @ pending
-    measured = _dagger(pending) @ qml.matrix(READ_OUT, wire_order=WIRES) @ pending
+    measured = _dagger(pending) @ qml.matrix(circuit.READ_OUT, wire_order=WIRES) @ pending
     return np.array(fixed), np.array(axes), measured
 
 

@@ -13,13 +13,8 @@ from sklearn.cross_decomposition import PLSRegression
 from app.forecasting.arrays import Floats
 from app.forecasting.data.rows import Rows
 from app.forecasting.models.base import Files, Model, ModelSettings
-from app.forecasting.models.quantum.circuit import (
-    QUBITS,
-    WEIGHTS,
-    Complexes,
-    encoded_states,
-    read_out,
-)
+from app.forecasting.models.quantum import circuit
+from app.forecasting.models.quantum.circuit import QUBITS, WEIGHTS, Complexes
 from app.forecasting.models.quantum.matrices import VariationalLayers
 
 WEIGHTS_FILE = "circuit.npz"
@@ -66,11 +61,11 @@ class QNN(Model):
         return np.arctan((rows.features - self._state["centre"]) @ self._state["projection"])
 
     def _examples(self, rows: Rows) -> Examples:
-        return encoded_states(self._angles(rows)), rows.target / self._state["spread"]
+        return circuit.encoded_states(self._angles(rows)), rows.target / self._state["spread"]
 
     def _run(self, angles: Floats) -> Floats:
         weights, scale, offset = _unpack(self._state["parameters"])
-        return scale * read_out(angles, weights) + offset
+        return scale * circuit.read_out(angles, weights) + offset
 
     def _learn(self, train: Examples, validation: Examples | None) -> None:
         states, target = train

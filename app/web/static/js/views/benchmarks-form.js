@@ -6,11 +6,10 @@ import { empty } from "../loading-states.js";
 import { card, checkbox, details, form, input, linkButton, select } from "../widgets.js";
 
 const TITLE = "New benchmark";
-const PROTOCOLS = ["standard", "curve-paper", "crypto-paper"];
 const NUMBER_FIELDS = ["horizon_hours", "folds", "seed", "repeats"];
 
 /** `query` may name the series to tick: `pool=`, `coin=`, or `simulated=true`. */
-export function benchmarkForm(series, models, query, onStart) {
+export function benchmarkForm(series, { items: models, protocols }, query, onStart) {
   if (!series.length) {
     const add = linkButton("Add data", "add");
     return card(TITLE, {}, empty("Nothing to benchmark", "Add a pool or a coin first.", add));
@@ -32,7 +31,7 @@ export function benchmarkForm(series, models, query, onStart) {
   const modelBoxes = models.filter((each) => !each.baseline).map(modelBox);
   const settings = h(
     "div.fields",
-    select("Protocol", PROTOCOLS, { name: "protocol" }),
+    select("Protocol", protocols, { name: "protocol" }),
     input("Horizon, hours", { name: "horizon_hours", type: "number", min: 1, placeholder: 24 }),
     input("Folds", { name: "folds", type: "number", min: 1, placeholder: "the protocol's" }),
     input("Seed", { name: "seed", type: "number", min: 0, placeholder: 0 }),
@@ -67,7 +66,7 @@ function seriesGroups(series, query) {
   const ticked = new Set(named.length ? named : defaults.filter((each) => each.observations));
   const box = (each) =>
     checkbox(each.name, { name: each.kind, value: each.name, checked: ticked.has(each) });
-  return [...groups].map(([title, members]) => checkboxGroup(title, members.map(box)));
+  return [...groups].map(([title, listed]) => checkboxGroup(title, listed.map(box)));
 }
 
 function checkboxGroup(title, boxes) {

@@ -26,7 +26,7 @@ export async function benchmarksView(query) {
     element.focus();
   }
   const about = "A benchmark trains models on the past, and tests them on what came after.";
-  const form = benchmarkForm(series, models.items, query, started);
+  const form = benchmarkForm(series, models, query, started);
   return [ui.heading("Benchmarks", { about }), h("div.columns.sidebar", form, cards)];
 }
 

@@ -19,10 +19,10 @@ export async function poolsView(query) {
   const actions = ui.linkButton("Add data", "add", {}, "secondary");
   const head = ui.heading("Pools", { about: ABOUT, actions });
   const groups = [
-    { id: "real", title: "Real", members: pools.filter((each) => !each.simulated) },
-    { id: "simulated", title: "Simulated", members: pools.filter((each) => each.simulated) },
-    { id: "coins", title: "Coins", members: coins },
-  ].filter(({ members }) => members.length);
+    { id: "real", title: "Real", listed: pools.filter((each) => !each.simulated) },
+    { id: "simulated", title: "Simulated", listed: pools.filter((each) => each.simulated) },
+    { id: "coins", title: "Coins", listed: coins },
+  ].filter(({ listed }) => listed.length);
   if (!groups.length) {
     const advice = "Pick one from Curve's catalogue, paste an address, or drop a file of your own.";
     return [head, h("div.card", empty("No pools yet", advice, ui.linkButton("Add a pool", "add")))];
@@ -42,15 +42,15 @@ export async function poolsView(query) {
     content.refresh();
   }
   const options = groups
-    .map(({ id, title, members }) => [id, [title, h("small", format.count(members.length))]]);
+    .map(({ id, title, listed }) => [id, [title, h("small", format.count(listed.length))]]);
   if (groups.length > 1) actions.before(ui.segments("Show", options, group.id, show));
   return [head, content];
 }
 
 /** The table waits only briefly for forecasts, which are slow to compute after new data. */
-async function rankedPools({ id, members }, filters) {
-  const grid = poolTable(members, filters);
-  const byName = new Map(members.map((pool) => [pool.name, pool]));
+async function rankedPools({ id, listed }, filters) {
+  const grid = poolTable(listed, filters);
+  const byName = new Map(listed.map((pool) => [pool.name, pool]));
   const overview = loader(async () => {
     const [newest, ranking] = await Promise.all([
       get("benchmarks", { limit: 3 }),
@@ -64,7 +64,7 @@ async function rankedPools({ id, members }, filters) {
     // The API's `last` is a price in a forecast but a time in a pool. The table needs the time.
     grid.show(forecasts.map((forecast) => ({ ...forecast, ...byName.get(forecast.name) })));
     return [
-      ranking.items.length > 0 && summaryTiles(ranking, members),
+      ranking.items.length > 0 && summaryTiles(ranking, listed),
       ranking.unranked.length > 0 && unrankedNotice(ranking),
       running ? benchmarkNotice(running, overview.refresh) : untestedNotice(ranking),
     ];
@@ -73,12 +73,12 @@ async function rankedPools({ id, members }, filters) {
   return [overview, grid];
 }
 
-function summaryTiles({ items }, members) {
+function summaryTiles({ items }, listed) {
   const [best] = items;
   const tested = items.filter((each) => each.verdict);
   const better = tested.filter((each) => each.verdict === "better");
-  const fresh = members.filter((each) => !each.stale);
-  const observations = members.reduce((sum, each) => sum + each.observations, 0);
+  const fresh = listed.filter((each) => !each.stale);
+  const observations = listed.reduce((sum, each) => sum + each.observations, 0);
   const outOf = (part, whole) => `${format.count(part.length)} of ${format.count(whole.length)}`;
   return ui.tiles(
     ui.tile("Best expected APY", format.percent(best.expected_apy_pct), [
@@ -87,14 +87,14 @@ function summaryTiles({ items }, members) {
     ]),
     ui.tile(
       best.simulated ? "Simulated pools" : "Pools",
-      format.count(members.length),
+      format.count(listed.length),
       format.plural(observations, "observation"),
     ),
     ui.tile("Model beats baseline", outOf(better, tested), "on test rows, beyond chance"),
     ui.tile(
       "Up to date",
-      outOf(fresh, members),
-      fresh.length < members.length ? "sync or upload to refresh" : "no pool is stale",
+      outOf(fresh, listed),
+      fresh.length < listed.length ? "sync or upload to refresh" : "no pool is stale",
     ),
   );
 }
