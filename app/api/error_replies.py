@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 
 from app.errors import Problem
 from app.schemas.base import ProblemDetails
-from app.store import outages
+from app.store import transient_errors
 
 MEDIA_TYPE = "application/problem+json"
 DOCUMENTED: dict[int | str, dict[str, Any]] = {
@@ -44,9 +44,9 @@ def from_error(error: Exception) -> Response:
         case HTTPException():
             hint = " The calls are listed at /docs." if error.status_code in (404, 405) else ""
             return problem(error.status_code, f"{error.detail}.{hint}", dict(error.headers or {}))
-        case _ if outages.is_outage(error):
+        case _ if transient_errors.is_outage(error):
             log.error("storage failed", reason=str(getattr(error, "orig", error)))
-            state = outages.describe(error)
+            state = transient_errors.describe(error)
             return problem(503, f"{state}. Nothing was changed. Try again once that is fixed.")
     log.error("request failed", exc_info=error)
     return problem(500, "Curvecast failed. Its log has the cause, under this reply's X-Request-Id.")

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from app.background_thread import Loop
 from app.compute.cluster.cluster import Cluster
-from app.loop import Loop
 from app.settings import Settings
 from app.store.artifacts import Artifacts
 from app.store.database import Database

@@ -14,8 +14,8 @@ from app.forecasting.data.predictions import from_bytes, to_bytes
 from app.forecasting.models.registry import Role
 from app.forecasting.targets import Kind
 from app.forecasting.training.local_models import Evaluation
-from app.store.stages import ON_DEMAND
 from app.store.tables import ArtifactRow, Json, OutputRow, TaskRow
+from app.store.task_stages import ON_DEMAND
 
 MAX_ATTEMPTS = 5
 FAILURES_LISTED = 500

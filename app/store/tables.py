@@ -69,7 +69,7 @@ class SyncRow(Base):
     updated: Mapped[int] = mapped_column(server_default="0")
     error: Mapped[str | None] = mapped_column(sa.Text)
     succeeded: Mapped[Micros | None]
-    coverage: Mapped[Json | None] = mapped_column(deferred=True)  # What each source has given.
+    cursors: Mapped[Json | None] = mapped_column(deferred=True)  # How far each source was read.
 
 
 class SeriesRow(Base):

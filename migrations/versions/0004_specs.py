@@ -15,6 +15,7 @@ AUTOINCREMENT = {"sqlite_autoincrement": True}
 def upgrade() -> None:
     for table in ("series", "chunks"):
         _rename(table, first="first_time", last="last_time")
+    _rename("syncs", coverage="cursors")
     with op.batch_alter_table("syncs") as syncs:
         syncs.alter_column("wanted", nullable=False)
     _members()

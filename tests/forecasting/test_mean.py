@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from app.forecasting.data.series import Series
 from app.forecasting.mean import expected_growth
-from app.forecasting.smoother.weighting import smoothed
+from app.forecasting.smoother.combine_rules import smoothed
 from app.forecasting.targets import VIRTUAL_PRICE
 from app.times import DAY, HOUR
 

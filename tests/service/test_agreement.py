@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from app.forecasting.targets import COIN_PRICE, VIRTUAL_PRICE, default_target
-from app.services.series.agreement import disagreement
 from app.services.series.merge import merge
+from app.services.series.same_series_check import disagreement
 from app.sources.files import ReadOptions, read_file
 from app.times import DAY, HOUR
 from tests.support.server import pool

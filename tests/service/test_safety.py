@@ -11,7 +11,7 @@ from urllib.parse import quote
 import httpx
 import pytest
 
-from app.compute.scheduling.tasks import MAX_TASKS
+from app.compute.scheduling.task_lifecycle import MAX_TASKS
 from tests.support.checks import refusal
 from tests.support.server import CURVECAST, Server, environment, free_port, pool
 

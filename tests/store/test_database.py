@@ -11,8 +11,8 @@ from sqlalchemy.exc import DBAPIError
 from app.errors import Conflict
 from app.store.database import Database, service_state
 from app.store.lease import Lease
-from app.store.outages import is_outage
 from app.store.tables import Base
+from app.store.transient_errors import is_outage
 from tests.support.server import free_port
 
 

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_args
 import structlog
 
 from app import __version__
+from app.background_thread import Loop
 from app.compute.cluster import certificates
 from app.compute.cluster.local import LocalCluster
 from app.compute.cluster.roles import Worker
 from app.errors import Unavailable
 from app.forecasting.models.registry import Role
-from app.loop import Loop
 from app.settings import Settings
 
 if TYPE_CHECKING:

@@ -15,22 +15,22 @@ import structlog
 from prometheus_client import Histogram
 from sqlalchemy.orm import Session
 
+from app.background_thread import Loop
 from app.compute.cluster.cluster import Cluster, result_of
 from app.compute.cluster.roles import Worker
-from app.compute.scheduling.tasks import cost, job_for, record
+from app.compute.scheduling.task_lifecycle import cost, job_for, record
 from app.compute.worker import actions
 from app.compute.worker.job import Outcome
 from app.errors import Invalid
 from app.forecasting.models.registry import all_models, lookup
-from app.loop import Loop
 from app.settings import Settings
 from app.store import benchmarks, ledger
 from app.store.artifacts import Artifacts
 from app.store.database import Database
 from app.store.lease import Lease
-from app.store.outages import is_outage
-from app.store.stages import ON_DEMAND
 from app.store.tables import BenchmarkRow, TaskRow
+from app.store.task_stages import ON_DEMAND
+from app.store.transient_errors import is_outage
 from app.times import now
 
 CHEAP_TASKS_AT_ONCE = 32  # A baseline takes less time than the trip to a worker.

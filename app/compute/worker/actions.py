@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import structlog
 
+from app.compute.scheduling.plan import Plan, Task
 from app.compute.worker.job import Job, Outcome, library_versions
-from app.compute.worker.plan import Plan, Task
 from app.errors import Invalid, Leak, Problem
 from app.forecasting.data.folds import split
 from app.forecasting.models.base import ModelSettings
@@ -18,7 +18,7 @@ from app.forecasting.training import global_models, local_models
 from app.forecasting.training.blends import evaluate_blend
 from app.forecasting.training.tuning import trials, validation_error
 from app.store.artifacts import Artifact
-from app.store.stages import COMBINING, FITTING, TUNING
+from app.store.task_stages import COMBINING, FITTING, TUNING
 
 log = structlog.get_logger()
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from app.forecasting.arrays import Floats, Ints, Mask
 from app.forecasting.data.predictions import Predictions
-from app.forecasting.events.moves import SMALLEST_JUMP
+from app.forecasting.events.losses_and_jumps import SMALLEST_JUMP
 from app.times import DAY
 
 FRESH_FOR = 2 * DAY

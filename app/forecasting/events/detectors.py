@@ -10,7 +10,7 @@ import pandas as pd
 from app.forecasting.arrays import Ints, Mask
 from app.forecasting.data.series import Series
 from app.forecasting.events.history import History
-from app.forecasting.events.moves import MONTH, SUDDEN
+from app.forecasting.events.losses_and_jumps import MONTH, SUDDEN
 from app.times import DAY, iso, iso_date
 
 EventKind = Literal["loss", "jump", "bad_reading", "erratic", "no_fees", "stale", "sync_failed"]

@@ -9,7 +9,7 @@ import numpy as np
 
 from app.forecasting.arrays import Ints, Mask
 from app.forecasting.data.series import Series
-from app.forecasting.events.moves import Move, MoveKind, find_moves
+from app.forecasting.events.losses_and_jumps import Move, MoveKind, find_moves
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from app.forecasting.data.series import EXTRAS, Series
 from app.forecasting.features import indicators
 from app.forecasting.features.indicators import calendar, imbalance, weekend_days
 from app.forecasting.features.scale import AGO, DAYS, daily_scale
-from app.forecasting.smoother.weighting import smoothed
+from app.forecasting.smoother.combine_rules import smoothed
 from app.times import DAY, HOUR
 
 RULE_COLUMNS = ("weekend", "weekday", "calm", "slow", "next_update", "reversal")

@@ -117,11 +117,11 @@ def _weights(part: Part, spreads: Floats) -> Floats:
     """Sample weights, in proportion to the time that a row covers and to its usual error."""
     design, at = part
     # So that a densely sampled series does not dominate the others.
-    coverage = np.minimum(np.diff(design.origins[at], prepend=-np.inf) / design.horizon, 1)
+    shares = np.minimum(np.diff(design.origins[at], prepend=-np.inf) / design.horizon, 1)
     if not spreads.any():
-        return coverage
+        return shares
     sizes = np.minimum(spreads, 3 * np.median(spreads[spreads > 0]))
-    return coverage * sizes / sizes.mean()
+    return shares * sizes / sizes.mean()
 
 
 def _to_target(rows: Rows, outputs: Floats) -> Floats:

@@ -3,7 +3,7 @@
 from app.forecasting.arrays import Floats
 from app.forecasting.data.rows import Rows
 from app.forecasting.models.base import Rule
-from app.forecasting.smoother.weighting import smoothed
+from app.forecasting.smoother.combine_rules import smoothed
 
 
 class Smoothing(Rule):

@@ -9,11 +9,11 @@ from sqlalchemy.orm import Session
 from app.errors import Conflict
 from app.schemas.benchmarks import BenchmarkInfo
 from app.services.benchmarks.read import get_benchmark, require_benchmark
-from app.services.operations.retention import pruning
+from app.services.operations.artifact_cleanup import pruning
 from app.services.runtime import Runtime
 from app.store import benchmarks, ledger
-from app.store.outages import is_outage
 from app.store.tables import ACTIVE, BenchmarkStatus
+from app.store.transient_errors import is_outage
 from app.times import now
 
 log = structlog.get_logger()

@@ -16,7 +16,7 @@ from app.forecasting.models.registry import DEFAULT_MODEL
 from app.forecasting.targets import Kind
 from app.services.benchmarks.cancel import end, failing_on_error
 from app.services.forecasts.create import create_forecasts
-from app.services.operations.retention import pruning
+from app.services.operations.artifact_cleanup import pruning
 from app.services.runtime import Runtime
 from app.store import benchmarks, ledger
 from app.store.tables import BenchmarkRow, Json, MemberRow, ResultRow

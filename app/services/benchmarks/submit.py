@@ -2,8 +2,8 @@
 
 from sqlalchemy.orm import Session
 
-from app.compute.scheduling.tasks import add_planned
-from app.compute.worker.plan import Plan
+from app.compute.scheduling.plan import Plan
+from app.compute.scheduling.task_lifecycle import add_planned
 from app.errors import Busy, Invalid
 from app.forecasting.models.registry import DEFAULT_MODELS, checked_names, with_implied
 from app.forecasting.protocols import protocol_named

@@ -6,10 +6,10 @@ from typing import get_args
 
 from sqlalchemy.orm import Session
 
-from app.compute.scheduling.tasks import request_refit
+from app.compute.scheduling.plan import Task
+from app.compute.scheduling.task_lifecycle import request_refit
 from app.compute.worker import inference
 from app.compute.worker.inference import ForecastJob, NeedsRefit, NotLoaded, Result
-from app.compute.worker.plan import Task
 from app.errors import NotFound, Problem, Unavailable
 from app.forecasting.data.predictions import averaged, from_bytes
 from app.forecasting.data.series import Series

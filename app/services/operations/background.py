@@ -5,8 +5,8 @@ from contextlib import contextmanager, suppress
 
 from sqlalchemy.exc import SQLAlchemyError
 
+from app.background_thread import Loop
 from app.compute.scheduling.coordinator import Coordinator
-from app.loop import Loop
 from app.services.benchmarks.finish import finish_ready
 from app.services.benchmarks.submit import freeze_waiting
 from app.services.operations import schedule

@@ -20,8 +20,8 @@ from app.errors import Conflict, Invalid, NotFound, Unavailable
 from app.settings import Settings
 from app.store import benchmarks, retention, series
 from app.store.artifacts import Artifacts, Unusable
+from app.store.copy_database import copy_rows
 from app.store.database import Database, is_outdated
-from app.store.transfer import copy_rows
 
 DATABASE, CHECKSUM, ARTIFACTS = "curvecast.db", "curvecast.db.sha256", "models_store"
 

@@ -5,14 +5,14 @@ from datetime import UTC, datetime
 from app.forecasting.targets import Kind
 from app.schemas.series import SeriesChange, SeriesDetail
 from app.schemas.uploads import Period, Removal
-from app.services.operations.retention import pruning
+from app.services.operations.artifact_cleanup import pruning
 from app.services.runtime import Runtime
 from app.services.series.lookup import require
 from app.services.series.merge import without_range
 from app.services.series.read import detail
 from app.services.series.save import save
 from app.services.series.status import extent
-from app.services.syncs import coverage
+from app.services.syncs import cursors
 from app.store import series
 from app.store.database import invalidate_caches
 from app.times import to_time
@@ -40,8 +40,8 @@ def delete_rows(runtime: Runtime, kind: Kind, name: str, period: Period) -> Remo
         record = require(session, kind, name)
         merged = without_range(series.observations(session, record.id), start, end)
         if merged.removed and merged.frame.empty:
-            coverage.forget_source(record)
+            cursors.forget_source(record)
         elif merged.removed:
-            coverage.note_removal(record, start, end)
+            cursors.note_removal(record, start, end)
         save(session, record, merged)
     return Removal(removed=merged.removed, **extent(record))

@@ -7,12 +7,12 @@ from app.errors import Conflict, Invalid
 from app.forecasting.targets import Kind
 from app.schemas.uploads import StoredSeries, TableOptions, TableUpload, Upload, UploadOptions
 from app.services.runtime import Runtime
-from app.services.series.agreement import disagreement
 from app.services.series.lookup import choices, normalised
 from app.services.series.merge import Merged, merge, swap
+from app.services.series.same_series_check import disagreement
 from app.services.series.save import find_or_create, save
 from app.services.series.status import extent
-from app.services.syncs import coverage
+from app.services.syncs import cursors
 from app.sources.files import ParsedFile, read_file
 from app.store import series
 from app.store.tables import SeriesRow
@@ -93,7 +93,7 @@ def _merged(
 ) -> Merged:
     stored = series.observations(session, record.id)
     if options.replace:
-        coverage.note_replacement(record, stored, frame)
+        cursors.note_replacement(record, stored, frame)
         return swap(stored, frame)
     found = None if options.overwrite else disagreement(stored, frame, record.target)
     if found and not (found.in_scale and options.scale):

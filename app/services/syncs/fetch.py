@@ -10,11 +10,11 @@ from sqlalchemy.orm import Session
 
 from app.errors import Conflict
 from app.services.runtime import Runtime
-from app.services.series.agreement import MIN_ROWS, disagreement
 from app.services.series.merge import merge, swap
+from app.services.series.same_series_check import MIN_ROWS, disagreement
 from app.services.series.save import save
-from app.services.syncs import coverage
-from app.services.syncs.coverage import Coverage
+from app.services.syncs import cursors
+from app.services.syncs.cursors import Cursor
 from app.services.syncs.submit import OTHER_HISTORY, endpoints, is_same_series
 from app.sources import live
 from app.sources.catalogue import Listing
@@ -23,7 +23,7 @@ from app.store.tables import SeriesRow, SyncRow
 
 
 class Fetch:
-    """Each batch is stored with the coverage that it adds, so any later run carries on from it."""
+    """Each batch is stored with its cursor, so any later run carries on from it."""
 
     def __init__(self, runtime: Runtime, sync: SyncRow, stopped: Event) -> None:
         self._runtime, self._sync, self._stopped = runtime, sync, stopped
@@ -32,11 +32,11 @@ class Fetch:
     def run(self) -> None:
         with self.writing() as (_, record, sync):
             sync.status = "running"
-            sources = {} if sync.replacing else coverage.load(record)
+            sources = {} if sync.replacing else cursors.load(record)
         listing = live.describe(Listing(**sync.wanted), self._endpoints)
-        after = sources.get(listing.source, Coverage()).resume_after
+        after = sources.get(listing.source, Cursor()).resume_after
         batches = live.fetch(listing, self._endpoints, after)
-        if coverage.is_unchecked(sources):
+        if cursors.is_unchecked(sources):
             batches = self._held_back(batches)
         for batch in batches:
             with self.writing() as (session, record, sync):
@@ -77,12 +77,12 @@ class Fetch:
 
     def _fill_a_gap(self, listing: Listing, before: int) -> None:
         with self.writing() as (session, record, _):
-            sources = coverage.load(record)
+            sources = cursors.load(record)
             times = series.observations(session, record.id)["time"].to_numpy()
             if not (gap := sources[listing.source].next_gap(times, before)):
                 return
             sources[listing.source].last_gap = gap[0]
-            coverage.store(record, sources)
+            cursors.store(record, sources)
         for batch in live.fetch(listing, self._endpoints, gap[0]):
             with self.writing() as writing:
                 _store(*writing, listing, batch.frame[batch.frame["time"] <= before])
@@ -97,16 +97,16 @@ def _store(
     if frame.empty:
         return
     stored = series.observations(session, record.id)
-    sources = {} if sync.replacing else coverage.load(record)
-    if coverage.is_unchecked(sources) and not sync.replacing:
+    sources = {} if sync.replacing else cursors.load(record)
+    if cursors.is_unchecked(sources) and not sync.replacing:
         _require_agreement(record, stored, [frame])
-    covered = sources.setdefault(listing.source, Coverage())
+    cursor = sources.setdefault(listing.source, Cursor())
     if sync.replacing:
         merged = swap(stored, frame)
     else:
-        merged = merge(stored, covered.changes(stored, frame), overwrite=True)
-    covered.advance(frame)
-    coverage.store(record, sources)
+        merged = merge(stored, cursor.changes(stored, frame), overwrite=True)
+    cursor.advance(frame)
+    cursors.store(record, sources)
 
     # The stored denomination may describe rows that are gone.
     is_new = not is_same_series(record.listing, listing) and (sync.replacing or stored.empty)

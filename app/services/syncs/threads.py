@@ -6,8 +6,8 @@ from threading import Event, Thread
 
 import structlog
 
+from app.background_thread import RETRY_SECONDS
 from app.errors import Problem
-from app.loop import RETRY_SECONDS
 from app.schemas.forecasts import ForecastQuery
 from app.services.forecasts.read import get_forecast
 from app.services.runtime import Runtime
@@ -15,8 +15,8 @@ from app.services.syncs.fetch import Fetch
 from app.sources.live import Cancelled
 from app.store import series
 from app.store.database import invalidate_caches
-from app.store.outages import is_outage
 from app.store.tables import SyncRow
+from app.store.transient_errors import is_outage
 from app.times import now
 
 AT_ONCE_PER_SOURCE = 8

@@ -6,16 +6,16 @@ from itertools import islice
 
 from sqlalchemy.orm import Session
 
+from app.compute.scheduling.plan import Plan, Task
 from app.compute.worker.actions import ACTIONS
 from app.compute.worker.job import Job, Outcome
-from app.compute.worker.plan import Plan, Task
 from app.errors import Invalid, TooLarge
 from app.forecasting.models.registry import all_models, lookup
 from app.store import benchmarks, ledger
 from app.store.artifacts import Artifacts
 from app.store.database import invalidate_caches
-from app.store.stages import ON_DEMAND
 from app.store.tables import ArtifactRow, BenchmarkRow, Json, TaskRow
+from app.store.task_stages import ON_DEMAND
 
 MAX_TASKS = 100_000
 

@@ -12,7 +12,7 @@ import numpy as np
 from app.forecasting.arrays import Floats
 from app.forecasting.data.series import Series
 from app.forecasting.events.harvests import harvests
-from app.forecasting.events.spikes import find_spikes
+from app.forecasting.events.small_spikes import find_spikes
 from app.times import DAY, HOUR, YEAR
 
 MoveKind = Literal["loss", "jump", "bad_reading", "noise", "gap"]

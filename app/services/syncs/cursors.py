@@ -5,8 +5,8 @@ import pandas as pd
 from pydantic import BaseModel
 
 from app.forecasting.arrays import Ints, Mask
-from app.services.series.agreement import disagreement
 from app.services.series.merge import SAME
+from app.services.series.same_series_check import disagreement
 from app.store.tables import SeriesRow
 from app.times import DAY, HOUR
 
@@ -14,8 +14,8 @@ READ_AGAIN = 7 * DAY
 SHORTEST_GAP = 36 * HOUR  # Longer than any source's usual spacing.
 
 
-class Coverage(BaseModel):
-    """Of one source."""
+class Cursor(BaseModel):
+    """How far one source has been read."""
 
     until: int | None = None
     """Its history has been read from the start up to this row."""
@@ -67,20 +67,20 @@ class Coverage(BaseModel):
         return excluded
 
 
-def load(record: SeriesRow) -> dict[str, Coverage]:
+def load(record: SeriesRow) -> dict[str, Cursor]:
     """By source. It is empty until a source's rows are among the stored ones."""
-    found = record.sync.coverage if record.sync else None
-    return {source: Coverage.model_validate(each) for source, each in (found or {}).items()}
+    found = record.sync.cursors if record.sync else None
+    return {source: Cursor.model_validate(each) for source, each in (found or {}).items()}
 
 
-def is_unchecked(sources: dict[str, Coverage]) -> bool:
+def is_unchecked(sources: dict[str, Cursor]) -> bool:
     """Whether no source has yet been read beside the stored rows, as after an upgrade."""
     return all(each.until is None for each in sources.values())
 
 
-def store(record: SeriesRow, sources: dict[str, Coverage]) -> None:
+def store(record: SeriesRow, sources: dict[str, Cursor]) -> None:
     if record.sync:
-        record.sync.coverage = {key: each.model_dump(mode="json") for key, each in sources.items()}
+        record.sync.cursors = {key: each.model_dump(mode="json") for key, each in sources.items()}
 
 
 def note_removal(record: SeriesRow, start: int, end: int) -> None:
@@ -99,7 +99,7 @@ def note_replacement(record: SeriesRow, stored: pd.DataFrame, new: pd.DataFrame)
     if not (sources and overlaps) or disagreement(stored, new, record.target):
         return forget_source(record)
     for source, each in sources.items():
-        sources[source] = Coverage(newest=last, excluded=[*each.excluded, (first, last)])
+        sources[source] = Cursor(newest=last, excluded=[*each.excluded, (first, last)])
     return _restart(record, sources)
 
 
@@ -109,7 +109,7 @@ def forget_source(record: SeriesRow) -> None:
     _restart(record, {})
 
 
-def _restart(record: SeriesRow, sources: dict[str, Coverage]) -> None:
+def _restart(record: SeriesRow, sources: dict[str, Cursor]) -> None:
     store(record, sources)
     if sync := record.active_sync:
         sync.status = "cancelled"
