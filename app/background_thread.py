@@ -44,7 +44,7 @@ class Loop:
             try:
                 self._step()
             except Exception as error:  # A database restart or a full disk must not end the thread.
-                if type(error) is not failure and not self._stopping.is_set():  # Once an outage.
+                if type(error) is not failure and not self._stopping.is_set():  # Once per outage.
                     log.exception("background step failed; retrying", loop=self._thread.name)
                 failure = type(error)
                 self._stopping.wait(RETRY_SECONDS)

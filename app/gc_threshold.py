@@ -1,4 +1,4 @@
-"""Garbage collection in the processes that are ours alone."""
+"""A higher threshold for garbage collection, set only in Curvecast's own processes."""
 
 import gc
 

@@ -49,7 +49,7 @@ class ReplyCache:
 
     async def _read(self, revision: Callable[[], int]) -> int:
         async with self._reading:
-            self._next_read = None  # Whoever arrives from now on needs a read that starts later.
+            self._next_read = None  # Later requests must not share this earlier read.
             return await asyncio.to_thread(revision)
 
 

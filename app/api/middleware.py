@@ -44,7 +44,9 @@ class RequestMiddleware:
         try:
             auth.check(self.settings, scope, headers)
             is_upload = scope["path"].endswith("/observations")
-            if not (is_upload or scope["method"] in auth.READING):  # Whatever `curl -d` says.
+            if not (
+                is_upload or scope["method"] in auth.READING
+            ):  # `curl -d` labels JSON as a form.
                 scope["headers"] = [*(headers | {b"content-type": b"application/json"}).items()]
             limit = MAX_BODY_BYTES if is_upload else MAX_REQUEST_BYTES
             await self.app(scope, _limited(limit, headers, receive), send_marked)

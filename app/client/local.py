@@ -21,7 +21,7 @@ from app.settings import Settings, from_environment
 def local_settings() -> Settings:
     """The environment's, with logs kept to errors unless it asks for more."""
     quiet = {} if os.environ.get("CURVECAST_LOG_LEVEL") else {"log_level": "error"}
-    # Keys guard a port. Whoever runs this can open the database already.
+    # No API key is needed: whoever runs this can open the database already.
     return from_environment().model_copy(update={"api_key": None, "read_only_key": None, **quiet})
 
 

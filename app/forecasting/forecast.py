@@ -22,7 +22,7 @@ class Component:
     weight: float
     benchmark: int = 0
     artifact: str | None = None
-    """Its checksum."""
+    """The checksum of its artifact, if it needs one."""
     medians: Floats | None = None
     """Its log growth at each origin, once it has predicted."""
     drivers: Mapping[str, float] = field(default_factory=dict)
@@ -77,7 +77,7 @@ def forecast(
     estimates = []
     for each, median, mean in zip(forecasters, medians, means, strict=True):
         rows["forecast"] = median
-        is_baseline = set(each.models) <= set(BASELINES)  # It expects just what it forecasts.
+        is_baseline = set(each.models) <= set(BASELINES)  # A baseline's mean is its median.
         lower, upper = bounds(past_predictions(design, each), rows, level)
         estimates.append(Estimate(median, median if is_baseline else mean, lower, upper))
     return estimates
@@ -92,7 +92,7 @@ def forecast_newest(design: Design, forecaster: Forecaster, reference: Forecaste
 
 
 def past_predictions(design: Design, forecaster: Forecaster) -> Predictions:
-    """For an untested series, a replay of its own recent past, so that no other has a say.
+    """For an untested series, a replay on its own recent past, which no other series affects.
 
     Only a rule can be replayed without training. For any other model, the default stands in.
     """

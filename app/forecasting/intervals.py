@@ -37,7 +37,7 @@ def bounds(
     if len(past):
         horizon = int(past["known_at"][0] - past["origin"][0])
         overlap = int(np.count_nonzero(past["origin"] < past["known_at"][0]))
-    # Errors from inside a flat spell are all zero, and would promise too much once it ends.
+    # Errors from inside a flat spell are all zero, and would make later intervals too narrow.
     moved = np.abs(past["previous"]) + np.abs(past["actual"]) > ROUNDING
     past = past[moved & (past["scale"] > 0)]
     errors = past["actual"] - past["forecast"]
@@ -103,6 +103,6 @@ def _tails(ordered: list[float], tail: float, block: float) -> tuple[float, floa
             ordered[inner - 1] + part * (ordered[inner] - ordered[inner - 1]),
             ordered[-inner] + part * (ordered[-inner - 1] - ordered[-inner]),
         )
-    # Too few scores to margin this level: go beyond the extremes, along a heavy tail.
+    # Too few scores for this level: go beyond the extremes, along a heavy tail.
     margin = (ordered[-1] - ordered[0]) / log(count + 1) * (rank**-0.5 - 1)
     return ordered[0] - margin, ordered[-1] + margin

@@ -9,7 +9,7 @@ from app.times import DAY
 
 SHORT_DAYS = (1, 3, 7, 14)
 LONG_DAYS = (21, 42)  # Whole cycles of yield that arrives every third or seventh day.
-BURST_LIMIT = 5  # In units of the largest ordinary day, as is the next.
+BURST_LIMIT = 5  # This and ONE_OFF are multiples of the largest ordinary day.
 ONE_OFF = 25
 FORECAST_SHARE = 0.4
 SHORT_SHARE = 0.45
@@ -24,7 +24,7 @@ def expected_growth(series: Series, origins: Ints, horizon: int, forecast: Float
     rates = _mean_rates(series, origins, np.array([*SHORT_DAYS, *LONG_DAYS])) * share
     short, long = (each.mean(axis=1) for each in np.hsplit(rates, [len(SHORT_DAYS)]))
 
-    # The mean exceeds the median by as much as it has lately.
+    # Add the recent gap between the mean day and the median day.
     days, ceiling = _days_and_ceiling(series, origins)
     recent = _capped(days[:, -count:], ceiling)
     skew = np.nan_to_num(known_mean(recent) - known_median(recent)) * share

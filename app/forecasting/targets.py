@@ -19,7 +19,7 @@ class Target:
     weekly_reference: str
     """The same, for horizons of a week or more."""
     prior_weights: Mapping[str, float]
-    """Of `auto`'s components, before any validation."""
+    """The weights of `auto`'s components, before any validation."""
     meaning: str
 
 

@@ -1,4 +1,4 @@
-"""The parts that every service works with."""
+"""The database, artifacts, cluster and lease that every call works with."""
 
 from dataclasses import dataclass, field
 

@@ -76,7 +76,7 @@ class Coordinator:
                 self._assigned.popitem()[1].future.cancel()
             self.cluster.restart_busy_trainers()  # They still run a former coordinator's tasks.
             self._term = term
-        self._record()  # What a full disk held up. Until that works, no new task starts.
+        self._record()  # Retry outcomes that an outage left unsaved, before any new task.
         self._collect()
         self._assign()  # Before recording, so that workers do not wait on the disk.
         if self._unrecorded:
@@ -103,12 +103,12 @@ class Coordinator:
             elif not wanted.isdisjoint(work.ids):
                 continue
             work.future.cancel()
-            self.cluster.restart(worker)  # Even a dead one: it gets no more work from now on.
+            self.cluster.restart(worker)  # Also if it is dead, so that it gets no more work.
             del self._assigned[worker]
 
     def _count_loss(self, work: Assignment) -> None:
         if work.future.cancelled() or not self.cluster.connected:
-            return  # The scheduler went, which is no fault of the task's.
+            return  # The scheduler was lost, so this is not counted as an attempt.
         log.warning("worker lost", tasks=work.ids, model=work.tasks[0].model)
         reason = (
             f"Its worker died {ledger.MAX_ATTEMPTS} times, most likely out of memory. "

@@ -39,7 +39,7 @@ class Job:
     slot: int
     repeat: int
     seed: int
-    """The benchmark's."""
+    """The benchmark's seed, to which `repeat` is added."""
     tune: int
     earlier: Mapping[str, Sequence[Mapping[str, Any]]]
     """By action, the results of the earlier stages for the same model and series."""

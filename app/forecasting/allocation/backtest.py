@@ -19,7 +19,7 @@ class Market:
 
     days: Ints
     returns: Floats
-    """Real ones, losses included."""
+    """What holders really earned, losses included."""
     expected: Floats
     trailing: Floats
     in_gap: Mask

@@ -91,7 +91,7 @@ class Design:
 
     @cached_property
     def outcomes(self) -> tuple[Floats, Ints]:
-        """Each is cleaned as it could be when it became known, and is never revised."""
+        """Each target's growth and when it became known. It is cleaned as of that time."""
         growth, known_at = self.series.outcomes(self.origins, self.horizon)
         for known, rows in self.history.as_known(known_at) if self.history.moves else ():
             cleaned = known.cleaned.growth(self.origins[rows] + self.horizon, self.horizon)

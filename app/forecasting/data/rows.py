@@ -46,7 +46,7 @@ class Scaler:
         for name in design.columns:
             column = np.concatenate([each.columns[name][at] for each, at in parts])
             known = column[np.isfinite(column)]
-            if len(known) and np.ptp(known) > 0:  # A blank or constant column says nothing.
+            if len(known) and np.ptp(known) > 0:  # A blank or constant column is left out.
                 fitted[name] = measure(known)
         centres, spreads = np.array(list(fitted.values())).reshape(-1, 2).T
         centre, spread = measure(Rows(parts, cls.unfitted()).target)

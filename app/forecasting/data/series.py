@@ -1,4 +1,4 @@
-"""A series of irregular observations, and the look-backs that treat time as time, not rows.
+"""A series of irregular observations, and the look-backs that count in time and not in rows.
 
 Observations travel between layers as a DataFrame: `time` (int64 microseconds since 1970, UTC,
 strictly rising), `value` (float64, positive), then any of `EXTRAS` and up to `MAX_BALANCES`

@@ -54,7 +54,7 @@ def thinned(values: Floats, points: int) -> Ints:
 
 def _gaps(series: Series) -> dict[str, Any]:
     steps, times = np.diff(series.times), series.times
-    longer = np.flatnonzero(steps > 2 * steps.min(initial=DAY))  # Quick, and usually few.
+    longer = np.flatnonzero(steps > 2 * steps.min(initial=DAY))  # A cheap first filter.
     found = longer[steps[longer] > 2 * series.spacing_at(times[longer + 1])]
     listed = [
         {"start": iso(times[at]), "end": iso(times[at + 1]), "hours": float(steps[at] / HOUR)}

@@ -30,7 +30,7 @@ class Run:
 
     model: str
     predictions: Predictions
-    """Of all the folds. Scoring fills in their means and events."""
+    """All its folds, joined. Scoring fills in their means and events."""
     folds: Sequence[Evaluation]
 
 

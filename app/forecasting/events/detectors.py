@@ -19,7 +19,7 @@ UNRANKED: tuple[EventKind, ...] = ("erratic", "loss")
 
 FLAGGED_FOR: dict[Literal["loss", "jump"], int] = {"loss": MONTH, "jump": 7 * DAY}
 ERRATIC_DAYS = 4  # Days with a loss or a jump, within a month.
-SLOW_LOSS = 0.005  # Below the month's highest price, with no single move to show for it.
+SLOW_LOSS = 0.005  # A gradual fall this far below the month's highest price is a loss.
 IDLE = 10 * DAY
 
 
@@ -127,7 +127,7 @@ def _erratic_spells(history: History) -> Iterator[Event]:
 
 
 def _no_fees(history: History) -> Iterator[Event]:
-    """Only while it lasts: a flat spell that ended was a wait for a harvest."""
+    """Only a current flat spell counts: one that ended was a wait for a harvest."""
     times = history.series.times
     updates = times[np.diff(history.cleaned.logs, prepend=np.nan) != 0]
     wait = max(IDLE, 2 * min(np.diff(updates[-3:]), default=0))

@@ -57,7 +57,7 @@ class History:
             yield self, slice(start, None)
 
     def misread(self, origins: Ints, horizon: int) -> Mask:
-        """Whether each origin's price, or its target's, rests on a bad reading."""
+        """Whether each origin's price, or its target's, comes from a bad reading."""
         rows = [row for each in self.moves_of("bad_reading") for row in (each.start, each.end)]
         bounds, times = self.series.times[rows], np.stack([origins, origins + horizon])
         within = (np.searchsorted(bounds, times) % 2 == 1) & ~np.isin(times, bounds)

@@ -49,7 +49,7 @@ class Move:
     calm: int = NEVER
     """For noise, when it was over. Until then it is left as it is, so that intervals show it."""
     last_step: float = np.inf
-    """The most of `growth` that may fall in the last step, on which forecasts lean hardest."""
+    """The most of `growth` that may fall in the last step, which affects forecasts most."""
 
     @property
     def cleaned_from(self) -> int:
@@ -109,7 +109,7 @@ class _Scan:
                 self._count(row)
 
     def _is_lone_spike(self, row: int) -> bool:
-        """Frequent small spikes are just how the feed reads, and the models can smooth them."""
+        """Frequent small spikes are measurement noise, which the models can smooth."""
         if self.spikes.get(row, -1) < self.judged_to:
             return False
         few = len(self.moves) < MOVES_IN_MONTH
@@ -128,7 +128,7 @@ class _Scan:
             left = min(abs(away + step), abs(away + step - earned))
             if away * step >= 0 or left >= abs(away) / 2:
                 continue
-            # A harvest that is due may make up for a real loss, but hardly to the digit.
+            # A harvest may offset a real loss, but is unlikely to match it closely.
             if left < abs(away) / 10 or step < 0 or not self._harvests(row, step):
                 return move.start
         return None
@@ -169,7 +169,7 @@ class _Scan:
         return True
 
     def _is_harvest(self, row: int, size: float) -> bool:
-        """If so, the harvests before it stop being jumps."""
+        """If it is one, the earlier harvests that were taken for jumps are withdrawn."""
         regular = self._harvests(row, size)
         for move in self.moves if regular else ():
             if move.kind == "jump" and move.end in regular and move.withdrawn == NEVER:
@@ -222,7 +222,7 @@ class _Scan:
         return self.yield_steps[first:row].sum() / max(self.times[row] - self.times[first], 1)
 
     def _recent_rate(self, row: int, quantile: float) -> float:
-        """Of the last few steps before a row."""
+        """A quantile of the rates in the last few steps before a row."""
         first = max(row - RECENT_STEPS, 0)
         rates = self.yield_steps[first:row] / np.diff(self.times[first : row + 1])
         return max(float(np.quantile(rates, quantile)), 0) if len(rates) else 0

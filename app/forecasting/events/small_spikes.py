@@ -5,8 +5,8 @@ import numpy as np
 from app.forecasting.arrays import Floats
 
 SMALLEST_SPIKE = 0.0002
-CALM_STEPS, STANDS_OUT = 24, 5  # It is this many times the mean of the steps before it.
-LEFT_OVER = 0.25  # The most of it that the step back may miss by.
+CALM_STEPS, STANDS_OUT = 24, 5  # A spike is 5 times the mean of the 24 steps before it.
+LEFT_OVER = 0.25  # The share of a spike that the step back may leave.
 
 
 def find_spikes(steps: Floats, longest: int, cap: float) -> dict[int, int]:

@@ -48,7 +48,7 @@ def scale_free_features(series: Series, origins: Ints, horizon: int) -> dict[str
         "balance_change_1d": np.abs(balance_now - series.last_known(balance, origins - DAY)),
         "imbalance": series.last_known(imbalance(series), origins),
         "weekend_ahead": (weekend_days(origins + horizon) - weekend_days(origins)) / share,
-        # With under a year of history, the month would only tell a model which rows are which.
+        # With under a year of history, the month would only let a model memorise its rows.
         **{name: wave for name, wave in calendar(origins).items() if "month" not in name},
     }
 

@@ -26,7 +26,7 @@ class Auto(Blend):
         names = list(validation)
         rows = validation[names[0]]
         if len(rows) and not rows["actual"].any():
-            # A flat spell says nothing, and may have left the trees with nothing to learn from.
+            # A flat validation period cannot rank the components, or vouch for the trees.
             return dict.fromkeys(names, 0.0) | self.untrained_weights(spec)
         prior = _prior(spec, names)
         # Overlapping targets count once.

@@ -1,4 +1,4 @@
-"""What a liquidity provider can work out without us. They run in every benchmark."""
+"""Naive forecasts that anyone could make. They run in every benchmark."""
 
 from abc import abstractmethod
 

@@ -31,7 +31,7 @@ SPEC = Spec(VIRTUAL_PRICE)
 USUAL_GROWTH = 1e-4
 SINGLE_PRECISION = 1e-4 * USUAL_GROWTH  # Float32 sums differ with the size of their batch.
 LEARNT = 0.85
-"""The most of the best simple forecast's error that a model may keep on a planted signal."""
+"""On a planted signal, a model's error must be under this share of the best baseline's."""
 
 
 def same_seed_same_numbers(name: str) -> None:

@@ -14,7 +14,7 @@ from app.forecasting.models.estimator import Estimator
 class RandomForest(Estimator):
     trees: int = 100
     criterion: str = "absolute_error"
-    """Its leaves hold medians, which a burst of growth does not drag."""
+    """With this, leaves hold medians, which are robust to bursts of growth."""
     max_depth: int | None = None
     max_features: float | str = 0.33
     min_leaf_rows: int = 20

@@ -32,7 +32,7 @@ class ModelEntry:
     training: Training = "local"
     stochastic: bool = False
     role: Role = "classical"
-    """Of the workers that run it."""
+    """Which workers run it."""
     components: Sequence[str] = ()
     """The models of a blend. Each of its benchmarks runs them too."""
     extra: str | None = None

@@ -106,7 +106,7 @@ def _known_by(designs: Sequence[Design], cutoff: int, since: int = 0) -> list[Pa
 def _informative(
     designs: Sequence[Design], cutoff: int, since: int = 0, noise: bool = False
 ) -> list[Part]:
-    """Flat spells teach nothing, and what an erratic one teaches would harm the other series."""
+    """The rows outside flat spells and, unless `noise`, outside erratic ones."""
     parts = []
     for design in designs:
         at = design.known_by(cutoff)

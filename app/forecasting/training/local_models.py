@@ -49,7 +49,7 @@ def evaluate(
     seconds = perf_counter() - started
 
     if not validated:
-        # A second fit only to seed the intervals is not worth it: the reference's errors do.
+        # To save a second fit, the reference's errors start the intervals.
         validated = Fitted.train(design.spec.reference, {}, []) if entry.trains else fitted
     return predict_fold(validated, fitted, settings, design, fold, seconds)
 

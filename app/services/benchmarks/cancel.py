@@ -53,7 +53,7 @@ def failing_on_error(runtime: Runtime, benchmark_id: int, step: str) -> Iterator
 def end(
     session: Session, benchmark_id: int, status: BenchmarkStatus, error: str | None = None
 ) -> None:
-    """With its open tasks, unless it has ended already."""
+    """End it and cancel its open tasks, unless it has ended already."""
     if benchmark := benchmarks.if_active(session, benchmark_id):
         benchmark.status, benchmark.error, benchmark.finished = status, error, now()
         ledger.close(session, "cancelled", None, benchmark_id=benchmark_id)

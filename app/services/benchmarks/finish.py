@@ -54,7 +54,7 @@ def _score(runtime: Runtime, benchmark: BenchmarkRow) -> list[Json]:
                 return []
             active.status = "running"
             benchmarks.store_results(session, benchmark.id, results)
-            session.add_all(batch)  # For their flags.
+            session.add_all(batch)  # Saves the flags that scoring set on them.
         # So that the ranking of every pool is ready the moment that the benchmark is.
         scored = {each.series for each in results if each.model == DEFAULT_MODEL}
         ids = [each.series_id for each in batch if each.series_id and each.name in scored]

@@ -92,7 +92,7 @@ def _chosen(session: Session, query: LeaderboardQuery, series: str | None) -> Be
         if differing := differences(benchmark):
             raise Invalid(f"Benchmark {benchmark.id} has another {differing[0]}. Leave one out.")
         return benchmark
-    for name in dict.fromkeys([series, None]):  # Without the series, its absence is explained.
+    for name in dict.fromkeys([series, None]):  # Failing that any, whose error can say why.
         finished = benchmarks.finished(session, name, query.kind)
         if matching := [each for each in finished if not differences(each)]:
             return max(matching, key=_preference)
@@ -107,7 +107,7 @@ def _preference(benchmark: BenchmarkRow) -> tuple[int, ...]:
         not benchmark.simulated,
         spec.protocol.name == default.protocol.name,
         spec.horizon == default.horizon,
-        # Nobody asked for the schedule's run on coins, so it must not push the pools aside.
+        # A scheduled run on coins must not displace the pools.
         not benchmark.scheduled or spec.target.kind == "pool",
         benchmark.id,
     )

@@ -19,7 +19,7 @@ from app.store import ledger
 
 
 def prepare(settings: Settings) -> None:
-    """Whatever would stop a server from starting, as a `Problem`. It migrates the database."""
+    """Migrate the database, and raise a `Problem` if a server could not start."""
     _opened(settings).database.close()
 
 
@@ -76,7 +76,7 @@ def running(settings: Settings, *, on_demand: bool = False) -> Iterator[Runtime]
         for loop in runtime.loops:
             loop.stop()
         syncs.stop()
-        runtime.cluster.close()  # Which releases any loop that waits on a worker.
+        runtime.cluster.close()  # This releases any loop that waits on a worker.
         for loop in runtime.loops:
             loop.join()
         with suppress(SQLAlchemyError):  # Then the lease simply runs out.

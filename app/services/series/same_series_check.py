@@ -33,7 +33,7 @@ NEIGHBOURS = 3
 
 @dataclass(frozen=True)
 class Disagreement:
-    """One example of it."""
+    """One time at which the two sets disagree."""
 
     time: int
     stored: float

@@ -104,7 +104,7 @@ def note_replacement(record: SeriesRow, stored: pd.DataFrame, new: pd.DataFrame)
 
 
 def forget_source(record: SeriesRow) -> None:
-    """No stored row is a source's any more, so the next sync is a first one."""
+    """No stored row is from a source any more, so the next sync is a first one."""
     record.listing = None
     _restart(record, {})
 

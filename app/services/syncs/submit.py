@@ -108,7 +108,7 @@ def _listing(record: SeriesRow, given: dict[str, Any]) -> Listing:
 
 
 def _refuse_other_history(record: SeriesRow, listing: Listing) -> None:
-    """What can be told without asking the source."""
+    """The checks that need no call to the source."""
     name, kind, first = record.name, record.kind, record.first_time or 0
     if record.sync and record.sync.cursors:
         if not is_same_series(record.listing, listing):

@@ -71,10 +71,10 @@ class _Run(Thread):
                     sync.progress, sync.succeeded = 1, now()
                 invalidate_caches(session)
             runtime.wake()
-            with suppress(Problem):  # It may be too young. Otherwise, this grows its track record.
+            with suppress(Problem):  # Adds to its track record, if it has enough history.
                 get_forecast(runtime, record.kind, record.name, ForecastQuery())
         except Cancelled:
-            self.interrupted = True  # If only the lease ran out, it is still wanted.
+            self.interrupted = True  # It is restarted if it is still active.
         except Exception as error:
             self._log(error)
             if is_outage(error):
