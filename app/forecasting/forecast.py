@@ -26,6 +26,8 @@ class Component:
     medians: Floats | None = None
     """Its log growth at each origin, once it has predicted."""
     drivers: Mapping[str, float] = field(default_factory=dict)
+    fault: str | None = None
+    """Why its artifact could not be used."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,9 +88,10 @@ def forecast(
 def forecast_newest(design: Design, forecaster: Forecaster, reference: Forecaster) -> Forecast:
     newest = design.at(design.series.times[-1:])
     own, baseline = forecast(design, newest.origins, [forecaster, reference])
-    at_origin = (newest.origins, newest.prices, newest.scale, newest.previous)
-    columns: tuple[Any, ...] = (*at_origin, *own, baseline.median, baseline.lower, baseline.upper)
-    return Forecast(*(column.item() for column in columns))
+    columns = own._asdict() | {"as_of": newest.origins, "price": newest.prices}
+    columns |= {"scale": newest.scale, "previous": newest.previous, "baseline": baseline.median}
+    columns |= {"baseline_lower": baseline.lower, "baseline_upper": baseline.upper}
+    return Forecast(**{name: each.tolist()[0] for name, each in columns.items()})
 
 
 def past_predictions(design: Design, forecaster: Forecaster) -> Predictions:

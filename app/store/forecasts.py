@@ -38,7 +38,8 @@ def best_global(
 ) -> int | None:
     """The benchmark whose global model learnt from the most history; of equals, the newest."""
     horizons = func.coalesce(ArtifactRow.training_horizons, 1)  # Release 0.1.0 did not record it.
-    query = select(BenchmarkRow.id).filter_by(simulated=simulated, **{"id": only} if only else {})
+    query = select(BenchmarkRow.id).filter_by(simulated=simulated)
+    query = query.filter_by(id=only) if only else query
     query = query.join(ArtifactRow).where(ArtifactRow.spec == spec, ArtifactRow.model == model)
     order = (horizons.desc(), BenchmarkRow.id.desc())
     return session.scalar(query.where(horizons > 0, _FINISHED).order_by(*order).limit(1))
@@ -97,9 +98,9 @@ def since(session: Session, series_id: int, time: int) -> Sequence[ForecastRow]:
 def served(session: Session, series_id: int | None = None) -> list[ForecastRow]:
     """Oldest first. Only a model's first forecast from each origin counts: no second tries."""
     origin = (ForecastRow.series_id, ForecastRow.model, ForecastRow.spec, _AS_OF)
-    firsts = select(func.min(ForecastRow.id)).group_by(*origin)
+    specs = [s for s in session.scalars(select(ForecastRow.spec).distinct()) if s.protocol.serves]
+    firsts = select(func.min(ForecastRow.id)).where(ForecastRow.spec.in_(specs)).group_by(*origin)
     firsts = firsts.filter_by(series_id=series_id) if series_id else firsts
     query = select(ForecastRow).where(ForecastRow.id.in_(firsts)).limit(MAX_TRACKED)
     query = query.options(defer(ForecastRow.details), selectinload(ForecastRow.series))
-    rows = session.scalars(query.order_by(_AS_OF.desc(), ForecastRow.id.desc())).all()
-    return [each for each in reversed(rows) if each.spec.protocol.serves]
+    return [*session.scalars(query.order_by(_AS_OF.desc(), ForecastRow.id.desc()))][::-1]

@@ -91,7 +91,7 @@ def add_output(session: Session, task: TaskRow, series: str, fold: int, tested: 
     output = OutputRow(
         benchmark_id=task.benchmark_id,
         series=series,
-        model=task.model or task.action,
+        model=task.label,
         repeat=task.repeat,
         fold=fold,
         facts={**tested.stats, "settings": tested.settings},

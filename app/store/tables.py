@@ -55,9 +55,7 @@ def _owner(table: str, primary_key: bool = True) -> Mapped[int]:
 
 
 class SyncRow(Base):
-    """A series' latest sync."""
-
-    __tablename__ = "syncs"
+    __tablename__ = "syncs"  # Only each series' latest.
 
     series_id: Mapped[int] = _owner("series")
     wanted: Mapped[Json]  # It becomes the series' listing once it has given rows.
@@ -188,6 +186,10 @@ class TaskRow(Base):
     result: Mapped[Json | None]
     error: Mapped[str | None] = mapped_column(sa.Text)
 
+    @property
+    def label(self) -> str:
+        return self.model or self.action
+
 
 class OutputRow(Base):
     """What a task predicted for one fold. Finishing the benchmark joins these into results."""
@@ -251,9 +253,7 @@ class ForecastRow(Base):
 
 
 class ServiceRow(Base):
-    """The one row for what belongs to the service as a whole."""
-
-    __tablename__ = "service"
+    __tablename__ = "service"  # One row, for what belongs to the service as a whole.
 
     id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     revision: Mapped[int] = mapped_column(sa.BigInteger)  # Rises when a cached reply may be wrong.

@@ -130,7 +130,7 @@ class Coordinator:
                         raise
                     record(session, self.artifacts, task.id, _failed(task, error))
         for task, outcome in self._unrecorded:
-            TASK_SECONDS.labels(task.model or task.action).observe(outcome.seconds)
+            TASK_SECONDS.labels(task.label).observe(outcome.seconds)
         self._unrecorded.clear()
 
     def _assign(self) -> None:
@@ -218,6 +218,4 @@ def _failed(task: TaskRow, error: Exception) -> Outcome:
         return Outcome(error=str(error))
     log.error("task failed", model=task.model, series=task.series, exc_info=error)
     cause = repr(getattr(error, "orig", error))
-    return Outcome(
-        error=f"{task.model or task.action} could not be started or recorded: {cause}"[:500]
-    )
+    return Outcome(error=f"{task.label} could not be started or recorded: {cause}"[:500])

@@ -53,7 +53,7 @@ def job_for(session: Session, benchmark: BenchmarkRow, task: TaskRow) -> Job:
     entry = lookup(task.model) if task.model else None
     job = Job(
         action=task.action,
-        model=task.model or task.action,
+        model=task.label,
         spec=benchmark.spec.for_kind(task.kind),
         series=task.series,
         fold=task.fold,

@@ -21,6 +21,8 @@ from app.store.artifacts import Artifact
 
 LOADED_BYTES = 256 << 20
 DRIVERS_LISTED = 8
+ANY_PROCESS = None
+"""In place of a role, for rules: they need no model library."""
 log = structlog.get_logger()
 
 
@@ -32,10 +34,10 @@ class ForecastJob:
     reference: Forecaster
 
     def waiting_for(self, role: Role | None) -> list[Component]:
-        """The components that have yet to predict on a worker of this role. Rules need none."""
+        """The components that have yet to predict on a worker of this role."""
         components = (*self.forecaster.components, *self.reference.components)
         entries = ((each, lookup(each.model)) for each in components if each.medians is None)
-        return [each for each, e in entries if role == (None if e.training == "rule" else e.role)]
+        return [c for c, e in entries if role == (ANY_PROCESS if e.training == "rule" else e.role)]
 
 
 class NotLoaded(NamedTuple):
@@ -44,14 +46,8 @@ class NotLoaded(NamedTuple):
     checksums: set[str]
 
 
-@dataclass(frozen=True)
-class NeedsRefit:
-    faults: Sequence[tuple[Component, str | None]]
-    """What is wrong with each one's artifact; None if it has had none yet."""
-
-
-Result = tuple[Forecast, dict[str, Any]] | ForecastJob | NeedsRefit | Unavailable
-"""A job comes back if some of its components need a worker of another role."""
+Result = tuple[Forecast, dict[str, Any]] | ForecastJob | Unavailable
+"""A job comes back if a component needs a worker of another role, or a refit."""
 
 _loaded = LRUCache[str, tuple[Fitted, int]](LOADED_BYTES, lambda each: min(each[1], LOADED_BYTES))
 
@@ -76,21 +72,19 @@ def preload(models: Iterable[str]) -> bool:
 
 
 def _run(job: ForecastJob, role: Role | None, held: Mapping[str, Fitted | str]) -> Result:
-    design, faults = Design.of(job.series, job.spec), []
+    design = Design.of(job.series, job.spec)
     newest = design.at_newest()
-    for each in [*job.waiting_for(role), *(job.waiting_for(None) if role else ())]:
+    for each in [*job.waiting_for(role), *(job.waiting_for(ANY_PROCESS) if role else ())]:
         try:
             fitted = held[each.artifact] if each.artifact else _untrained(each.model)
             if isinstance(fitted, Fitted):
                 each.medians, each.drivers = fitted.growth(newest), fitted.drivers(newest)
             else:
-                faults.append((each, fitted))
+                each.fault = fitted
         except Exception as error:
             log.exception("forecast failed", model=each.model, series=job.series.name)
             cause = f"{type(error).__name__}: {error}"[:300]
             return Unavailable(f"{each.model} could not forecast: {cause}")
-    if faults:
-        return NeedsRefit(faults)
     if any(each.medians is None for each in job.forecaster.components):
         return job
     return forecast_newest(design, job.forecaster, job.reference), _details(job.forecaster)

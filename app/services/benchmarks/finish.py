@@ -54,7 +54,7 @@ def _score(runtime: Runtime, benchmark: BenchmarkRow) -> list[Json]:
                 return []
             active.status = "running"
             benchmarks.store_results(session, benchmark.id, results)
-            session.add_all(batch)  # Saves the flags that scoring set on them.
+            session.add_all(batch)
         # So that the ranking of every pool is ready the moment that the benchmark is.
         scored = {each.series for each in results if each.model == DEFAULT_MODEL}
         ids = [each.series_id for each in batch if each.series_id and each.name in scored]
@@ -68,6 +68,8 @@ def _score(runtime: Runtime, benchmark: BenchmarkRow) -> list[Json]:
 def _score_member(
     session: Session, benchmark: BenchmarkRow, member: MemberRow, models: Sequence[str]
 ) -> Iterator[tuple[Score, ResultRow]]:
+    """It sets the member's reference and flags, for the caller to save."""
+    member.reference = member.spec.reference  # An earlier release may have queued another.
     outputs, runs = ledger.outputs(session, benchmark.id, member.name), []
     for model in models:
         for repeat in range(benchmark.repeats):
@@ -76,14 +78,13 @@ def _score_member(
                 break
             runs.append(Run(model, join_folds([each.predictions for each in folds]), folds))
     first_seeds = {run.model: run for run in reversed(runs)}
-    if member.spec.reference not in first_seeds:
+    if member.reference not in first_seeds:
         return
     (snapshot,) = benchmarks.snapshots(session, benchmark.id, member.kind, member.name)
     design = Design.of(snapshot.series(member.spec.target), member.spec)
     cleans = member.spec.protocol.cleans
     origins = runs[0].predictions["origin"][runs[0].predictions["tested"]]
     start = origins[~design.history.misread(origins, design.horizon)][0]
-    member.reference = member.spec.reference
     member.flags = kinds_since(design.history if cleans else History.of(design.series), start)
     scores = score_series(design, runs, erratic=cleans and "erratic" in member.flags)
     for score, row in zip(scores, leaderboard_rows(scores), strict=True):

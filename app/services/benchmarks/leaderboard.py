@@ -22,7 +22,7 @@ def leaderboard(runtime: Runtime, query: LeaderboardQuery) -> Leaderboard:
     with runtime.database.read() as session:
         benchmark = _chosen(session, query, name)
         members = requested_members(session, benchmark, name, query.kind)
-        if not name and board_of(benchmark, "pool") == board_of(benchmark, "coin"):
+        if not name and board_of(benchmark, "pool") == board_of(benchmark, "coin"):  # From 0.1.0.
             members = benchmarks.members(session, benchmark.id)
         kind = members[0].kind if len({each.kind for each in members}) == 1 else None
         if query.kind and not kind:

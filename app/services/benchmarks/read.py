@@ -77,7 +77,7 @@ def failures(
     session: Session, benchmark_id: int, kind: Kind | None = None, series: str | None = None
 ) -> list[Failure]:
     failed = ledger.failures(session, benchmark_id, kind, series)
-    return [Failure(series=t.series, model=t.model or t.action, reason=t.error) for t in failed]
+    return [Failure(series=t.series, model=t.label, reason=t.error) for t in failed]
 
 
 def stationarity(session: Session, benchmark: BenchmarkRow) -> dict[str, Stationarity]:

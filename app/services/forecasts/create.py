@@ -9,15 +9,14 @@ from sqlalchemy.orm import Session
 from app.compute.scheduling.plan import Task
 from app.compute.scheduling.task_lifecycle import request_refit
 from app.compute.worker import inference
-from app.compute.worker.inference import ForecastJob, NeedsRefit, NotLoaded, Result
+from app.compute.worker.inference import ANY_PROCESS, ForecastJob, NotLoaded, Result
 from app.errors import NotFound, Problem, Unavailable
 from app.forecasting.data.predictions import averaged, from_bytes
-from app.forecasting.data.series import Series
 from app.forecasting.forecast import Component, Forecaster
 from app.forecasting.models.base import Blend
 from app.forecasting.models.registry import Role, lookup
 from app.forecasting.spec import Spec
-from app.services.forecasts.choose_models import TrainedBy
+from app.services.forecasts.choose_models import NO_BENCHMARK, TrainedBy
 from app.services.runtime import Runtime
 from app.store import forecasts, series
 from app.store.artifacts import Artifact, Unusable
@@ -46,10 +45,8 @@ def create_forecasts(
     for key, result in _run(runtime, jobs).items():
         if isinstance(result, tuple):
             rows[key].forecast, rows[key].details, rows[key].issued = *result, now()
-        elif isinstance(result, NeedsRefit):
-            done[key], *_ = [_refit(runtime, jobs[key].series, *fault) for fault in result.faults]
-        elif isinstance(result, Problem):
-            done[key] = result
+        else:
+            done[key] = result if isinstance(result, Problem) else _request_refits(runtime, result)
     if made := [row for key, row in rows.items() if key not in done]:
         with runtime.database.write() as session:
             for row in made:
@@ -69,6 +66,8 @@ def load_forecaster(
                 raise NotFound(f"Benchmark {benchmark} was superseded and pruned. Use a newer one.")
             tables.append(from_bytes(result.predictions))
             scores = result.scores
+        elif benchmark != NO_BENCHMARK and lookup(model).training != "global":
+            raise NotFound(f"Benchmark {benchmark}, or its series, was just deleted or changed.")
         if lookup(model).components:
             fitted = scores["settings"]["weights"] if result else None
             weights = fitted or Blend.named(model).untrained_weights(spec)
@@ -81,25 +80,31 @@ def load_forecaster(
     return Forecaster([*trained_by], components, tables[0] if tables else None, scores)
 
 
+def require_rows(session: Session, series_id: int) -> SeriesRow:
+    if (record := session.get(SeriesRow, series_id)) and record.observations:
+        return record
+    raise NotFound(DELETED)
+
+
 def _prepare(
     session: Session, series_id: int, spec: Spec, trained_by: TrainedBy
 ) -> tuple[ForecastRow, ForecastJob]:
     """The job has the whole history, since a model may look back as far as it did in testing."""
-    if not (record := session.get(SeriesRow, series_id)) or not record.observations:
-        raise NotFound(DELETED)
+    record = require_rows(session, series_id)
     spec = spec.for_kind(record.kind)
     row = ForecastRow(series_id=record.id, version=record.version, spec=spec)
     row.model, row.trained_by = ",".join(trained_by), ",".join(map(str, trained_by.values()))
     row.reference = spec.reference
     forecaster = load_forecaster(session, record, spec, trained_by)
-    reference = load_forecaster(session, record, spec, {spec.reference: max(trained_by.values())})
+    tested_by = NO_BENCHMARK if forecaster.past is None else max(trained_by.values())
+    reference = load_forecaster(session, record, spec, {spec.reference: tested_by})
     return row, ForecastJob(series.load(session, record), spec, forecaster, reference)
 
 
 def _run(runtime: Runtime, jobs: Mapping[int, ForecastJob]) -> dict[int, Result]:
     """On a worker of each role that a job needs. Rules alone are quicker to run here."""
     results: dict[int, Result] = dict(jobs)
-    for role in (*get_args(Role), None):
+    for role in (*get_args(Role), ANY_PROCESS):
         unfinished = {key: each for key, each in results.items() if isinstance(each, ForecastJob)}
         if not (due := {key: job for key, job in unfinished.items() if job.waiting_for(role)}):
             continue
@@ -120,13 +125,17 @@ def _read_artifact(runtime: Runtime, checksum: str) -> Artifact | str:
         return str(fault)
 
 
-def _refit(runtime: Runtime, own: Series, component: Component, fault: str | None) -> Unavailable:
-    """Queue a refit from the benchmark's frozen data, and say so."""
-    model = component.model
-    task = Task(model, own.target.kind, None if lookup(model).training == "global" else own.name)
+def _request_refits(runtime: Runtime, job: ForecastJob) -> Unavailable:
+    """For each component that could not predict. The reply explains the first."""
+    failed = [each for each in job.forecaster.components if each.medians is None]
+    errors = []
     with runtime.database.write() as session:
-        error = request_refit(session, component.benchmark, task)
+        for each in failed:
+            name = None if lookup(each.model).training == "global" else job.series.name
+            task = Task(each.model, job.spec.target.kind, name)
+            errors.append(request_refit(session, each.benchmark, task))
     runtime.wake()
+    model, fault, error = failed[0].model, failed[0].fault, errors[0]
     if error:
         return Unavailable(f"{model} could not be retrained, and is being tried again: {error}")
     if not fault:

@@ -17,7 +17,12 @@ from app.forecasting.targets import Kind
 from app.schemas.forecasts import ForecastQuery, ForecastReply
 from app.services.benchmarks.read import require_benchmark
 from app.services.forecasts.choose_models import choose_models, model_names, requested_spec
-from app.services.forecasts.create import NotFittedYet, create_forecasts, load_forecaster
+from app.services.forecasts.create import (
+    NotFittedYet,
+    create_forecasts,
+    load_forecaster,
+    require_rows,
+)
 from app.services.runtime import Runtime
 from app.services.series.lookup import require
 from app.services.series.status import in_force, meaning
@@ -77,7 +82,7 @@ def as_prices(row: ForecastRow, forecast: Forecast) -> Json:
 
 
 def reply_fields(runtime: Runtime, record: SeriesRow, row: ForecastRow, level: float) -> Json:
-    forecast = row.forecast if level == DEFAULT_LEVEL else _at_level(runtime, record, row, level)
+    forecast = row.forecast if level == DEFAULT_LEVEL else _at_level(runtime, row, level)
     spec, flags = row.spec, in_force(record)
     has_apy = spec.target.is_yield and not ("erratic" in flags and spec.protocol.cleans)
 
@@ -105,9 +110,10 @@ def reply_fields(runtime: Runtime, record: SeriesRow, row: ForecastRow, level: f
     }
 
 
-def _at_level(runtime: Runtime, record: SeriesRow, row: ForecastRow, level: float) -> Forecast:
+def _at_level(runtime: Runtime, row: ForecastRow, level: float) -> Forecast:
     """Only the default level's interval is stored."""
     with runtime.database.read() as session:
+        record = require_rows(session, row.series_id)
         forecaster = load_forecaster(session, record, row.spec, row.benchmarks)
         if (past := forecaster.past) is None:
             past = past_predictions(Design.of(series.load(session, record), row.spec), forecaster)

@@ -59,10 +59,11 @@ def run_due(runtime: Runtime) -> None:
 
 def _retrain(session: Session, kind: Kind) -> None:
     """The synced series and, so that the leaderboard keeps them, the benchmarked uploads."""
-    records = real_or_simulated(series.listed(session, kind))  # A simulated one is never synced.
-    synced = {each.name for each in records if each.listing and each.sync and each.sync.succeeded}
-    wanted = synced and synced | benchmarks.names_benchmarked(session, kind)
-    if names := [each.name for each in records if each.observations and each.name in wanted]:
+    records = series.listed(session, kind)
+    if not (synced := {r.name for r in records if r.listing and r.sync and r.sync.succeeded}):
+        return
+    wanted = synced | benchmarks.names_benchmarked(session, kind)
+    if names := [r.name for r in real_or_simulated(records) if r.observations and r.name in wanted]:
         queue_benchmark(
             session, BenchmarkRequest.model_validate({f"{kind}s": names}), scheduled=True
         )
