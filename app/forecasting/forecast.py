@@ -22,10 +22,12 @@ class Component:
     weight: float
     benchmark: int = 0
     artifact: str | None = None
-    """Its checksum."""
+    """The checksum of its artifact, if it needs one."""
     medians: Floats | None = None
     """Its log growth at each origin, once it has predicted."""
     drivers: Mapping[str, float] = field(default_factory=dict)
+    fault: str | None = None
+    """Why its artifact could not be used."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +79,7 @@ def forecast(
     estimates = []
     for each, median, mean in zip(forecasters, medians, means, strict=True):
         rows["forecast"] = median
-        is_baseline = set(each.models) <= set(BASELINES)  # It expects just what it forecasts.
+        is_baseline = set(each.models) <= set(BASELINES)  # A baseline's mean is its median.
         lower, upper = bounds(past_predictions(design, each), rows, level)
         estimates.append(Estimate(median, median if is_baseline else mean, lower, upper))
     return estimates
@@ -85,13 +87,15 @@ def forecast(
 
 def forecast_newest(design: Design, forecaster: Forecaster, reference: Forecaster) -> Forecast:
     newest = design.at(design.series.times[-1:])
-    own, baseline = np.array(forecast(design, newest.origins, [forecaster, reference]))[..., 0]
-    (row,) = tabulate(newest, np.arange(1), own[:1])[["origin", "price", "scale", "previous"]]
-    return Forecast(*row.tolist(), *own.tolist(), *baseline[[0, 2, 3]].tolist())
+    own, baseline = forecast(design, newest.origins, [forecaster, reference])
+    columns = own._asdict() | {"as_of": newest.origins, "price": newest.prices}
+    columns |= {"scale": newest.scale, "previous": newest.previous, "baseline": baseline.median}
+    columns |= {"baseline_lower": baseline.lower, "baseline_upper": baseline.upper}
+    return Forecast(**{name: each.tolist()[0] for name, each in columns.items()})
 
 
 def past_predictions(design: Design, forecaster: Forecaster) -> Predictions:
-    """For an untested series, a replay of its own recent past, so that no other has a say.
+    """For an untested series, a replay on its own recent past, which no other series affects.
 
     Only a rule can be replayed without training. For any other model, the default stands in.
     """

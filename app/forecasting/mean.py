@@ -9,7 +9,7 @@ from app.times import DAY
 
 SHORT_DAYS = (1, 3, 7, 14)
 LONG_DAYS = (21, 42)  # Whole cycles of yield that arrives every third or seventh day.
-BURST_LIMIT = 5  # In units of the largest ordinary day, as is the next.
+BURST_LIMIT = 5  # This and ONE_OFF are multiples of the largest ordinary day.
 ONE_OFF = 25
 FORECAST_SHARE = 0.4
 SHORT_SHARE = 0.45
@@ -24,7 +24,7 @@ def expected_growth(series: Series, origins: Ints, horizon: int, forecast: Float
     rates = _mean_rates(series, origins, np.array([*SHORT_DAYS, *LONG_DAYS])) * share
     short, long = (each.mean(axis=1) for each in np.hsplit(rates, [len(SHORT_DAYS)]))
 
-    # The mean exceeds the median by as much as it has lately.
+    # Add the recent gap between the mean day and the median day.
     days, ceiling = _days_and_ceiling(series, origins)
     recent = _capped(days[:, -count:], ceiling)
     skew = np.nan_to_num(known_mean(recent) - known_median(recent)) * share
@@ -34,9 +34,8 @@ def expected_growth(series: Series, origins: Ints, horizon: int, forecast: Float
     sizes = np.abs(series.past_growth(origins, min(horizon, DAY), count))
     idle = known_mean(np.where(np.isnan(sizes), np.nan, sizes <= known_mean(sizes)[:, None] / 50))
     recent_weight = np.nan_to_num(np.maximum(1 - idle / STEP_WISE, 0)) * ~_pays_in_steps(days)
-    return long + recent_weight * (
-        FORECAST_SHARE * (adjusted - long) + SHORT_SHARE * (short - long)
-    )
+    shift = FORECAST_SHARE * (adjusted - long) + SHORT_SHARE * (short - long)
+    return long + recent_weight * shift
 
 
 def _pays_in_steps(days: Floats) -> Mask:
@@ -83,9 +82,8 @@ def _mean_rates(series: Series, origins: Ints, windows: Ints) -> Floats:
     lower = ratio(np.diff(series.log_at(newest), axis=1), waits / DAY).min(axis=1, keepdims=True)
     rates = np.where(rare[:, None], lower, rates)
     overdue_after = np.where(rare, 2 * waits[:, -1], overdue_after)
-    return np.nan_to_num(
-        rates * (overdue_after / np.maximum(origins - ends, overdue_after))[:, None]
-    )
+    fading = overdue_after / np.maximum(origins - ends, overdue_after)
+    return np.nan_to_num(rates * fading[:, None])
 
 
 def _days_and_ceiling(series: Series, ends: Ints) -> tuple[Floats, Floats]:

@@ -3,7 +3,7 @@
 import json
 from http.client import HTTPConnection
 
-from app.compute.scheduling.tasks import MAX_TASKS
+from app.compute.scheduling.task_lifecycle import MAX_TASKS
 from tests.support.checks import refusal
 
 

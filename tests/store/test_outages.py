@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy.exc import DBAPIError
 
 from app.store.database import Database
-from app.store.outages import is_outage
+from app.store.transient_errors import is_outage
 from tests.support.server import closed_port
 
 

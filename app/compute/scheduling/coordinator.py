@@ -15,22 +15,22 @@ import structlog
 from prometheus_client import Histogram
 from sqlalchemy.orm import Session
 
+from app.background_thread import Loop
 from app.compute.cluster.cluster import Cluster, result_of
 from app.compute.cluster.roles import Worker
-from app.compute.scheduling.tasks import cost, job_for, record
+from app.compute.scheduling.task_lifecycle import cost, job_for, record
 from app.compute.worker import actions
 from app.compute.worker.job import Outcome
 from app.errors import Invalid
 from app.forecasting.models.registry import all_models, lookup
-from app.loop import Loop
 from app.settings import Settings
 from app.store import benchmarks, ledger
 from app.store.artifacts import Artifacts
 from app.store.database import Database
 from app.store.lease import Lease
-from app.store.outages import is_outage
-from app.store.stages import ON_DEMAND
 from app.store.tables import BenchmarkRow, TaskRow
+from app.store.task_stages import ON_DEMAND
+from app.store.transient_errors import is_outage
 from app.times import now
 
 CHEAP_TASKS_AT_ONCE = 32  # A baseline takes less time than the trip to a worker.
@@ -76,7 +76,7 @@ class Coordinator:
                 self._assigned.popitem()[1].future.cancel()
             self.cluster.restart_busy_trainers()  # They still run a former coordinator's tasks.
             self._term = term
-        self._record()  # What a full disk held up. Until that works, no new task starts.
+        self._record()  # Retry outcomes that an outage left unsaved, before any new task.
         self._collect()
         self._assign()  # Before recording, so that workers do not wait on the disk.
         if self._unrecorded:
@@ -103,12 +103,12 @@ class Coordinator:
             elif not wanted.isdisjoint(work.ids):
                 continue
             work.future.cancel()
-            self.cluster.restart(worker)  # Even a dead one: it gets no more work from now on.
+            self.cluster.restart(worker)  # Also if it is dead, so that it gets no more work.
             del self._assigned[worker]
 
     def _count_loss(self, work: Assignment) -> None:
         if work.future.cancelled() or not self.cluster.connected:
-            return  # The scheduler went, which is no fault of the task's.
+            return  # The scheduler was lost, so this is not counted as an attempt.
         log.warning("worker lost", tasks=work.ids, model=work.tasks[0].model)
         reason = (
             f"Its worker died {ledger.MAX_ATTEMPTS} times, most likely out of memory. "
@@ -130,7 +130,7 @@ class Coordinator:
                         raise
                     record(session, self.artifacts, task.id, _failed(task, error))
         for task, outcome in self._unrecorded:
-            TASK_SECONDS.labels(task.model or task.action).observe(outcome.seconds)
+            TASK_SECONDS.labels(task.label).observe(outcome.seconds)
         self._unrecorded.clear()
 
     def _assign(self) -> None:
@@ -218,6 +218,4 @@ def _failed(task: TaskRow, error: Exception) -> Outcome:
         return Outcome(error=str(error))
     log.error("task failed", model=task.model, series=task.series, exc_info=error)
     cause = repr(getattr(error, "orig", error))
-    return Outcome(
-        error=f"{task.model or task.action} could not be started or recorded: {cause}"[:500]
-    )
+    return Outcome(error=f"{task.label} could not be started or recorded: {cause}"[:500])

@@ -1,6 +1,5 @@
 """Every kind of task: which ones a benchmark has, and what a worker does for each."""
 
-import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
@@ -9,8 +8,8 @@ from typing import NamedTuple
 
 import structlog
 
+from app.compute.scheduling.plan import Plan, Task
 from app.compute.worker.job import Job, Outcome, library_versions
-from app.compute.worker.plan import Plan, Task
 from app.errors import Invalid, Leak, Problem
 from app.forecasting.data.folds import split
 from app.forecasting.models.base import ModelSettings
@@ -19,7 +18,7 @@ from app.forecasting.training import global_models, local_models
 from app.forecasting.training.blends import evaluate_blend
 from app.forecasting.training.tuning import trials, validation_error
 from app.store.artifacts import Artifact
-from app.store.stages import COMBINING, FITTING, TUNING
+from app.store.task_stages import COMBINING, FITTING, TUNING
 
 log = structlog.get_logger()
 
@@ -37,10 +36,8 @@ def _trial(job: Job) -> Outcome:
 
 
 def _fits(plan: Plan) -> Iterator[Task]:
-    for model, (kind, name) in product(
-        plan.models_with("rule", "pretrained", "local"), plan.series
-    ):
-        yield from (Task(model, kind, name, *run) for run in plan.runs(model))
+    for model, one in product(plan.models_with("rule", "pretrained", "local"), plan.series):
+        yield from (Task(model, *one, *run) for run in plan.runs(model))
 
 
 def _fit(job: Job) -> Outcome:
@@ -119,7 +116,7 @@ def _artifact(job: Job, settings: ModelSettings) -> Outcome:
         "model": job.model,
         "settings": fitted.settings,
         "seed": settings["seed"],
-        "spec": json.loads(job.spec.json),
+        "spec": job.spec.to_dict(),
         "data": [each.checksum for each in job.snapshots],
         "libraries": library_versions(),
     }

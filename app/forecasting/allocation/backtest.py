@@ -7,7 +7,7 @@ import numpy as np
 
 from app.forecasting.arrays import Floats, Ints, Mask
 from app.forecasting.data.predictions import Predictions
-from app.forecasting.events.moves import SMALLEST_JUMP
+from app.forecasting.events.losses_and_jumps import SMALLEST_JUMP
 from app.times import DAY
 
 FRESH_FOR = 2 * DAY
@@ -19,7 +19,7 @@ class Market:
 
     days: Ints
     returns: Floats
-    """Real ones, losses included."""
+    """What holders really earned, losses included."""
     expected: Floats
     trailing: Floats
     in_gap: Mask

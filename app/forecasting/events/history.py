@@ -9,7 +9,7 @@ import numpy as np
 
 from app.forecasting.arrays import Ints, Mask
 from app.forecasting.data.series import Series
-from app.forecasting.events.moves import Move, MoveKind, find_moves
+from app.forecasting.events.losses_and_jumps import Move, MoveKind, find_moves
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,9 +22,8 @@ class History:
     @classmethod
     def of(cls, series: Series) -> Self:
         """A market price has no moves to take out: every change in it is real."""
-        return cls(
-            series, find_moves(series) if series.target.is_yield and len(series.times) else ()
-        )
+        has_moves = series.target.is_yield and len(series.times)
+        return cls(series, find_moves(series) if has_moves else ())
 
     @cached_property
     def current_moves(self) -> list[Move]:
@@ -34,9 +33,7 @@ class History:
     @cached_property
     def cleaned(self) -> Series:
         """The price if there had been only yield."""
-        return self._without(
-            [each for each in self.current_moves if each.cleaned_from <= self._newest]
-        )
+        return self._without([m for m in self.current_moves if m.cleaned_from <= self._newest])
 
     @cached_property
     def real(self) -> Series:
@@ -60,7 +57,7 @@ class History:
             yield self, slice(start, None)
 
     def misread(self, origins: Ints, horizon: int) -> Mask:
-        """Whether each origin's price, or its target's, rests on a bad reading."""
+        """Whether each origin's price, or its target's, comes from a bad reading."""
         rows = [row for each in self.moves_of("bad_reading") for row in (each.start, each.end)]
         bounds, times = self.series.times[rows], np.stack([origins, origins + horizon])
         within = (np.searchsorted(bounds, times) % 2 == 1) & ~np.isin(times, bounds)

@@ -3,11 +3,10 @@
 from app.forecasting.arrays import Floats
 from app.forecasting.data.rows import Rows
 from app.forecasting.models.base import Rule
-from app.forecasting.smoother.weighting import smoothed
+from app.forecasting.smoother.combine_rules import smoothed
 
 
 class Smoothing(Rule):
     def predict(self, rows: Rows) -> Floats:
-        return rows.from_growth(
-            rows.each_series(lambda series, origins: smoothed(series, origins, rows.horizon).growth)
-        )
+        growth = rows.each_series(lambda series, at: smoothed(series, at, rows.horizon).growth)
+        return rows.from_growth(growth)

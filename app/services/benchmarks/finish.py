@@ -1,4 +1,4 @@
-"""Turning a benchmark whose tasks have ended into results and a leaderboard."""
+"""Finishing a benchmark whose tasks have ended: its results and its leaderboard are stored."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -16,19 +16,20 @@ from app.forecasting.models.registry import DEFAULT_MODEL
 from app.forecasting.targets import Kind
 from app.services.benchmarks.cancel import end, failing_on_error
 from app.services.forecasts.create import create_forecasts
-from app.services.operations.retention import pruning
+from app.services.operations.artifact_cleanup import pruning
 from app.services.runtime import Runtime
 from app.store import benchmarks, ledger
 from app.store.tables import BenchmarkRow, Json, MemberRow, ResultRow
 
 SERIES_AT_ONCE = 25
+NO_RESULTS = "No model finished on any series. The failures say why."
 
 
-def finish_drained(runtime: Runtime) -> None:
+def finish_ready(runtime: Runtime) -> None:
     with runtime.database.read() as session:
         busy = ledger.open_stages(session)
-        drained = [each for each in benchmarks.active(session) if each.id not in busy]
-    for benchmark in drained:
+        ready = [each for each in benchmarks.active(session) if each.id not in busy]
+    for benchmark in ready:
         with failing_on_error(runtime, benchmark.id, "Scoring"):
             _close(runtime, benchmark.id, _score(runtime, benchmark))
 
@@ -53,16 +54,22 @@ def _score(runtime: Runtime, benchmark: BenchmarkRow) -> list[Json]:
                 return []
             active.status = "running"
             benchmarks.store_results(session, benchmark.id, results)
-            session.add_all(batch)  # For their flags.
+            session.add_all(batch)
+        # So that the ranking of every pool is ready the moment that the benchmark is.
+        scored = {each.series for each in results if each.model == DEFAULT_MODEL}
+        ids = [each.series_id for each in batch if each.series_id and each.name in scored]
         if benchmark.spec.protocol.serves:
-            scored = {each.series for each in results if each.model == DEFAULT_MODEL}
-            _create_default_forecasts(runtime, benchmark, [m for m in batch if m.name in scored])
+            chosen = {key: {DEFAULT_MODEL: benchmark.id} for key in ids}
+            with suppress(Problem):  # With no serving worker now, the first caller gets them made.
+                create_forecasts(runtime, benchmark.spec, chosen)
     return [row | {"kind": kind} for kind in boards for row in leaderboard_rows(boards[kind])]
 
 
 def _score_member(
     session: Session, benchmark: BenchmarkRow, member: MemberRow, models: Sequence[str]
 ) -> Iterator[tuple[Score, ResultRow]]:
+    """It sets the member's reference and flags, for the caller to save."""
+    member.reference = member.spec.reference  # An earlier release may have queued another.
     outputs, runs = ledger.outputs(session, benchmark.id, member.name), []
     for model in models:
         for repeat in range(benchmark.repeats):
@@ -71,52 +78,27 @@ def _score_member(
                 break
             runs.append(Run(model, join_folds([each.predictions for each in folds]), folds))
     first_seeds = {run.model: run for run in reversed(runs)}
-    if member.spec.reference not in first_seeds:
+    if member.reference not in first_seeds:
         return
     (snapshot,) = benchmarks.snapshots(session, benchmark.id, member.kind, member.name)
     design = Design.of(snapshot.series(member.spec.target), member.spec)
     cleans = member.spec.protocol.cleans
     origins = runs[0].predictions["origin"][runs[0].predictions["tested"]]
     start = origins[~design.history.misread(origins, design.horizon)][0]
-    member.reference = member.spec.reference
     member.flags = kinds_since(design.history if cleans else History.of(design.series), start)
     scores = score_series(design, runs, erratic=cleans and "erratic" in member.flags)
     for score, row in zip(scores, leaderboard_rows(scores), strict=True):
         run = first_seeds[score.model]
-        yield (
-            score,
-            ResultRow(
-                benchmark_id=benchmark.id,
-                series=member.name,
-                model=score.model,
-                scores=row | {"settings": run.folds[-1].settings},
-                predictions=to_bytes(run.predictions),
-            ),
-        )
-
-
-def _create_default_forecasts(
-    runtime: Runtime, benchmark: BenchmarkRow, members: Sequence[MemberRow]
-) -> None:
-    """So that the ranking of every pool is ready the moment that the benchmark is."""
-    chosen = {each.series_id: {DEFAULT_MODEL: benchmark.id} for each in members if each.series_id}
-    with suppress(Problem):  # With no serving worker just now, the first caller gets them made.
-        create_forecasts(runtime, benchmark.spec, chosen)
+        result = ResultRow(benchmark_id=benchmark.id, series=member.name, model=run.model)
+        result.scores = row | {"settings": run.folds[-1].settings}
+        result.predictions = to_bytes(run.predictions)
+        yield score, result
 
 
 def _close(runtime: Runtime, benchmark_id: int, rows: list[Json]) -> None:
     with pruning(runtime) as session:
         if not rows:
-            end(
-                session,
-                benchmark_id,
-                "failed",
-                "No model finished on any series. The failures say why.",
-            )
+            end(session, benchmark_id, "failed", NO_RESULTS)
         elif benchmark := benchmarks.if_active(session, benchmark_id):
-            benchmark.leaderboard = rows
-            end(
-                session,
-                benchmark_id,
-                "partial" if ledger.failures(session, benchmark_id, 1) else "succeeded",
-            )
+            benchmark.leaderboard, failed = rows, ledger.failures(session, benchmark_id)
+            end(session, benchmark_id, "partial" if failed else "succeeded")

@@ -5,9 +5,9 @@ from contextlib import contextmanager, suppress
 
 from sqlalchemy.exc import SQLAlchemyError
 
+from app.background_thread import Loop
 from app.compute.scheduling.coordinator import Coordinator
-from app.loop import Loop
-from app.services.benchmarks.finish import finish_drained
+from app.services.benchmarks.finish import finish_ready
 from app.services.benchmarks.submit import freeze_waiting
 from app.services.operations import schedule
 from app.services.operations.preload import Preloader
@@ -19,7 +19,7 @@ from app.store import ledger
 
 
 def prepare(settings: Settings) -> None:
-    """Whatever would stop a server from starting, as a `Problem`. It migrates the database."""
+    """Migrate the database, and raise a `Problem` if a server could not start."""
     _opened(settings).database.close()
 
 
@@ -53,7 +53,7 @@ def running(settings: Settings, *, on_demand: bool = False) -> Iterator[Runtime]
             runtime.wake()
 
     # Each loop is woken when it has work; the seconds bound the wait for another replica's.
-    steps = (_start_workers, freeze_waiting, finish_drained)
+    steps = (_start_workers, freeze_waiting, finish_ready)
     benchmarks = Loop("benchmarks", as_leader(*steps), seconds=1)
     parts = (runtime.database, runtime.artifacts, runtime.cluster, runtime.lease)
     coordinator = Coordinator(settings, *parts, on_idle=benchmarks.wake).loop
@@ -76,7 +76,7 @@ def running(settings: Settings, *, on_demand: bool = False) -> Iterator[Runtime]
         for loop in runtime.loops:
             loop.stop()
         syncs.stop()
-        runtime.cluster.close()  # Which releases any loop that waits on a worker.
+        runtime.cluster.close()  # This releases any loop that waits on a worker.
         for loop in runtime.loops:
             loop.join()
         with suppress(SQLAlchemyError):  # Then the lease simply runs out.

@@ -97,10 +97,8 @@ def _latest(record: SeriesRow) -> SyncRow:
 
 def _listing(record: SeriesRow, given: dict[str, Any]) -> Listing:
     """What is not given comes from the series' listing, the catalogue, or the last attempt."""
-    retried = (
-        record.sync.wanted if record.sync and not catalogue.find(record.kind, record.name) else None
-    )
-    known = record.listing or retried or {}
+    retried = None if catalogue.find(record.kind, record.name) else record.sync
+    known = record.listing or (retried.wanted if retried else {})
     if known and not given:
         return Listing(**known)
     if not record.listing and given.keys() & {"address", "symbol"}:
@@ -110,9 +108,9 @@ def _listing(record: SeriesRow, given: dict[str, Any]) -> Listing:
 
 
 def _refuse_other_history(record: SeriesRow, listing: Listing) -> None:
-    """What can be told without asking the source."""
+    """The checks that need no call to the source."""
     name, kind, first = record.name, record.kind, record.first_time or 0
-    if record.sync and record.sync.coverage:
+    if record.sync and record.sync.cursors:
         if not is_same_series(record.listing, listing):
             raise Conflict(f"{name} holds another {kind}'s history. {OTHER_HISTORY}")
     elif listing.created and first < (created := to_time(listing.created)) - DAY:

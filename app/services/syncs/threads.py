@@ -6,8 +6,8 @@ from threading import Event, Thread
 
 import structlog
 
+from app.background_thread import RETRY_SECONDS
 from app.errors import Problem
-from app.loop import RETRY_SECONDS
 from app.schemas.forecasts import ForecastQuery
 from app.services.forecasts.read import get_forecast
 from app.services.runtime import Runtime
@@ -15,8 +15,8 @@ from app.services.syncs.fetch import Fetch
 from app.sources.live import Cancelled
 from app.store import series
 from app.store.database import invalidate_caches
-from app.store.outages import is_outage
 from app.store.tables import SyncRow
+from app.store.transient_errors import is_outage
 from app.times import now
 
 AT_ONCE_PER_SOURCE = 8
@@ -33,9 +33,7 @@ class SyncThreads:
     def start_queued(self, runtime: Runtime) -> None:
         """A sync found running with no thread was interrupted, and is started again."""
         with runtime.database.read() as session:
-            wanted = {
-                (each.series_id, each.requested): each for each in series.active_syncs(session)
-            }
+            wanted = {(s.series_id, s.requested): s for s in series.active_syncs(session)}
         for key, run in list(self._runs.items()):
             if key not in wanted or run.interrupted:
                 self._runs.pop(key).stopped.set()
@@ -73,10 +71,10 @@ class _Run(Thread):
                     sync.progress, sync.succeeded = 1, now()
                 invalidate_caches(session)
             runtime.wake()
-            with suppress(Problem):  # It may be too young. Otherwise, this grows its track record.
+            with suppress(Problem):  # Adds to its track record, if it has enough history.
                 get_forecast(runtime, record.kind, record.name, ForecastQuery())
         except Cancelled:
-            self.interrupted = True  # If only the lease ran out, it is still wanted.
+            self.interrupted = True  # It is restarted if it is still active.
         except Exception as error:
             self._log(error)
             if is_outage(error):

@@ -6,16 +6,16 @@ from itertools import islice
 
 from sqlalchemy.orm import Session
 
+from app.compute.scheduling.plan import Plan, Task
 from app.compute.worker.actions import ACTIONS
 from app.compute.worker.job import Job, Outcome
-from app.compute.worker.plan import Plan, Task
 from app.errors import Invalid, TooLarge
 from app.forecasting.models.registry import all_models, lookup
 from app.store import benchmarks, ledger
 from app.store.artifacts import Artifacts
 from app.store.database import invalidate_caches
-from app.store.stages import ON_DEMAND
 from app.store.tables import ArtifactRow, BenchmarkRow, Json, TaskRow
+from app.store.task_stages import ON_DEMAND
 
 MAX_TASKS = 100_000
 
@@ -53,7 +53,7 @@ def job_for(session: Session, benchmark: BenchmarkRow, task: TaskRow) -> Job:
     entry = lookup(task.model) if task.model else None
     job = Job(
         action=task.action,
-        model=task.model or task.action,
+        model=task.label,
         spec=benchmark.spec.for_kind(task.kind),
         series=task.series,
         fold=task.fold,
@@ -65,9 +65,8 @@ def job_for(session: Session, benchmark: BenchmarkRow, task: TaskRow) -> Job:
         earlier=_earlier_results(session, task) if entry and entry.trains else defaultdict(list),
     )
     if not (entry and entry.components and task.series):
-        return replace(
-            job, snapshots=benchmarks.snapshots(session, benchmark.id, task.kind, task.series)
-        )
+        snapshots = benchmarks.snapshots(session, benchmark.id, task.kind, task.series)
+        return replace(job, snapshots=snapshots)
     # If even the reference failed, the series itself is at fault, and that is the reason to give.
     same = {"series": task.series, "model": job.spec.reference}
     if failed := ledger.matching(session, benchmark.id, 1, status="failed", **same):
