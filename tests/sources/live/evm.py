@@ -157,13 +157,13 @@ class Provider(StandIn):
         super().__init__()
         self._chain = chain
         self.tamper = lambda request, reply: None
-        self.limit, self.incompatible = 20, 0
+        self.limit, self.refused = 20, 0
         self.refusal = lambda batch: (200, {"error": {"message": "batch too large"}})
 
     def answer(self, path, query, body):
         batch = json.loads(body)
         if len(batch) > self.limit:
-            self.incompatible += 1
+            self.refused += 1
             return self.refusal(batch)
         replies = []
         for request, honest in zip(batch, self._chain.post(batch), strict=True):
