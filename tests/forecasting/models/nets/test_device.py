@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 import torch
-from tests.forecasting.models.test_nets import rows_of
 
 from app.errors import Invalid
 from app.forecasting.models.nets import device as devices
 from app.forecasting.models.nets.device import device
 from app.forecasting.models.nets.recurrent import GRU
+from tests.forecasting.models.nets.test_networks import rows_of
 
 pytestmark = pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine with no GPU")
 
