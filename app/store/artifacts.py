@@ -69,6 +69,9 @@ class Artifacts:
 
     def _place(self, manifest: bytes, files: Mapping[str, bytes]) -> str:
         checksum = _digest(manifest)
+        with suppress(Unusable):  # A sound copy stays, since a forecast may be reading it.
+            self.read(checksum)
+            return checksum
         self.root.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=self.root, prefix=DRAFT) as scratch:
             draft = Path(scratch, checksum)
