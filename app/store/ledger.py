@@ -101,12 +101,12 @@ def add_output(session: Session, task: TaskRow, series: str, fold: int, tested: 
 
 
 def outputs(
-    session: Session, benchmark_id: int, series: str
+    session: Session, benchmark_id: int, series: str, models: Sequence[str]
 ) -> dict[tuple[str, int], list[Evaluation]]:
     """By model and repeat, in order of fold."""
     query = select(OutputRow).filter_by(benchmark_id=benchmark_id, series=series)
     found = defaultdict(list)
-    for row in session.scalars(query.order_by(OutputRow.fold)):
+    for row in session.scalars(query.where(OutputRow.model.in_(models)).order_by(OutputRow.fold)):
         tested = Evaluation(from_bytes(row.predictions), row.facts["settings"], row.facts)
         found[row.model, row.repeat].append(tested)
     return found

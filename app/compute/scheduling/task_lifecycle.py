@@ -71,7 +71,7 @@ def job_for(session: Session, benchmark: BenchmarkRow, task: TaskRow) -> Job:
     same = {"series": task.series, "model": job.spec.reference}
     if failed := ledger.matching(session, benchmark.id, 1, status="failed", **same):
         raise Invalid(failed[0].error)
-    outputs = ledger.outputs(session, benchmark.id, task.series)
+    outputs = ledger.outputs(session, benchmark.id, task.series, entry.components)
     return replace(job, components={name: outputs[name, 0] for name in entry.components})
 
 

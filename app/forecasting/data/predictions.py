@@ -87,6 +87,8 @@ def to_bytes(table: Predictions) -> bytes:
 def from_bytes(data: bytes) -> Predictions:
     """Release 0.1.0 stored `price` as `last`, and no means. Its other missing columns are 0."""
     stored = np.load(io.BytesIO(data), allow_pickle=False)
+    if stored.dtype == COLUMNS:
+        return stored
     table = np.zeros(len(stored), COLUMNS)
     table["expected"] = np.nan
     table[["price" if name == "last" else name for name in stored.dtype.names]] = stored

@@ -70,7 +70,7 @@ def _score_member(
 ) -> Iterator[tuple[Score, ResultRow]]:
     """It sets the member's reference and flags, for the caller to save."""
     member.reference = member.spec.reference  # An earlier release may have queued another.
-    outputs, runs = ledger.outputs(session, benchmark.id, member.name), []
+    outputs, runs = ledger.outputs(session, benchmark.id, member.name, models), []
     for model in models:
         for repeat in range(benchmark.repeats):
             # A run with a failed fold has no result: its other folds would not be comparable.
