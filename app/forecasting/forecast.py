@@ -12,6 +12,8 @@ from app.forecasting.data.predictions import Predictions, average, tabulate
 from app.forecasting.intervals import DEFAULT_LEVEL, LONG_WINDOW, MAX_ERRORS, bounds
 from app.forecasting.mean import expected_growth
 from app.forecasting.models.registry import BASELINES, DEFAULT_MODEL, lookup
+from app.forecasting.total_yield.breakdown import Breakdown, break_down
+from app.forecasting.total_yield.index import YieldIndex
 from app.forecasting.training.fitted import Fitted
 from app.times import Micros
 
@@ -85,13 +87,18 @@ def forecast(
     return estimates
 
 
-def forecast_newest(design: Design, forecaster: Forecaster, reference: Forecaster) -> Forecast:
+def forecast_newest(
+    design: Design, forecaster: Forecaster, reference: Forecaster
+) -> tuple[Forecast, Breakdown | None]:
     newest = design.at(design.series.times[-1:])
     own, baseline = forecast(design, newest.origins, [forecaster, reference])
     columns = own._asdict() | {"as_of": newest.origins, "price": newest.prices}
     columns |= {"scale": newest.scale, "previous": newest.previous, "baseline": baseline.median}
     columns |= {"baseline_lower": baseline.lower, "baseline_upper": baseline.upper}
-    return Forecast(**{name: each.tolist()[0] for name, each in columns.items()})
+    made = Forecast(**{name: each.tolist()[0] for name, each in columns.items()})
+    if not isinstance(index := design.history.cleaned, YieldIndex):
+        return made, None
+    return made, break_down(index, design.horizon, made.mean, None)
 
 
 def past_predictions(design: Design, forecaster: Forecaster) -> Predictions:

@@ -5,15 +5,18 @@ from dataclasses import dataclass
 from typing import Literal
 
 Kind = Literal["pool", "coin"]
+TargetName = Literal["virtual_price", "total_yield", "coin_price"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Target:
-    name: str
+    name: TargetName
     kind: Kind
     """The kind of series that has it."""
     is_yield: bool
     """Whether it accrues steadily, and so has an APY and events. Otherwise it is a market price."""
+    has_parts: bool = False
+    """Whether it is an index that adds up several sources of yield. Otherwise it is observed."""
     reference: str
     """The baseline that skill is measured against."""
     weekly_reference: str
@@ -32,6 +35,16 @@ VIRTUAL_PRICE = Target(
     prior_weights={"pooled_xgboost": 0.5, "xgboost": 0.2, "smoothing": 0.3},
     meaning="Growth of the virtual price: base yield, without token rewards.",
 )
+TOTAL_YIELD = Target(
+    name="total_yield",
+    kind="pool",
+    is_yield=True,
+    has_parts=True,
+    reference="trailing_1d",
+    weekly_reference="trailing_7d",
+    prior_weights={"smoothing": 1},
+    meaning="Total yield: base yield, staking yield inside the coins, and token rewards.",
+)
 COIN_PRICE = Target(
     name="coin_price",
     kind="coin",
@@ -41,7 +54,7 @@ COIN_PRICE = Target(
     prior_weights={"no_change": 0.9, "pooled_xgboost": 0.05, "smoothing": 0.05},
     meaning="The change in the coin's price. It is a return, not a yield.",
 )
-TARGETS = {each.name: each for each in (VIRTUAL_PRICE, COIN_PRICE)}
+TARGETS = {each.name: each for each in (VIRTUAL_PRICE, TOTAL_YIELD, COIN_PRICE)}
 
 
 def default_target(kind: Kind) -> Target:

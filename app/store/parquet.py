@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 
 from app.forecasting.data.series import Series
 from app.forecasting.targets import Target
+from app.forecasting.total_yield.index import to_series
 
 
 def encode(frame: pd.DataFrame) -> bytes:
@@ -29,4 +30,4 @@ class Snapshot(NamedTuple):
     data: bytes
 
     def series(self, target: Target) -> Series:
-        return Series.from_frame(self.name, target, decode(self.data))
+        return to_series(self.name, target, decode(self.data))

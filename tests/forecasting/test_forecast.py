@@ -39,7 +39,7 @@ def test_a_test_row_gets_the_median_mean_and_interval_that_would_have_been_serve
             forecaster(then, {"smoothing": 1}, known),
             forecaster(then, {"trailing_1d": 1}),
         )
-        served = forecast_newest(then, own, reference)
+        served, _ = forecast_newest(then, own, reference)
         in_test = np.concatenate(
             [row["forecast"], row["expected"], *bounds(table, row), row["previous"]]
         )

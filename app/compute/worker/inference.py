@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -87,7 +87,8 @@ def _run(job: ForecastJob, role: Role | None, held: Mapping[str, Fitted | str]) 
             return Unavailable(f"{each.model} could not forecast: {cause}")
     if any(each.medians is None for each in job.forecaster.components):
         return job
-    return forecast_newest(design, job.forecaster, job.reference), _details(job.forecaster)
+    made, breakdown = forecast_newest(design, job.forecaster, job.reference)
+    return made, _details(job.forecaster) | {"breakdown": breakdown and asdict(breakdown)}
 
 
 def _details(forecaster: Forecaster) -> dict[str, Any]:

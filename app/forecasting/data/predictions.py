@@ -33,6 +33,8 @@ COLUMNS = np.dtype(
         ("one_off", "<f8"),
         ("forecast", "<f8"),  # The median, and then the mean.
         ("expected", "<f8"),
+        ("today", "<f8"),  # For total yield only: its growth if today's rates held,
+        ("fall_chance", "<f8"),  # and the chance that it comes out well below that.
     ]
 )
 
@@ -44,7 +46,7 @@ def tabulate(
     table["origin"], table["known_at"] = origins, design.known_at[at]
     table["price"], table["scale"] = design.prices[at], design.scale[at]
     table["previous"], table["actual"] = design.previous[at], design.growth[at]
-    table["forecast"] = forecast
+    table["forecast"], table["today"], table["fall_chance"] = forecast, np.nan, np.nan
     if fold:
         table["fold"], table["tested"] = fold.number, origins >= fold.start
         table["low"], table["high"] = fold.price_range
@@ -90,6 +92,6 @@ def from_bytes(data: bytes) -> Predictions:
     if stored.dtype == COLUMNS:
         return stored
     table = np.zeros(len(stored), COLUMNS)
-    table["expected"] = np.nan
+    table["expected"] = table["today"] = table["fall_chance"] = np.nan
     table[["price" if name == "last" else name for name in stored.dtype.names]] = stored
     return table

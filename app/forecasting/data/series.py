@@ -1,8 +1,9 @@
 """A series of irregular observations, and the look-backs that count in time and not in rows.
 
 Observations travel between layers as a DataFrame: `time` (int64 microseconds since 1970, UTC,
-strictly rising), `value` (float64, positive), then any of `EXTRAS` and up to `MAX_BALANCES`
-columns named `<token>_balance`, all float64 with NaN for a blank.
+strictly rising), `value` (float64, positive), then any of `EXTRAS`, `QUOTES` and `POOL_PARAMETERS`,
+and up to `MAX_BALANCES` each of `<token>_balance` and `<token>_price`, all float64 with NaN for a
+blank. A pool's `value` is blank in a row that has a quote and no virtual price.
 """
 
 from collections.abc import Mapping
@@ -13,12 +14,19 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from app.forecasting.arrays import Floats, Ints
+from app.forecasting.arrays import Floats, Ints, Mask
 from app.forecasting.targets import Target
 from app.times import DAY, YEAR
 
 EXTRAS = ("volume", "apy", "supply", "tvl")
-BALANCE_SUFFIX = "_balance"
+QUOTES = ("base_apy_pct", "staking_apy_pct", "reward_apr_pct", "crv_apr_pct", "next_crv_apr_pct")
+"""Yearly rates as a source quoted them. Staking is only what the base yield does not hold.
+
+Rewards are unboosted, and include the CRV. `next_crv_apr_pct` is from next week's gauge weight.
+"""
+POOL_PARAMETERS = ("amplification", "fee", "admin_fee", "offpeg_fee_multiplier")
+"""Fees are fractions: 0.0001 is one basis point."""
+BALANCE_SUFFIX, PRICE_SUFFIX = "_balance", "_price"
 MAX_BALANCES = 8
 SPACING_STEPS = 15
 HIGHEST_APY_PCT = 10_000  # No pool sustains such a rate for a year.
@@ -42,6 +50,11 @@ def apy_pct(growth: Floats | float, span: int) -> Floats:
     return percent(np.where(yearly <= np.log1p(HIGHEST_APY_PCT / 100), yearly, np.nan))
 
 
+def priced_rows(frame: pd.DataFrame) -> pd.DataFrame:
+    """Without the rows that hold only quotes."""
+    return frame[frame["value"].notna()] if frame["value"].hasnans else frame
+
+
 @dataclass(frozen=True, eq=False)
 class Series:
     name: str
@@ -52,7 +65,7 @@ class Series:
 
     @classmethod
     def from_frame(cls, name: str, target: Target, frame: pd.DataFrame) -> Self:
-        columns = {str(column): frame[column].to_numpy() for column in frame}
+        columns = {str(name): column.to_numpy() for name, column in priced_rows(frame).items()}
         return cls(name, target, columns.pop("time"), columns.pop("value"), columns)
 
     @cached_property
@@ -73,6 +86,19 @@ class Series:
     @cached_property
     def _float_times(self) -> Floats:
         return self.times.astype(np.float64)  # Exact: microseconds fit in 53 bits until 2255.
+
+    @property
+    def base(self) -> "Series":
+        """The part in which losses and jumps are looked for: for a price, all of it."""
+        return self
+
+    @property
+    def priced(self) -> Mask:
+        """The rows at which `base` was observed as a price, and not built from quoted rates."""
+        return np.ones(len(self.times), dtype=bool)
+
+    def with_base(self, values: Floats) -> Self:
+        return replace(self, values=values)
 
     def extra(self, name: str) -> Floats:
         """An optional column, blank if the series lacks it."""

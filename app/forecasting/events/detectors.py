@@ -35,10 +35,10 @@ class Event:
 
 def events(history: History) -> list[Event]:
     """What the prices show, oldest first. Time is the series' own: it ends at the newest row."""
-    if not history.series.target.is_yield:
+    if not (history.series.target.is_yield and history.series.priced.any()):
         return []
     newest = history.series.times[-1]
-    found = [each for detect in DETECTORS for each in detect(history)]
+    found = [each for detect in DETECTORS for each in detect(history.of_base)]
     return [
         replace(each, end=None) if each.end is not None and each.end > newest else each
         for each in sorted(found, key=lambda each: each.start)

@@ -22,8 +22,13 @@ class History:
     @classmethod
     def of(cls, series: Series) -> Self:
         """A market price has no moves to take out: every change in it is real."""
-        has_moves = series.target.is_yield and len(series.times)
-        return cls(series, find_moves(series) if has_moves else ())
+        priced = series.priced
+        moves = find_moves(series.base) if series.target.is_yield and priced.any() else []
+        return cls(series, [each for each in moves if priced[each.end]])
+
+    @cached_property
+    def of_base(self) -> Self:
+        return self if self.series.base is self.series else replace(self, series=self.series.base)
 
     @cached_property
     def current_moves(self) -> list[Move]:
@@ -84,10 +89,11 @@ class History:
     def _without(self, moves: Sequence[Move]) -> Series:
         if not moves:
             return self.series
-        steps, values = np.diff(self.series.logs), self.series.values.copy()
+        base = self.series.base
+        steps, values = np.diff(base.logs), base.values.copy()
         for each in moves:
-            each.spread(steps, self.series)
+            each.spread(steps, base)
         # Rebuilt from its steps, so that a flat price stays exactly flat.
         first = min(each.start for each in moves)
         values[first + 1 :] = values[first] * np.exp(steps[first:].cumsum())
-        return replace(self.series, values=values)
+        return self.series.with_base(values)

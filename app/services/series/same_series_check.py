@@ -45,9 +45,9 @@ class Disagreement:
 
 
 def disagreement(stored: pd.DataFrame, new: pd.DataFrame, target: Target) -> Disagreement | None:
-    if stored.empty or new.empty:
-        return None
     old, given = (Series.from_frame("", target, each) for each in (stored, new))
+    if not (len(old.times) and len(given.times)):
+        return None
     rescaled = _find_rescaling(old, given)
     time = _find_zigzag(old, given) if rescaled is None else rescaled
     if time is None:
