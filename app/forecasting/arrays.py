@@ -1,5 +1,8 @@
 """Array types, and arithmetic in which NaN is a blank."""
 
+import math
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,12 +12,17 @@ Mask = NDArray[np.bool_]
 
 
 def finite(value: Floats | float) -> float | None:
-    return float(value) if np.isfinite(value) else None
+    return float(value) if math.isfinite(value) else None
 
 
-def ratio(top: Floats, bottom: Floats) -> Floats:
+def ratio(top: Floats, bottom: Floats | float) -> Floats:
     """NaN where `bottom` is zero."""
     return top / np.where(bottom == 0, np.nan, bottom)
+
+
+def known_sum(terms: Sequence[Floats]) -> Floats:
+    """NaN only where every term is."""
+    return np.where(np.isnan(terms).all(axis=0), np.nan, np.nansum(terms, axis=0))
 
 
 def known_mean(table: Floats, weights: Floats | None = None) -> Floats:

@@ -72,6 +72,12 @@ class Spec:
     def reference(self) -> str:
         return self.target.reference if self.horizon < 7 * DAY else self.target.weekly_reference
 
+    @property
+    def served(self) -> "Spec":
+        """How much of a series was tested does not change what its models forecast."""
+        kept = {name: value for name, value in self.overrides.items() if name != "test_share"}
+        return self if kept == self.overrides else replace(self, overrides=kept)
+
     def for_kind(self, kind: Kind) -> "Spec":
         """In a benchmark of both pools and coins, each kind has its own target."""
         return self if kind == self.target.kind else replace(self, target=default_target(kind))

@@ -54,7 +54,7 @@ COIN_PRICE = Target(
     prior_weights={"no_change": 0.9, "pooled_xgboost": 0.05, "smoothing": 0.05},
     meaning="The change in the coin's price. It is a return, not a yield.",
 )
-TARGETS = {each.name: each for each in (VIRTUAL_PRICE, TOTAL_YIELD, COIN_PRICE)}
+TARGETS: dict[str, Target] = {each.name: each for each in (VIRTUAL_PRICE, TOTAL_YIELD, COIN_PRICE)}
 
 
 def default_target(kind: Kind) -> Target:

@@ -15,7 +15,7 @@ Names = Annotated[str, Field(max_length=4_000, description="Names, with commas."
 Denomination = Annotated[
     str, Field(pattern=r"^[A-Za-z0-9]{1,12}$", examples=["USD"]), AfterValidator(str.upper)
 ]
-HorizonHours = Annotated[int, Field(ge=1, le=168)]
+HorizonHours = Annotated[int, Field(ge=1, le=720)]
 Level = Annotated[float, Field(ge=0.5, le=0.99, description="The interval's coverage.")]
 Format = Literal["json", "csv"]
 

@@ -6,7 +6,7 @@ from pydantic import ConfigDict, Field
 
 from app.forecasting.events.detectors import EventKind
 from app.forecasting.protocols import ProtocolName
-from app.forecasting.targets import Kind
+from app.forecasting.targets import Kind, TargetName
 from app.schemas.base import HorizonHours, Name, Request, Schema, Time
 from app.store.tables import BenchmarkStatus
 
@@ -27,8 +27,12 @@ class BenchmarkRequest(Request):
     """
     models: Annotated[list[Name], Field(min_length=1, max_length=100)] | None = None
     """By default `xgboost` and `auto`. The baselines, and what `auto` is made of, are added."""
+    target: TargetName | None = None
+    """`total_yield`, for pools under `standard`. By default each series' price."""
     protocol: ProtocolName = "standard"
     horizon_hours: HorizonHours = 24
+    test_share: Annotated[float, Field(ge=0.05, le=0.9)] | None = None
+    """The share of each series' origins that is tested, at its end: 0.2 by default."""
     folds: Annotated[int, Field(ge=1, le=24)] | None = None
     """Expanding refits over the test period: 1 by default, and always 12 under `crypto-paper`."""
     seed: int = Field(default=0, ge=0, le=2**31 - 100)
@@ -64,8 +68,12 @@ class BenchmarkInfo(Schema):
     id: int
     status: BenchmarkStatus
     progress: Progress
+    target: TargetName
+    """The pools', if it has both kinds."""
     protocol: ProtocolName
     horizon_hours: int
+    test_share: float | None
+    """Null if whole months are tested."""
     folds: int
     seed: int
     repeats: int
@@ -109,6 +117,9 @@ class Prediction(Schema):
     upper: float | None
     one_off_pct: float | None
     """The part of the change to `actual` that was a loss or a jump, which scores leave out."""
+    fall_chance: float | None = None
+    """For total yield: that it would be more than 20% below the rate at the origin."""
+    fell: bool | None = None
     scored: bool
     """False if the price at the origin or the target was a bad reading."""
 

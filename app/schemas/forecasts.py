@@ -6,19 +6,23 @@ from app.forecasting.evaluation.significance import Verdict
 from app.forecasting.events.detectors import EventKind
 from app.forecasting.intervals import DEFAULT_LEVEL
 from app.forecasting.models.registry import DEFAULT_MODEL
-from app.forecasting.targets import Kind
-from app.schemas.base import Denomination, HorizonHours, Id, Level, Name, Schema, Time
+from app.forecasting.targets import Kind, TargetName
+from app.schemas.base import Denomination, Format, HorizonHours, Id, Level, Name, Schema, Time
 from app.store.tables import Unscored
 
 
 class ForecastQuery(Schema):
     model: Name = DEFAULT_MODEL
     """One trained model, or several with commas for their average."""
+    target: TargetName | None = None
+    """`virtual_price` or `total_yield`. The price, unless the named benchmark has another."""
     horizon_hours: HorizonHours | None = None
     """24, unless the named benchmark has another."""
     benchmark: Id | None = None
     """By default the newest finished `standard` benchmark of the model."""
     level: Level = DEFAULT_LEVEL
+    boost: float = Field(default=1, ge=1, le=2.5, allow_inf_nan=False)
+    """For total yield, the caller's veCRV boost of CRV rewards."""
 
 
 class RankingQuery(ForecastQuery):
@@ -26,6 +30,7 @@ class RankingQuery(ForecastQuery):
     min_tvl: float | None = Field(default=None, ge=0, allow_inf_nan=False)
     simulated: bool | None = None
     """By default the real pools, or the simulated ones if there are no others."""
+    format: Format = "json"
 
 
 class Driver(Schema):
@@ -34,8 +39,21 @@ class Driver(Schema):
     """What it added to the forecast growth, in basis points."""
 
 
+class Parts(Schema):
+    """Percentage points that add up to an APY. A part that is null is unknown, and not counted."""
+
+    base: float | None
+    """What the virtual price earns, or else the quoted base APY."""
+    staking: float | None
+    """Staking or lending yield that accrues inside the coins, and is not in `base`."""
+    rewards: float | None
+
+
 class Prices(Schema):
+    """For total yield, values of an index that starts at 1 and grows with the known parts."""
+
     model: str = Field(examples=["xgboost"])
+    target: TargetName
     horizon_hours: int = Field(examples=[24])
     as_of: Time
     target_time: Time
@@ -66,6 +84,15 @@ class ForecastSummary(Prices):
     expected_apy_pct: float | None
     """The mean, which counts bursts of yield that the median leaves out."""
     trailing_apy_pct: float | None
+    """Today's: the growth of the last 24 hours and, for total yield, the newest quotes."""
+    parts: Parts | None = None
+    """For total yield, the parts of `expected_apy_pct`."""
+    today: Parts | None = None
+    """The same parts of `trailing_apy_pct`."""
+    partial: bool = False
+    """Whether a part is not known."""
+    fall_chance: float | None = None
+    """For total yield, from 0 to 1: that over the horizon it is more than 20% below today's."""
     skill: float | None
     """On this series' test rows. Null for an average, and for an untested or erratic series."""
     verdict: Verdict | None
@@ -80,6 +107,8 @@ class ForecastSummary(Prices):
 
 class ForecastReply(ForecastSummary):
     protocol: str
+    explanation: str
+    """The forecast in plain words."""
     components: dict[str, float]
     """The weight of each model in it."""
     drivers: list[Driver]
@@ -101,6 +130,9 @@ class Unranked(Schema):
 
 
 class Ranking(Schema):
+    target: TargetName
+    horizon_hours: int
+    boost: float
     simulated: bool
     meaning: str
     items: list[RankedPool]
@@ -133,6 +165,7 @@ class LiveScore(Schema):
 
 class TrackRecord(Schema):
     name: str
+    target: TargetName
     simulated: bool
     unit: str = "basis points"
     reference: str

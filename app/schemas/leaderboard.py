@@ -7,13 +7,21 @@ from pydantic import Field
 from app.forecasting.evaluation.significance import Verdict
 from app.forecasting.events.detectors import EventKind
 from app.forecasting.protocols import ProtocolName
-from app.forecasting.targets import Kind
+from app.forecasting.targets import Kind, TargetName
 from app.schemas.base import Denomination, Format, HorizonHours, Id, Name, Names, Schema, Time
 from app.schemas.benchmarks import Failure, Stationarity
 
 HigherIsBetter = Literal["skill", "directional_accuracy", "yield_direction", "coverage", "r2"]
 Sort = Literal[
-    HigherIsBetter, "mae", "rmse", "mape", "width", "pinball", "training_seconds", "inference_ms"
+    HigherIsBetter,
+    "mae",
+    "rmse",
+    "mape",
+    "width",
+    "pinball",
+    "brier",
+    "training_seconds",
+    "inference_ms",
 ]
 
 
@@ -44,6 +52,12 @@ class Scores(Schema):
     """Of the 90% interval."""
     width: float
     pinball: float
+    brier: float | None = None
+    """For total yield: the mean squared error of `fall_chance`."""
+    fall_rate: float | None = None
+    """The share of test rows on which it fell."""
+    brier_skill: float | None = None
+    """1 less `brier` over that of always giving `fall_rate`, which is known only in hindsight."""
     train_mae: float | None = None
     train_rmse: float | None = None
     train_directional_accuracy: float | None = None
@@ -74,6 +88,8 @@ class LeaderboardRow(Scores):
 class LeaderboardQuery(Schema):
     benchmark: Id | None = None
     """By default the newest finished one: real, `standard` and of 24 hours, as far as any is."""
+    target: TargetName | None = None
+    """By default a price's benchmark, if there is one."""
     protocol: ProtocolName | None = None
     horizon_hours: HorizonHours | None = None
     simulated: bool | None = None
@@ -86,6 +102,7 @@ class LeaderboardQuery(Schema):
 
 class Leaderboard(Schema):
     benchmark: int
+    target: TargetName
     protocol: ProtocolName
     horizon_hours: int
     simulated: bool

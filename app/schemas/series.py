@@ -3,7 +3,8 @@
 from pydantic import ConfigDict, Field
 
 from app.forecasting.events.detectors import EventKind
-from app.forecasting.targets import Kind
+from app.forecasting.targets import Kind, TargetName
+from app.forecasting.total_yield.index import Part
 from app.schemas.base import Denomination, Request, Schema, Time
 from app.schemas.syncs import Sync
 from app.sources.catalogue import Listing
@@ -36,6 +37,10 @@ class SeriesInfo(Schema):
     meaning: str
     """What growth in the value stands for."""
     spacing_hours: float | None
+    targets: list[TargetName]
+    """What it can be forecast for. The first is what the other fields describe."""
+    has_quotes: bool
+    """Whether it has quoted yields or rewards, without which total yield is just base yield."""
     columns: list[str] = []
     """The optional columns that it has."""
     tvl: float | None = None
@@ -53,6 +58,7 @@ class SeriesInfo(Schema):
 
 class TrainedModel(Schema):
     model: str
+    target: TargetName
     protocol: str
     horizon_hours: int
     benchmark: int
@@ -97,12 +103,13 @@ class SeriesList(Schema):
 
 
 class Observation(Schema):
-    """Also has whichever of volume, apy, supply, tvl and the token balances the series has."""
+    """Also has whichever optional columns the series has, such as tvl and reward_apr_pct."""
 
     model_config = ConfigDict(extra="allow")
 
     timestamp: Time
-    value: float = Field(examples=[1.074931])
+    value: float | None = Field(examples=[1.074931])
+    """Null only for a pool with no virtual price, or if `target` is `total_yield`."""
 
 
 class Observations(Schema):
@@ -115,19 +122,31 @@ class Observations(Schema):
 
 class Line(Schema):
     times: list[Time]
-    values: list[float]
+    values: list[float | None]
+    """A null marks a gap in total yield."""
+
+
+class ChartQuery(Schema):
+    points: int = Field(default=1_000, ge=10, le=10_000)
+    days: int | None = Field(default=None, ge=1, le=36_500)
+    target: TargetName | None = None
+    """By default the price or, for a pool that has none, total yield."""
 
 
 class Chart(Schema):
     """Thinned for drawing. Each stretch keeps its lowest and highest point."""
 
     simulated: bool
+    target: TargetName
     price: Line
+    """Empty for a pool with no virtual price."""
     daily: Line
     """Growth over the 24 hours before each time: a pool's APY, or a coin's return, in percent.
 
     A pool's losses, jumps and bad readings are not in it.
     """
+    parts: dict[Part, Line] = {}
+    """For total yield, each known part of `daily`."""
 
 
 class Catalogue(Schema):

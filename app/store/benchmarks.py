@@ -15,7 +15,7 @@ def add(session: Session, benchmark: BenchmarkRow, records: Sequence[SeriesRow])
     session.add(benchmark)
     session.flush()
     for each in records:
-        spec = benchmark.spec.for_kind(each.kind)
+        spec = benchmark.spec.served.for_kind(each.kind)
         member = MemberRow(benchmark_id=benchmark.id, series_id=each.id, name=each.name)
         member.kind, member.spec, member.reference = each.kind, spec, spec.reference
         session.add(member)

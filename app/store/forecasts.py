@@ -7,6 +7,7 @@ from sqlalchemy import Select, and_, exists, func, or_, select
 from sqlalchemy.orm import Session, defer, selectinload
 
 from app.forecasting.spec import Spec
+from app.forecasting.targets import Target
 from app.store import tables
 from app.store.tables import ArtifactRow, BenchmarkRow, ForecastRow, MemberRow, ResultRow, SeriesRow
 
@@ -95,10 +96,13 @@ def since(session: Session, series_id: int, time: int) -> Sequence[ForecastRow]:
     return session.scalars(query.options(defer(ForecastRow.details))).all()
 
 
-def served(session: Session, series_id: int | None = None) -> list[ForecastRow]:
+def served(
+    session: Session, target: Target | None = None, series_id: int | None = None
+) -> list[ForecastRow]:
     """Oldest first. Only a model's first forecast from each origin counts: no second tries."""
     origin = (ForecastRow.series_id, ForecastRow.model, ForecastRow.spec, _AS_OF)
     specs = [s for s in session.scalars(select(ForecastRow.spec).distinct()) if s.protocol.serves]
+    specs = [each for each in specs if target in (None, each.target)]
     firsts = select(func.min(ForecastRow.id)).where(ForecastRow.spec.in_(specs)).group_by(*origin)
     firsts = firsts.filter_by(series_id=series_id) if series_id else firsts
     query = select(ForecastRow).where(ForecastRow.id.in_(firsts)).limit(MAX_TRACKED)

@@ -8,7 +8,8 @@ from sqlalchemy import delete, func, insert, select
 from sqlalchemy.orm import Session
 
 from app.forecasting.data.series import Series
-from app.forecasting.targets import Kind
+from app.forecasting.targets import Kind, Target
+from app.forecasting.total_yield.index import to_series
 from app.store import parquet
 from app.store.tables import ACTIVE, ChunkRow, Json, SeriesRow, SnapshotRow, SyncRow
 from app.times import now
@@ -36,8 +37,8 @@ def count(session: Session) -> int:
     return session.scalars(select(func.count(SeriesRow.id))).one()
 
 
-def load(session: Session, record: SeriesRow) -> Series:
-    return Series.from_frame(record.name, record.target, observations(session, record.id))
+def load(session: Session, record: SeriesRow, target: Target) -> Series:
+    return to_series(record.name, target, observations(session, record.id))
 
 
 def observations(

@@ -5,11 +5,12 @@ from typing import Any, Literal
 import sqlalchemy as sa
 from sqlalchemy.orm import DeclarativeBase, Mapped, composite, mapped_column, relationship
 
+from app.forecasting.data.summary import Extent
 from app.forecasting.events.detectors import EventKind
 from app.forecasting.forecast import Forecast
 from app.forecasting.models.registry import Role
 from app.forecasting.spec import Spec
-from app.forecasting.targets import Kind, Target, default_target
+from app.forecasting.targets import TOTAL_YIELD, Kind, Target, default_target
 from app.times import Micros
 
 Json = dict[str, Any]
@@ -90,11 +91,23 @@ class SeriesRow(Base):
 
     @property
     def target(self) -> Target:
-        return default_target(self.kind)
+        """What its counts, times and summary describe: its price, if it has one."""
+        return default_target(self.kind) if self.summary.get("priced", True) else TOTAL_YIELD
 
     @property
-    def span(self) -> int:
-        return (self.last_time or 0) - (self.first_time or 0)
+    def has_quotes(self) -> bool:
+        return TOTAL_YIELD.name in self.summary
+
+    def has(self, target: Target) -> bool:
+        return target.kind == self.kind and (target.has_parts or target == self.target)
+
+    def summary_for(self, target: Target) -> Json:
+        """Total yield has one of its own once the pool has quotes."""
+        return self.summary.get(target.name, self.summary)
+
+    def extent(self, target: Target) -> Extent:
+        own = (self.first_time or 0, self.last_time or 0, self.spacing or 0)
+        return Extent(*self.summary_for(target).get("extent", own))
 
     @property
     def active_sync(self) -> SyncRow | None:

@@ -8,9 +8,11 @@ from fastapi import APIRouter, Query, Response
 
 from app.api.dependencies import KindDep, RuntimeDep, SeriesDep
 from app.api.downloads import CSV_TOO, download, records
+from app.forecasting.targets import TargetName
 from app.schemas.base import Format
 from app.schemas.series import (
     Chart,
+    ChartQuery,
     EventList,
     Observations,
     SeriesChange,
@@ -18,6 +20,7 @@ from app.schemas.series import (
     SeriesList,
 )
 from app.services.series import edit, read
+from app.services.series.chart import chart
 from app.sources.files import observations_csv
 from app.times import iso, to_time
 
@@ -61,20 +64,25 @@ def read_observations(
     series: SeriesDep,
     limit: Annotated[int | None, Query(ge=1, le=10_000)] = None,
     after: datetime | None = None,
+    target: TargetName | None = None,
     format: Format = "json",
 ) -> Observations | Response:
-    """Oldest first: 1,000 a page by default, or all of them as CSV."""
+    """Oldest first: 1,000 a page by default, or all of them as CSV.
+
+    A pool's rows that have quotes but no virtual price come with `target=total_yield`.
+    """
     since = to_time(after.replace(tzinfo=after.tzinfo or UTC)) if after else None
     rows = limit if format == "csv" else limit or PAGE
-    record, frame = read.observations(runtime, *series, since, rows)
+    record, frame, more = read.observations(runtime, *series, target, since, rows)
     marks = {"simulated": record.simulated, "denomination": record.denomination}
     if format == "csv":
         marked = frame.assign(**{name: mark for name, mark in marks.items() if mark})
         return download(observations_csv(marked, record.kind), record.name)
     following = None
-    if len(frame) and (last := frame["time"].iloc[-1]) < record.last_time:
+    if more:
         path = f"/{record.kind}s/{quote(record.name, safe='')}/observations"
-        following = f"{path}?limit={rows}&after={iso(last)}"
+        following = f"{path}?limit={rows}&after={iso(frame['time'].iloc[-1])}"
+        following += f"&target={target}" if target else ""
     items = records(frame.rename(columns={"time": "timestamp"}))
     return Observations(items=items, next=following, **marks)
 
@@ -83,8 +91,7 @@ def read_observations(
 def read_history(
     runtime: RuntimeDep,
     series: SeriesDep,
-    points: Annotated[int, Query(ge=10, le=10_000)] = 1_000,
-    days: Annotated[int | None, Query(ge=1, le=36_500)] = None,
+    query: Annotated[ChartQuery, Query()],
 ) -> Chart:
     """Price and daily growth for a chart, over the last `days` or all of them."""
-    return read.chart(runtime, *series, points, days)
+    return chart(runtime, *series, query)

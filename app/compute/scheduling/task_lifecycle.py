@@ -87,7 +87,7 @@ def record(session: Session, artifacts: Artifacts, task_id: int, outcome: Outcom
         row = ArtifactRow(
             benchmark_id=task.benchmark_id,
             model=task.model,
-            spec=session.get_one(BenchmarkRow, task.benchmark_id).spec.for_kind(task.kind),
+            spec=session.get_one(BenchmarkRow, task.benchmark_id).spec.served.for_kind(task.kind),
             series=task.series,
             checksum=artifacts.write(outcome.artifact),
             training_horizons=outcome.training_horizons,

@@ -14,7 +14,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from app.forecasting.arrays import Floats, Ints, Mask
+from app.forecasting.arrays import Floats, Ints, Mask, ratio
 from app.forecasting.targets import Target
 from app.times import DAY, YEAR
 
@@ -48,6 +48,13 @@ def apy_pct(growth: Floats | float, span: int) -> Floats:
     """The yearly yield if this log growth repeated every `span`; NaN if that is not credible."""
     yearly = growth * (YEAR / span)
     return percent(np.where(yearly <= np.log1p(HIGHEST_APY_PCT / 100), yearly, np.nan))
+
+
+def apy_parts_pct(parts: Floats, total: Floats | float, span: int) -> Floats:
+    """Each part's share of the APY of the log growth `total`, so that the parts add up to it."""
+    return np.where(
+        total == 0, 100 * parts * (YEAR / span), ratio(parts * apy_pct(total, span), total)
+    )
 
 
 def priced_rows(frame: pd.DataFrame) -> pd.DataFrame:

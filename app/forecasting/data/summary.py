@@ -1,15 +1,16 @@
 """A series at a glance: its gaps, jumps and recent yield, and the points to chart."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from app.forecasting.arrays import Floats, Ints, finite
+from app.forecasting.arrays import Floats, Ints, finite, known_mean, known_sum
 from app.forecasting.data.series import Series, apy_pct, percent
 from app.forecasting.events.detectors import events, flags
 from app.forecasting.events.history import History
 from app.forecasting.features.indicators import imbalance
-from app.times import DAY, HOUR, iso
+from app.forecasting.total_yield.index import PARTS, YieldIndex
+from app.times import DAY, HOUR, YEAR, iso
 
 LISTED = 10
 SPARKLINE_DAYS = 30
@@ -17,22 +18,41 @@ SMALLEST_COIN_JUMP = 0.2
 JUMP_FACTOR = 20
 
 
+class Extent(NamedTuple):
+    first: int
+    last: int
+    spacing: int
+
+    @classmethod
+    def of(cls, series: Series) -> "Extent":
+        return cls(int(series.times[0]), int(series.times[-1]), series.spacing)
+
+    @property
+    def span(self) -> int:
+        return self.last - self.first
+
+
 def summarise(history: History) -> dict[str, Any]:
     series, in_force = history.series, flags(events(history))
     newest = series.times[-1:]
     summary = {
-        "last_value": float(series.values[-1]),
+        "last_value": None if series.target.has_parts else float(series.values[-1]),
         "tvl": finite(series.last_known(series.extra("tvl"), newest)[0]),
         "imbalance": finite(series.last_known(imbalance(series), newest)[0]),
         "columns": list(series.extras),
         "in_force": in_force,
         **_gaps(series),
-        **_jumps(history),
+        **_jumps(history.of_base),
     }
     if not series.target.is_yield:
         days = np.exp(series.log_at(newest - DAY * np.arange(SPARKLINE_DAYS)[::-1]))
     elif "erratic" in in_force:
         days = np.empty(0)
+    elif isinstance(index := history.cleaned, YieldIndex):
+        daily = known_sum([index.daily_rates(part, newest, SPARKLINE_DAYS)[0] for part in PARTS])
+        days, today = apy_pct(daily, YEAR), index.today(newest)
+        summary["trailing_apy_pct"] = finite(apy_pct(known_sum([*today.values()])[0], YEAR))
+        summary["trailing_7d_apy_pct"] = finite(apy_pct(known_mean(daily[None, -7:])[0], YEAR))
     else:
         days = apy_pct(history.cleaned.past_growth(newest, DAY, SPARKLINE_DAYS)[0], DAY)
         summary["trailing_apy_pct"] = finite(days[-1])

@@ -61,7 +61,7 @@ def _score(runtime: Runtime, benchmark: BenchmarkRow) -> list[Json]:
         if benchmark.spec.protocol.serves:
             chosen = {key: {DEFAULT_MODEL: benchmark.id} for key in ids}
             with suppress(Problem):  # With no serving worker now, the first caller gets them made.
-                create_forecasts(runtime, benchmark.spec, chosen)
+                create_forecasts(runtime, benchmark.spec.served, chosen)
     return [row | {"kind": kind} for kind in boards for row in leaderboard_rows(boards[kind])]
 
 

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from app.errors import Invalid, NotFound
 from app.forecasting.spec import Spec
-from app.forecasting.targets import Kind
+from app.forecasting.targets import Kind, default_target
 from app.schemas.leaderboard import HigherIsBetter, Leaderboard, LeaderboardQuery, ScoreList, Sort
 from app.services.benchmarks import read
 from app.services.benchmarks.predictions import no_result
@@ -15,6 +15,8 @@ from app.services.runtime import Runtime
 from app.services.series.lookup import choices, normalised
 from app.store import benchmarks
 from app.store.tables import BenchmarkRow, Json, MemberRow
+
+CHOSEN_BY = {"target", "protocol", "horizon_hours", "simulated"}
 
 
 def leaderboard(runtime: Runtime, query: LeaderboardQuery) -> Leaderboard:
@@ -38,6 +40,7 @@ def leaderboard(runtime: Runtime, query: LeaderboardQuery) -> Leaderboard:
     protocol, erratic = benchmark.spec.protocol, read.erratic_names(members)
     return Leaderboard(
         benchmark=benchmark.id,
+        target=members[0].spec.target.name,
         protocol=protocol.name,
         horizon_hours=benchmark.spec.horizon_hours,
         simulated=benchmark.simulated,
@@ -81,7 +84,7 @@ def scores(runtime: Runtime, benchmark_id: int) -> ScoreList:
 
 
 def _chosen(session: Session, query: LeaderboardQuery, series: str | None) -> BenchmarkRow:
-    wanted = query.model_dump(include={"protocol", "horizon_hours", "simulated"}, exclude_none=True)
+    wanted = query.model_dump(include=CHOSEN_BY, exclude_none=True)
 
     def differences(each: BenchmarkRow) -> list[str]:
         own = each.spec.to_dict() | {"simulated": each.simulated}
@@ -101,10 +104,11 @@ def _chosen(session: Session, query: LeaderboardQuery, series: str | None) -> Be
 
 
 def _preference(benchmark: BenchmarkRow) -> tuple[int, ...]:
-    """Real data first, then the default protocol and horizon, then the newest."""
-    spec, default = benchmark.spec, Spec(benchmark.spec.target)
+    """Real data first, then the default target, protocol and horizon, then the newest."""
+    spec, default = benchmark.spec, Spec(default_target(benchmark.spec.target.kind))
     return (
         not benchmark.simulated,
+        spec.target == default.target,
         spec.protocol.name == default.protocol.name,
         spec.horizon == default.horizon,
         # A scheduled run on coins must not displace the pools.

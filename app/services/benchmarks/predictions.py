@@ -11,6 +11,8 @@ from app.forecasting.data.predictions import Predictions
 from app.forecasting.data.series import grown
 from app.forecasting.data.summary import thinned
 from app.forecasting.intervals import bounds
+from app.forecasting.spec import Spec
+from app.forecasting.total_yield.fall import fell
 from app.services.benchmarks.read import failures, require_finished
 from app.services.runtime import Runtime
 from app.services.series.lookup import choices, normalised
@@ -56,7 +58,7 @@ def priced_predictions(
         models, names = ([each] if each else None for each in (model, series))
         found = stored_predictions(session, benchmark, models, names)
     frames = [
-        _frame(name, each, table, benchmark.spec.horizon, level, points)
+        _frame(name, each, table, benchmark.spec, level, points)
         for name, tables in found.items()
         for each, table in tables.items()
     ]
@@ -64,7 +66,7 @@ def priced_predictions(
 
 
 def _frame(
-    series: str, model: str, table: Predictions, horizon: int, level: float, points: int | None
+    series: str, model: str, table: Predictions, spec: Spec, level: float, points: int | None
 ) -> pd.DataFrame:
     rows = table[table["tested"]]
     rows = rows[thinned(rows["actual"] + rows["one_off"], points)] if points else rows
@@ -76,16 +78,18 @@ def _frame(
         "lower": lower,
         "upper": upper,
     }
+    falls = {"fall_chance": rows["fall_chance"], "fell": fell(rows)}
     return pd.DataFrame(
         {
             "series": series,
             "model": model,
             "origin": rows["origin"],
-            "target_time": rows["origin"] + horizon,
+            "target_time": rows["origin"] + spec.horizon,
             "last": rows["price"],
             **{name: grown(rows["price"], growth) for name, growth in growths.items()},
             "one_off_pct": grown(100, rows["one_off"]) - 100,
             "scored": ~rows["misread"],
+            **(falls if spec.target.has_parts else {}),
         }
     )
 

@@ -90,10 +90,12 @@ def stationarity(session: Session, benchmark: BenchmarkRow) -> dict[str, Station
 def describe(session: Session, benchmark: BenchmarkRow) -> BenchmarkInfo:
     counts = ledger.progress(session, benchmark.id)
     members = benchmarks.members(session, benchmark.id)
-    done, failed = counts.get("done", 0), counts.get("failed", 0)
+    done, failed, protocol = counts.get("done", 0), counts.get("failed", 0), benchmark.spec.protocol
     return BenchmarkInfo.of(
         benchmark,
-        protocol=benchmark.spec.protocol.name,
+        target=benchmark.spec.target.name,
+        protocol=protocol.name,
+        test_share=None if protocol.test_months else protocol.test_share,
         horizon_hours=benchmark.spec.horizon_hours,
         progress={"done": done, "failed": failed, "total": sum(counts.values())},
         pools=[each.name for each in members if each.kind == "pool"],

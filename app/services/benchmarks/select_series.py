@@ -5,10 +5,17 @@ from typing import get_args
 from sqlalchemy.orm import Session
 
 from app.errors import Invalid, TooLarge
-from app.forecasting.targets import Kind
+from app.forecasting.targets import TARGETS, Kind
 from app.schemas.benchmarks import MAX_BENCHMARK_SERIES, BenchmarkRequest
 from app.schemas.syncs import SyncRequest
-from app.services.series.lookup import choices, normalised, real_or_simulated, require
+from app.services.series.lookup import (
+    choices,
+    chosen_target,
+    lacking,
+    normalised,
+    real_or_simulated,
+    require,
+)
 from app.services.syncs.submit import queue_sync
 from app.sources import catalogue
 from app.store import series
@@ -18,9 +25,11 @@ from app.store.tables import SeriesRow
 def select_series(session: Session, request: BenchmarkRequest, default: Kind) -> list[SeriesRow]:
     """Pools first. A named series that has a source but no data is queued for a sync."""
     if request.pools is None and request.coins is None:
-        kinds = [request.kind] if request.kind else [default, *get_args(Kind)]
+        kind = request.kind or (request.target and TARGETS[request.target].kind)
+        kinds = [kind] if kind else [default, *get_args(Kind)]
         candidates = (real_or_simulated(series.listed(session, each)) for each in kinds)
         chosen = next(filter(None, candidates), [])
+        chosen = [each for each in chosen if not _lacks_target(each, request)] or chosen
     else:
         chosen = _named(session, "pool", request.pools) + _named(session, "coin", request.coins)
     if not chosen:
@@ -28,6 +37,8 @@ def select_series(session: Session, request: BenchmarkRequest, default: Kind) ->
             "There is nothing to benchmark. Upload a pool with POST /pools/{name}/observations, or "
             'name one from the catalogue, as in {"pools": ["steth"]}.'
         )
+    for problem in filter(None, (_lacks_target(each, request) for each in chosen)):
+        raise problem
     if len(chosen) > MAX_BENCHMARK_SERIES:
         raise TooLarge(f"A benchmark takes at most {MAX_BENCHMARK_SERIES:,} series. Name fewer.")
     simulated = [each.name for each in chosen if each.simulated]
@@ -39,6 +50,10 @@ def select_series(session: Session, request: BenchmarkRequest, default: Kind) ->
     if len({each.name for each in chosen}) < len(chosen):
         raise Invalid("A pool and a coin have the same name. Benchmark them separately.")
     return chosen
+
+
+def _lacks_target(record: SeriesRow, request: BenchmarkRequest) -> Invalid | None:
+    return lacking(record, chosen_target(record.kind, request.target))
 
 
 def _named(session: Session, kind: Kind, names: list[str] | None) -> list[SeriesRow]:

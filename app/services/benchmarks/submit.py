@@ -8,11 +8,13 @@ from app.errors import Busy, Invalid
 from app.forecasting.models.registry import DEFAULT_MODELS, checked_names, with_implied
 from app.forecasting.protocols import protocol_named
 from app.forecasting.spec import Spec
+from app.forecasting.targets import TOTAL_YIELD
 from app.schemas.benchmarks import BenchmarkInfo, BenchmarkRequest
 from app.services.benchmarks.cancel import failing_on_error
 from app.services.benchmarks.read import describe
 from app.services.benchmarks.select_series import select_series
 from app.services.runtime import Runtime
+from app.services.series.lookup import chosen_target
 from app.store import benchmarks, ledger, series
 from app.store.tables import BenchmarkRow
 from app.times import HOUR, now
@@ -45,11 +47,18 @@ def queue_benchmark(
         raise Invalid(f"{protocol.name} always has {folds} folds. Leave out `folds`.")
     if tune and not protocol.grids:
         raise Invalid(f"{protocol.name} has no grids to search. `tune` works with crypto-paper.")
+    if request.test_share and protocol.test_months:
+        raise Invalid(f"{protocol.name} always tests whole months. Leave out `test_share`.")
+    if request.target == TOTAL_YIELD.name and not protocol.serves:
+        raise Invalid(f"{protocol.name} forecasts prices. Leave out `protocol` for total yield.")
     if len(benchmarks.active(session)) >= MAX_ACTIVE:
         raise Busy(f"{MAX_ACTIVE} benchmarks are waiting already. Cancel some, or try again later.")
 
     records = select_series(session, request, protocol.default_kind)
-    spec = Spec(records[0].target, request.horizon_hours * HOUR, protocol)
+    share = request.test_share
+    overrides = {} if share in (None, protocol.test_share) else {"test_share": share}
+    target = chosen_target(records[0].kind, request.target)
+    spec = Spec(target, request.horizon_hours * HOUR, protocol, overrides)
     benchmark = BenchmarkRow(
         spec=spec,
         models=models,

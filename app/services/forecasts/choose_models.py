@@ -8,9 +8,10 @@ from sqlalchemy.orm import Session
 from app.errors import Invalid, NotFound, Problem
 from app.forecasting.models.registry import DEFAULT_MODEL, checked_names, lookup
 from app.forecasting.spec import Spec
-from app.forecasting.targets import Kind, default_target
+from app.forecasting.targets import Kind
 from app.schemas.forecasts import ForecastQuery
 from app.services.benchmarks.read import require_finished
+from app.services.series.lookup import chosen_target, lacking
 from app.store import forecasts
 from app.store.tables import SeriesRow
 from app.times import DAY, HOUR
@@ -26,14 +27,16 @@ def model_names(model: str) -> list[str]:
 
 
 def requested_spec(session: Session, kind: Kind, query: ForecastQuery) -> Spec:
-    if not query.benchmark:
-        return Spec(default_target(kind), (query.horizon_hours or 24) * HOUR)
-    spec = require_finished(session, query.benchmark).spec.for_kind(kind)
+    spec = Spec(chosen_target(kind, query.target), (query.horizon_hours or 24) * HOUR)
+    if query.benchmark:
+        spec = require_finished(session, query.benchmark).spec.served.for_kind(kind)
+    subject = f"Benchmark {query.benchmark}"
     if query.horizon_hours not in (None, spec.horizon_hours):
-        raise Invalid(
-            f"Benchmark {query.benchmark} has a horizon of {spec.horizon_hours} hours. "
-            "Ask for that."
-        )
+        raise Invalid(f"{subject} has a horizon of {spec.horizon_hours} hours. Ask for that.")
+    if query.target not in (None, spec.target.name):
+        raise Invalid(f"{subject} has the target {spec.target.name}. Ask for that.")
+    if query.boost != 1 and not spec.target.has_parts:
+        raise Invalid("A boost raises rewards, which only total yield has. Add target=total_yield.")
     return spec
 
 
@@ -48,6 +51,7 @@ def choose_models(
         for key in ids
         if all((key, model) in own for model in models)
     }
+    chosen |= {each.id: problem for each in records if (problem := lacking(each, spec.target))}
     if untested := [each for each in records if each.id not in chosen]:
         source = _untested_source(session, spec, models, untested[0].simulated, query.benchmark)
         for record in untested:
@@ -74,14 +78,17 @@ def _untested_source(
 
 
 def _too_little(record: SeriesRow, spec: Spec) -> Invalid | None:
-    if record.span < spec.warm_up:
+    extent = record.extent(spec.target)
+    # The first quote covers the day before it, so a week is seven daily ones.
+    if extent.span + spec.target.has_parts * (DAY + DAY // 4) < spec.warm_up:
         days = spec.warm_up // DAY
         return Invalid(f"{record.name} has too little history: it needs {days} days.")
-    return spec.too_sparse(record.name, record.spacing or 0)
+    return spec.too_sparse(record.name, extent.spacing)
 
 
 def _not_trained(record: SeriesRow, spec: Spec, models: list[str], query: ForecastQuery) -> str:
     body = {f"{record.kind}s": [record.name], "models": models, "horizon_hours": spec.horizon_hours}
+    body |= {"target": spec.target.name} if spec.target.has_parts else {}
     alike = f"a {spec.protocol.name} benchmark of {spec.horizon_hours} hours"
     return (
         f"{' and '.join(models)} has not been trained on {record.name} in "

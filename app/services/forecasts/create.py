@@ -18,6 +18,7 @@ from app.forecasting.models.registry import Role, lookup
 from app.forecasting.spec import Spec
 from app.services.forecasts.choose_models import NO_BENCHMARK, TrainedBy
 from app.services.runtime import Runtime
+from app.services.series.lookup import lacking
 from app.store import forecasts, series
 from app.store.artifacts import Artifact, Unusable
 from app.store.tables import ForecastRow, SeriesRow
@@ -92,13 +93,15 @@ def _prepare(
     """The job has the whole history, since a model may look back as far as it did in testing."""
     record = require_rows(session, series_id)
     spec = spec.for_kind(record.kind)
+    if problem := lacking(record, spec.target):
+        raise problem
     row = ForecastRow(series_id=record.id, version=record.version, spec=spec)
     row.model, row.trained_by = ",".join(trained_by), ",".join(map(str, trained_by.values()))
     row.reference = spec.reference
     forecaster = load_forecaster(session, record, spec, trained_by)
     tested_by = NO_BENCHMARK if forecaster.past is None else max(trained_by.values())
     reference = load_forecaster(session, record, spec, {spec.reference: tested_by})
-    return row, ForecastJob(series.load(session, record), spec, forecaster, reference)
+    return row, ForecastJob(series.load(session, record, spec.target), spec, forecaster, reference)
 
 
 def _run(runtime: Runtime, jobs: Mapping[int, ForecastJob]) -> dict[int, Result]:

@@ -2,12 +2,13 @@
 
 from app.errors import Problem
 from app.forecasting.events.detectors import UNRANKED
-from app.forecasting.spec import Spec
-from app.forecasting.targets import VIRTUAL_PRICE
+from app.forecasting.targets import Target
 from app.schemas.forecasts import RankedPool, Ranking, RankingQuery, Unranked
-from app.services.forecasts.read import reply_fields, stored_or_created
+from app.services.forecasts.choose_models import requested_spec
+from app.services.forecasts.read import stored_or_created
+from app.services.forecasts.reply import reply_fields
 from app.services.runtime import Runtime
-from app.services.series.lookup import real_or_simulated
+from app.services.series.lookup import lacking, real_or_simulated
 from app.services.series.status import in_force
 from app.store import series
 from app.store.tables import Json, SeriesRow
@@ -18,16 +19,17 @@ MAX_LAG = 7 * DAY
 
 def ranking(runtime: Runtime, query: RankingQuery) -> Ranking:
     with runtime.database.read() as session:
-        pools = series.listed(session, "pool")
+        pools, spec = series.listed(session, "pool"), requested_spec(session, "pool", query)
+    target = spec.target
     usual = real_or_simulated([each for each in pools if each.observations])
     simulated = any(p.simulated for p in usual) if query.simulated is None else query.simulated
-    chosen = [p for p in pools if p.simulated == simulated and not _filtered_out(p, query)]
+    chosen = [p for p in pools if p.simulated == simulated and not _filtered_out(p, target, query)]
 
-    reasons = {each.id: _missing_for_filter(each, query) for each in chosen}
+    reasons = {each.id: _missing(each, target, query) for each in chosen}
     known = [each for each in chosen if not reasons[each.id]]
-    warm_up = Spec(VIRTUAL_PRICE).warm_up
-    newest = max((each.last_time or 0 for each in known if each.span >= warm_up), default=0)
-    reasons |= {each.id: _flagged_or_stale(each, newest) for each in known}
+    extents = (each.extent(target) for each in known)
+    newest = max((each.last for each in extents if each.span >= spec.warm_up), default=0)
+    reasons |= {each.id: _flagged_or_stale(each, target, newest) for each in known}
 
     items: list[Json] = []
     sound = [each for each in known if not reasons[each.id]]
@@ -35,48 +37,55 @@ def ranking(runtime: Runtime, query: RankingQuery) -> Ranking:
     for record in sound:
         if isinstance(row := rows[record.id], Problem):
             reasons[record.id] = str(row)
-        elif (item := reply_fields(runtime, record, row, query.level))["expected_apy_pct"] is None:
+        elif (item := reply_fields(runtime, record, row, query))["expected_apy_pct"] is None:
             reasons[record.id] = "Its price grows too fast to be a yield. Check the data."
         else:
-            items.append(record.summary | {"denomination": record.denomination} | item)
+            items.append(record.summary_for(target) | {"denomination": record.denomination} | item)
     items.sort(key=lambda each: -each["expected_apy_pct"])
     return Ranking(
+        target=target.name,
+        horizon_hours=spec.horizon_hours,
+        boost=query.boost,
         simulated=simulated,
-        meaning=VIRTUAL_PRICE.meaning,
+        meaning=target.meaning,
         items=[RankedPool(rank=rank, **each) for rank, each in enumerate(items, 1)],
         unranked=[
-            Unranked(name=each.name, reason=reason, flags=[*in_force(each)])
+            Unranked(name=each.name, reason=reason, flags=[*in_force(each, target)])
             for each in chosen
             if (reason := reasons[each.id])
         ],
     )
 
 
-def _filtered_out(record: SeriesRow, query: RankingQuery) -> bool:
+def _filtered_out(record: SeriesRow, target: Target, query: RankingQuery) -> bool:
     """Whether the pool is known not to pass the filters."""
     if query.denomination and record.denomination not in (None, query.denomination):
         return True
-    return (tvl := record.summary.get("tvl")) is not None and tvl < (query.min_tvl or 0)
+    tvl = record.summary_for(target).get("tvl")
+    return tvl is not None and tvl < (query.min_tvl or 0)
 
 
-def _missing_for_filter(record: SeriesRow, query: RankingQuery) -> str | None:
+def _missing(record: SeriesRow, target: Target, query: RankingQuery) -> str | None:
+    """The target itself, or a value that a filter needs."""
+    if problem := lacking(record, target):
+        return str(problem)
     if query.denomination and not record.denomination:
         return (
             "Its denomination is not known. Set it with PATCH /pools/{name} "
             f'{{"denomination": "{query.denomination}"}}.'
         )
-    if query.min_tvl and record.summary.get("tvl") is None:
+    if query.min_tvl and record.summary_for(target).get("tvl") is None:
         return "Its TVL is not known. Upload a tvl column, or leave out min_tvl."
     return None
 
 
-def _flagged_or_stale(record: SeriesRow, newest: int) -> str | None:
-    flags = in_force(record)
+def _flagged_or_stale(record: SeriesRow, target: Target, newest: int) -> str | None:
+    flags, last = in_force(record, target), record.extent(target).last
     if messages := [flags[kind] for kind in UNRANKED if kind in flags]:
         return " ".join(messages)
-    if record.last_time and newest - record.last_time > MAX_LAG:
+    if last and newest - last > MAX_LAG:
         return (
-            f"Its data is stale: it ends on {iso_date(record.last_time)}, over a week before "
+            f"Its data is stale: it ends on {iso_date(last)}, over a week before "
             f"the newest in this ranking ({iso_date(newest)}). Sync or upload newer data."
         )
     return None

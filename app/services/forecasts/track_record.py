@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -11,28 +11,35 @@ from sqlalchemy.orm import Session
 from app.forecasting.arrays import Floats, finite
 from app.forecasting.evaluation.metrics import covers, error_ratio
 from app.forecasting.events.history import History
-from app.forecasting.targets import Kind
+from app.forecasting.targets import Kind, Target, TargetName
 from app.schemas.forecasts import LiveScore, ServedForecast, TrackRecord
 from app.services.forecasts.choose_models import model_names
-from app.services.forecasts.read import as_prices
+from app.services.forecasts.reply import as_prices
 from app.services.runtime import Runtime
-from app.services.series.lookup import require
+from app.services.series.lookup import chosen_target, require
 from app.store import forecasts
 from app.store.tables import ForecastRow, Unscored
 
 
 def track_record(
-    runtime: Runtime, kind: Kind, name: str, model: str | None, limit: int
+    runtime: Runtime,
+    kind: Kind,
+    name: str,
+    target_name: TargetName | None,
+    model: str | None,
+    limit: int,
 ) -> TrackRecord:
     with runtime.database.read() as session:
         record = require(session, kind, name)
-        served = forecasts.served(session, record.id)
+        target = chosen_target(kind, target_name) if target_name else record.target
+        served = forecasts.served(session, target, record.id)
     named = model and ",".join(model_names(model))
     wanted = [each for each in served if named in (None, each.model)]
     return TrackRecord(
         name=record.name,
         simulated=record.simulated,
-        reference=record.target.reference,
+        target=target.name,
+        reference=target.reference,
         rows=live_scores(wanted),
         items=[_served(each) for each in wanted[-limit:]],
     )
@@ -45,14 +52,18 @@ def live_scores(served: Iterable[ForecastRow]) -> list[LiveScore]:
     return [_score(groups[key]) for key in sorted(groups)]
 
 
-def record_outcomes(session: Session, series_id: int, history: History) -> None:
-    """Fill in what happened after each served forecast, or correct it."""
-    by_horizon = defaultdict(list)
-    # The outcome of a forecast from before the first row stands: no stored row contradicts it.
-    for each in forecasts.since(session, series_id, int(history.series.times[0])):
-        by_horizon[each.spec.horizon].append(each)
-    for horizon, rows in by_horizon.items():
-        _record_outcomes(history, horizon, rows)
+def record_outcomes(
+    session: Session, series_id: int, start: int, history_of: Callable[[Target], History]
+) -> None:
+    """Fill in what happened after each forecast served from `start` on, or correct it."""
+    by_spec = defaultdict(list)
+    for each in forecasts.since(session, series_id, start):
+        times = history_of(each.spec.target).series.times
+        # The outcome of a forecast from before the first row stands: no row contradicts it.
+        if len(times) and each.forecast.as_of >= times[0]:
+            by_spec[each.spec].append(each)
+    for spec, rows in by_spec.items():
+        _record_outcomes(history_of(spec.target), spec.horizon, rows)
 
 
 def _record_outcomes(history: History, horizon: int, rows: list[ForecastRow]) -> None:
@@ -64,7 +75,9 @@ def _record_outcomes(history: History, horizon: int, rows: list[ForecastRow]) ->
     for at, row in enumerate(rows):
         moved = not math.isclose(prices[at], row.forecast.price, rel_tol=1e-9)
         # The same growth at another level is a corrected scale, and the forecast still stands.
-        if moved and math.isclose(previous[at], row.forecast.previous, abs_tol=1e-12):
+        # So it does for an index, whose level moves whenever an earlier quote is added.
+        rescaled = math.isclose(previous[at], row.forecast.previous, abs_tol=1e-12)
+        if moved and (rescaled or row.spec.target.has_parts):
             row.forecast, moved = replace(row.forecast, price=prices[at]), False
         row.actual, row.observed = finite(actual[at]), finite(observed[at])
         row.unscored = "bad_reading" if misread[at] else "corrected" if moved else None

@@ -47,7 +47,8 @@ class SharedState:
         with self.runtime.database.read() as session:
             queue, active = ledger.queue_length(session), benchmarks.active(session)
             records = series.listed(session)
-            served = [each for each in forecasts.served(session) if not each.series.simulated]
+            served = forecasts.served(session)
+            served = [f for f in served if not (f.series.simulated or f.spec.target.has_parts)]
         workers = Counter((each.label,) for each in self.runtime.cluster.workers)
         ages = {(r.kind, r.name): (now() - r.last_time) / SECOND for r in records if r.last_time}
         waiting = {(role,): queue.get(role, 0) for role in get_args(Role)}

@@ -1,22 +1,25 @@
 """Regular syncs and retraining. Only the last run is stored, so a missed one happens once."""
 
+from collections.abc import Iterator
 from typing import get_args
 
 import structlog
 from sqlalchemy.orm import Session
 
 from app.errors import Problem
-from app.forecasting.targets import Kind
+from app.forecasting.targets import TOTAL_YIELD, Kind, default_target
 from app.schemas.benchmarks import BenchmarkRequest
 from app.schemas.operations import Schedule, ScheduleChange
 from app.services.benchmarks.submit import queue_benchmark
+from app.services.forecasts.read import USUAL_HOURS
 from app.services.runtime import Runtime
 from app.services.series.lookup import real_or_simulated
 from app.store import benchmarks, series
 from app.store.database import service_state
-from app.store.tables import ServiceRow
-from app.times import HOUR, now
+from app.store.tables import SeriesRow, ServiceRow
+from app.times import DAY, HOUR, now
 
+SHORTEST_HISTORY = 40 * DAY  # For a benchmark, besides one horizon to train on and one to test.
 log = structlog.get_logger()
 
 
@@ -48,25 +51,35 @@ def run_due(runtime: Runtime) -> None:
                     series.queue_sync(record, record.listing)
         if retrain:
             state.retrained = now()
-            for kind in get_args(Kind):
+            for request in _retraining(session):
                 try:
                     with session.begin_nested():
-                        _retrain(session, kind)
+                        queue_benchmark(session, request, scheduled=True)
                 except Problem as problem:
                     log.error("scheduled retraining was refused", reason=str(problem))
     runtime.wake()
 
 
-def _retrain(session: Session, kind: Kind) -> None:
+def _retraining(session: Session) -> Iterator[BenchmarkRequest]:
+    """Prices a day ahead, and total yield at each usual horizon for the pools that have quotes."""
+    for kind in get_args(Kind):
+        records = _kept_fresh(session, kind)
+        if names := [each.name for each in records if each.has(default_target(kind))]:
+            yield BenchmarkRequest.model_validate({f"{kind}s": names})
+        quoted = {r.name: r.extent(TOTAL_YIELD).span for r in records if r.has_quotes}
+        for hours in USUAL_HOURS:
+            needed = SHORTEST_HISTORY + 2 * hours * HOUR
+            if names := [name for name, span in quoted.items() if span >= needed]:
+                yield BenchmarkRequest(pools=names, target=TOTAL_YIELD.name, horizon_hours=hours)
+
+
+def _kept_fresh(session: Session, kind: Kind) -> list[SeriesRow]:
     """The synced series and, so that the leaderboard keeps them, the benchmarked uploads."""
     records = series.listed(session, kind)
     if not (synced := {r.name for r in records if r.listing and r.sync and r.sync.succeeded}):
-        return
+        return []
     wanted = synced | benchmarks.names_benchmarked(session, kind)
-    if names := [r.name for r in real_or_simulated(records) if r.observations and r.name in wanted]:
-        queue_benchmark(
-            session, BenchmarkRequest.model_validate({f"{kind}s": names}), scheduled=True
-        )
+    return [r for r in real_or_simulated(records) if r.observations and r.name in wanted]
 
 
 def _next_runs(state: ServiceRow) -> list[int | None]:

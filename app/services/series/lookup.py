@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from sqlalchemy.orm import Session
 
 from app.errors import Invalid, NotFound
-from app.forecasting.targets import Kind
+from app.forecasting.targets import TARGETS, Kind, Target, TargetName, default_target
 from app.store import series
 from app.store.tables import SeriesRow
 
@@ -39,6 +39,19 @@ def require(session: Session, kind: Kind, name: str) -> SeriesRow:
         f"There is no {kind} {name!r}. {existing} with POST /{kind}s/{{name}}/observations or "
         f"POST /{kind}s/{{name}}/sync."
     )
+
+
+def chosen_target(kind: Kind, name: TargetName | None) -> Target:
+    target = TARGETS[name] if name else default_target(kind)
+    if target.kind != kind:
+        raise Invalid(f"Only a {target.kind} has the target {name}. Leave out `target`.")
+    return target
+
+
+def lacking(record: SeriesRow, target: Target) -> Invalid | None:
+    if record.has(target):
+        return None
+    return Invalid(f"{record.name} has no virtual price. Ask for target={record.target.name}.")
 
 
 def real_or_simulated(records: Sequence[SeriesRow]) -> list[SeriesRow]:

@@ -1,31 +1,27 @@
-"""Reading pools and coins: their details, observations, events and charts."""
+"""Reading pools and coins: their details, observations and events."""
 
 from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
 
-from app.forecasting.arrays import Floats, Ints
-from app.forecasting.data.series import apy_pct, percent
-from app.forecasting.data.summary import thinned
+from app.forecasting.data.series import priced_rows
 from app.forecasting.events.detectors import events
 from app.forecasting.events.history import History
-from app.forecasting.targets import Kind
+from app.forecasting.targets import TARGETS, Kind, TargetName
 from app.schemas.series import (
-    Chart,
     EventList,
-    Line,
     SeriesDetail,
     SeriesInfo,
     SeriesList,
 )
 from app.schemas.syncs import Sync
 from app.services.runtime import Runtime
-from app.services.series.lookup import require
+from app.services.series.lookup import chosen_target, require
 from app.services.series.status import extent, feed_events, in_force, meaning
 from app.store import forecasts, series
 from app.store.tables import Json, SeriesRow
-from app.times import DAY, HOUR
+from app.times import HOUR
 
 
 def list_series(runtime: Runtime, kind: Kind) -> SeriesList:
@@ -46,46 +42,35 @@ def detail(runtime: Runtime, kind: Kind, name: str) -> SeriesDetail:
 
 
 def observations(
-    runtime: Runtime, kind: Kind, name: str, after: int | None = None, limit: int | None = None
-) -> tuple[SeriesRow, pd.DataFrame]:
+    runtime: Runtime,
+    kind: Kind,
+    name: str,
+    target: TargetName | None,
+    after: int | None,
+    limit: int | None,
+) -> tuple[SeriesRow, pd.DataFrame, bool]:
+    """A page, and whether more follow. Rows that hold only quotes belong to total yield."""
     with runtime.database.read() as session:
         record = require(session, kind, name)
-        frame = series.observations(session, record.id, after, limit)
+        frame = series.observations(session, record.id, after, None if record.has_quotes else limit)
+    if not (chosen_target(kind, target) if target else record.target).has_parts:
+        frame = priced_rows(frame)
     start = 0 if after is None else int(np.searchsorted(frame["time"], after, side="right"))
-    return record, frame.iloc[start:].iloc[:limit]
+    page = frame.iloc[start:].iloc[:limit]
+    return record, page, start + len(page) < len(frame)
 
 
 def list_events(runtime: Runtime, kind: Kind, name: str) -> EventList:
-    record, history = _history(runtime, kind, name)
-    found = events(history) if record.observations else []
-    items = sorted([*found, *feed_events(record)], key=lambda each: each.start)
+    with runtime.database.read() as session:
+        record = require(session, kind, name)
+        whole = series.load(session, record, record.target)
+    found = events(History.of(whole)) if record.observations else []
+    items = sorted([*found, *feed_events(record, record.target)], key=lambda each: each.start)
     return EventList(items=[*map(asdict, items)], simulated=record.simulated)
 
 
-def chart(runtime: Runtime, kind: Kind, name: str, points: int, days: int | None) -> Chart:
-    record, history = _history(runtime, kind, name)
-    since = record.last_time - days * DAY if days and record.last_time else 0
-    shown = slice(np.searchsorted(history.series.times, since), None)
-    times = history.series.times[shown]
-    growth = history.cleaned.growth(times, DAY) if len(times) else np.empty(0)
-    daily = apy_pct(growth, DAY) if record.target.is_yield else percent(growth)
-    known = np.isfinite(daily) & ~history.noisy(times)
-    return Chart(
-        simulated=record.simulated,
-        price=_line(times, history.series.values[shown], points),
-        daily=_line(times[known], daily[known], points),
-    )
-
-
-def _history(runtime: Runtime, kind: Kind, name: str) -> tuple[SeriesRow, History]:
-    with runtime.database.read() as session:
-        record = require(session, kind, name)
-        whole = series.load(session, record)
-    return record, History.of(whole)
-
-
 def _info(record: SeriesRow) -> Json:
-    flags, sync = in_force(record), record.sync
+    flags, sync = in_force(record, record.target), record.sync
     return {
         **record.summary,
         **extent(record),
@@ -95,13 +80,12 @@ def _info(record: SeriesRow) -> Json:
         "flags": [*flags],
         "stale": "stale" in flags or not record.observations,
         "source": record.listing["source"] if record.listing else "upload",
-        "meaning": meaning(record),
-        "spacing_hours": record.spacing / HOUR if record.spacing and record.span else None,
+        "meaning": meaning(record, record.target),
+        "targets": [name for name, target in TARGETS.items() if record.has(target)],
+        "has_quotes": record.has_quotes,
+        "spacing_hours": record.spacing / HOUR
+        if record.spacing and record.observations > 1
+        else None,
         "last_sync": sync and sync.succeeded,
         "last_error": sync and sync.error,
     }
-
-
-def _line(times: Ints, values: Floats, points: int) -> Line:
-    kept = thinned(values, points)
-    return Line(times=times[kept].tolist(), values=values[kept].tolist())

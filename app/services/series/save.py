@@ -1,13 +1,17 @@
 """Every change of a series' rows ends here, with all that follows from them."""
 
+from functools import cache
+
 import numpy as np
+import pandas as pd
 from sqlalchemy.orm import Session
 
 from app.errors import Conflict, TooLarge
-from app.forecasting.data.series import Series
-from app.forecasting.data.summary import summarise
+from app.forecasting.data.series import QUOTES
+from app.forecasting.data.summary import Extent, summarise
 from app.forecasting.events.history import History
-from app.forecasting.targets import Kind
+from app.forecasting.targets import TOTAL_YIELD, Kind, Target, default_target
+from app.forecasting.total_yield.index import to_series
 from app.services.forecasts.track_record import record_outcomes
 from app.services.runtime import Runtime
 from app.services.series.merge import Merged
@@ -48,9 +52,8 @@ def save(session: Session, record: SeriesRow, merged: Merged) -> None:
         invalidate_caches(session)
     if merged.first_change is not None:
         series.rewrite(session, record.id, merged.frame, merged.first_change)
-        whole = Series.from_frame(record.name, record.target, merged.frame)
-        _summarise(session, record, whole)
-        if (merged.updated or merged.removed) and _was_replaced(session, record.id, whole):
+        _summarise(session, record, merged.frame)
+        if (merged.updated or merged.removed) and _was_replaced(session, record, merged.frame):
             benchmarks.detach(session, record.id)
 
 
@@ -61,22 +64,32 @@ def upgrade_summaries(runtime: Runtime) -> None:
     for series_id in outdated:
         with runtime.database.write() as session:
             if record := session.get(SeriesRow, series_id):
-                _summarise(session, record, series.load(session, record))
+                _summarise(session, record, series.observations(session, record.id))
                 invalidate_caches(session)
 
 
-def _summarise(session: Session, record: SeriesRow, whole: Series) -> None:
-    record.version, record.observations = record.version + 1, len(whole.times)
-    if not record.observations:
+def _summarise(session: Session, record: SeriesRow, frame: pd.DataFrame) -> None:
+    record.version += 1
+    if frame.empty:
         record.first_time = record.last_time = record.spacing = None
-        record.summary = {}
+        record.observations, record.summary = 0, {}
         return
     if record.kind == "pool" and not record.denomination and not _has_events(record):
-        record.denomination = denominations.infer(whole.name, whole.extras)
-    history = History.of(whole)
-    record.first_time, record.last_time = whole.times[[0, -1]].tolist()
-    record.spacing, record.summary = whole.spacing, summarise(history)
-    record_outcomes(session, record.id, history)
+        record.denomination = denominations.infer(record.name, frame.columns)
+
+    @cache
+    def history(target: Target) -> History:
+        return History.of(to_series(record.name, target, frame))
+
+    priced = bool(frame["value"].notna().any())
+    main = history(default_target(record.kind) if priced else TOTAL_YIELD)
+    summary = summarise(main) | {"priced": priced}
+    if any(name in frame for name in QUOTES):
+        total = history(TOTAL_YIELD)
+        summary[TOTAL_YIELD.name] = summarise(total) | {"extent": Extent.of(total.series)}
+    record.observations, record.summary = len(main.series.times), summary
+    record.first_time, record.last_time, record.spacing = Extent.of(main.series)
+    record_outcomes(session, record.id, int(frame["time"].iloc[0]), history)
 
 
 def _has_events(record: SeriesRow) -> bool:
@@ -84,11 +97,11 @@ def _has_events(record: SeriesRow) -> bool:
     return "in_force" in record.summary
 
 
-def _was_replaced(session: Session, series_id: int, whole: Series) -> bool:
+def _was_replaced(session: Session, record: SeriesRow, frame: pd.DataFrame) -> bool:
     """Whether its newest benchmark tested another history. A change of scale does not count."""
-    if not (data := benchmarks.newest_snapshot(session, series_id)):
+    if not (data := benchmarks.newest_snapshot(session, record.id)):
         return False
-    tested = Series.from_frame(whole.name, whole.target, parquet.decode(data))
+    tested, whole = (to_series("", record.target, each) for each in (parquet.decode(data), frame))
     kept = np.isin(tested.times, whole.times)
     logs = np.full(len(kept), np.nan)
     logs[kept] = whole.logs[np.searchsorted(whole.times, tested.times[kept])]

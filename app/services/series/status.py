@@ -3,37 +3,41 @@
 from collections.abc import Iterator
 
 from app.forecasting.events.detectors import Event, EventKind
+from app.forecasting.targets import Target
 from app.sources import catalogue
 from app.store.tables import Json, SeriesRow
 from app.times import DAY, iso, now
 
 STALE_AFTER_STEPS = 2.25  # A daily candle carries its opening time, so it can be two days old.
 CRYPTO_POOL = (
-    "Growth of the virtual price, without token rewards. A crypto pool spends part of its fees on "
-    "rebalancing, so this is not the base APY that Curve shows."
+    "A crypto pool spends part of its fees on rebalancing, so its base yield here is not the base "
+    "APY that Curve shows."
 )
 
 
-def in_force(record: SeriesRow) -> dict[EventKind, str]:
+def in_force(record: SeriesRow, target: Target) -> dict[EventKind, str]:
     """Each flag, with its message."""
-    from_feed = {each.kind: each.message for each in feed_events(record)}
-    return record.summary.get("in_force", {}) | from_feed
+    from_feed = {each.kind: each.message for each in feed_events(record, target)}
+    return record.summary_for(target).get("in_force", {}) | from_feed
 
 
-def feed_events(record: SeriesRow) -> Iterator[Event]:
+def feed_events(record: SeriesRow, target: Target) -> Iterator[Event]:
     """These depend on the clock or on the last sync, so they exist only while in force."""
-    if record.last_time and record.spacing:
-        start = record.last_time + max(DAY, int(STALE_AFTER_STEPS * record.spacing))
+    if record.observations:
+        _, last, spacing = record.extent(target)
+        start = last + max(DAY, int(STALE_AFTER_STEPS * spacing))
         if start < now():
-            newest = f"The newest observation is from {iso(record.last_time)}."
+            newest = f"The newest observation is from {iso(last)}."
             yield Event("stale", start, None, f"{newest} Sync or upload newer data.")
     if (sync := record.sync) and sync.error:
         yield Event("sync_failed", sync.requested, None, f"The last sync failed: {sync.error}")
 
 
-def meaning(record: SeriesRow) -> str:
+def meaning(record: SeriesRow, target: Target) -> str:
     listing = record.listing or dict(catalogue.find(record.kind, record.name) or {})
-    return CRYPTO_POOL if listing.get("crypto_pool") else record.target.meaning
+    if not listing.get("crypto_pool"):
+        return target.meaning
+    return f"{target.meaning} {CRYPTO_POOL}"
 
 
 def extent(record: SeriesRow) -> Json:

@@ -1,15 +1,13 @@
 """Running the queued syncs, each on a thread of its own, so that none waits for another."""
 
 from collections import Counter
-from contextlib import suppress
 from threading import Event, Thread
 
 import structlog
 
 from app.background_thread import RETRY_SECONDS
 from app.errors import Problem
-from app.schemas.forecasts import ForecastQuery
-from app.services.forecasts.read import get_forecast
+from app.services.forecasts.read import refresh
 from app.services.runtime import Runtime
 from app.services.syncs.fetch import Fetch
 from app.sources.live import Cancelled
@@ -71,8 +69,7 @@ class _Run(Thread):
                     sync.progress, sync.succeeded = 1, now()
                 invalidate_caches(session)
             runtime.wake()
-            with suppress(Problem):  # Adds to its track record, if it has enough history.
-                get_forecast(runtime, record.kind, record.name, ForecastQuery())
+            refresh(runtime, record)
         except Cancelled:
             self.interrupted = True  # It is restarted if it is still active.
         except Exception as error:
