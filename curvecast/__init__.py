@@ -1,4 +1,4 @@
-"""Curvecast from Python: `benchmark` and `forecast` a DataFrame, or add a `Model` of your own.
+"""Curvecast from Python: `benchmark`, `forecast` and `rank` a DataFrame, or add your own `Model`.
 
 Each name is imported on first use, so a plug-in loads only the libraries that it needs.
 """
@@ -10,7 +10,7 @@ from app import __version__
 from app.errors import Problem
 
 if TYPE_CHECKING:
-    from app.client.frames import Results, benchmark, forecast
+    from app.client.frames import Results, benchmark, forecast, rank
     from app.forecasting.data.rows import Rows
     from app.forecasting.models.base import Files, Model
     from app.forecasting.models.checks import check_model
@@ -34,6 +34,7 @@ __all__ = [
     "benchmark",
     "check_model",
     "forecast",
+    "rank",
 ]
 
 _HOMES = {
@@ -45,6 +46,7 @@ _HOMES = {
     "benchmark": "app.client.frames",
     "check_model": "app.forecasting.models.checks",
     "forecast": "app.client.frames",
+    "rank": "app.client.frames",
 }
 
 

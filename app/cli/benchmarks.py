@@ -12,7 +12,7 @@ from app.client.paths import series_path
 from app.errors import NotFound
 from app.forecasting.models.registry import DEFAULT_MODEL
 from app.forecasting.protocols import ProtocolName
-from app.forecasting.targets import Kind
+from app.forecasting.targets import Kind, TargetName
 
 commands = typer.Typer()
 Names = Annotated[str | None, Option(help="Stored or catalogue names, with commas.")]
@@ -30,8 +30,10 @@ def benchmark(
     pools: Names = None,
     coins: Names = None,
     models: options.Models = None,
+    target: options.Target = None,
     protocol: ProtocolName = "standard",
-    horizon_hours: Annotated[int, Option(help="How far ahead to forecast.")] = 24,
+    horizon_hours: Annotated[int, Option(help="How far ahead to forecast, up to 720.")] = 24,
+    test_share: Annotated[float | None, Option(help="Of each history: 0.2 by default.")] = None,
     folds: Annotated[int | None, Option(help="Expanding refits over the test period.")] = None,
     seed: options.Seed = 0,
     repeats: options.Repeats = 1,
@@ -62,8 +64,10 @@ def benchmark(
                 **chosen,
                 kind=kind if kind == "coin" else None,
                 models=options.listed(models),
+                target=target,
                 protocol=protocol,
                 horizon_hours=horizon_hours,
+                test_share=test_share,
                 folds=folds,
                 seed=seed,
                 repeats=repeats,
@@ -79,10 +83,12 @@ def benchmark(
 
 @commands.command()
 def leaderboard(
+    command: typer.Context,
     benchmark: options.Benchmark = None,
     series: options.Series = None,
     sort: Annotated[str | None, Option(help="A measure, such as skill, mae or rmse.")] = None,
     kind: Annotated[Kind | None, Option(help="Which board to show.")] = None,
+    target: Annotated[TargetName | None, Option(help="The newest of this target.")] = None,
     protocol: Annotated[ProtocolName | None, Option(help="The newest of this protocol.")] = None,
     horizon_hours: Annotated[int | None, Option(help="The newest of this horizon.")] = None,
     simulated: Annotated[bool | None, Option("--simulated/--real")] = None,
@@ -91,28 +97,32 @@ def leaderboard(
 ) -> None:
     """Show a finished benchmark's models in order."""
     with options.connect(url) as client:
-        which = {"protocol": protocol, "horizon_hours": horizon_hours, "simulated": simulated}
-        board = client.get(
-            "/leaderboard", benchmark=benchmark, series=series, sort=sort, kind=kind, **which
-        )
+        board = client.get("/leaderboard", **options.query(command))
     _show_leaderboard(board, as_json)
 
 
 @commands.command()
 def forecast(
+    command: typer.Context,
     name: Annotated[str | None, Argument(help="By default, every pool by expected APY.")] = None,
     kind: options.OfKind = "pool",
-    model: Annotated[str, Option(help="A trained model, or several to average.")] = DEFAULT_MODEL,
-    horizon_hours: Annotated[int | None, Option(help="24, or the named benchmark's.")] = None,
+    model: options.Model = DEFAULT_MODEL,
+    target: options.Target = None,
+    horizon_hours: options.Horizon = None,
     benchmark: options.Benchmark = None,
     level: options.Level = None,
+    boost: options.Boost = None,
+    denomination: options.OnlyDenomination = None,
+    min_tvl: options.MinTvl = None,
     url: options.Url = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Forecast from the newest observation, with an interval."""
     if kind == "coin" and not name:
         raise typer.BadParameter("Name the coin: only pools are ranked.")
-    query = {"model": model, "horizon_hours": horizon_hours, "benchmark": benchmark, "level": level}
+    if name and (denomination or min_tvl is not None):
+        raise typer.BadParameter("--denomination and --min-tvl filter the ranking. Name no pool.")
+    query = options.query(command, "name", "kind")
     with options.connect(url) as client:
         reply = client.get(f"{series_path(kind, name)}/forecast" if name else "/forecasts", **query)
     if not name:

@@ -1,6 +1,5 @@
-"""The commands that bring observations in, and take tables out."""
+"""The commands that bring observations in, and remove them."""
 
-import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -18,9 +17,6 @@ if TYPE_CHECKING:
     from app.client.api import Client
 
 commands = typer.Typer()
-export = typer.Typer(help="Write observations, a leaderboard or predictions as CSV.")
-
-Out = Annotated[Path | None, Option(dir_okay=False, help="By default, standard output.")]
 
 
 @commands.command("import")
@@ -158,47 +154,3 @@ def check_sources(as_json: options.AsJson = False) -> None:
     terminal.show({"items": found}, views.findings, as_json)
     if failed := sum(not each["ok"] for each in found):
         raise SourceFailed(f"{failed} of {len(found)} checks failed.")
-
-
-@export.command()
-def observations(
-    name: str, kind: options.OfKind = "pool", out: Out = None, url: options.Url = None
-) -> None:
-    """A series' observations, in a file that imports again unchanged."""
-    with options.connect(url) as client:
-        _write(client.csv(f"{series_path(kind, name)}/observations"), out)
-
-
-@export.command()
-def leaderboard(
-    benchmark: options.Benchmark = None,
-    series: options.Series = None,
-    out: Out = None,
-    url: options.Url = None,
-) -> None:
-    """Every measure of every model."""
-    with options.connect(url) as client:
-        _write(client.csv("/leaderboard", benchmark=benchmark, series=series), out)
-
-
-@export.command()
-def predictions(
-    benchmark: options.Benchmark = None,
-    series: options.Series = None,
-    model: Annotated[str | None, Option(help="Only this model.")] = None,
-    level: options.Level = None,
-    out: Out = None,
-    url: options.Url = None,
-) -> None:
-    """Every test prediction as prices, with its interval."""
-    with options.connect(url) as client:
-        benchmark = benchmark or client.get("/leaderboard", series=series)["benchmark"]
-        path = f"/benchmarks/{benchmark}/predictions"
-        _write(client.csv(path, series=series, model=model, level=level), out)
-
-
-def _write(table: bytes, file: Path | None) -> None:
-    if file:
-        file.write_bytes(table)
-    else:
-        sys.stdout.buffer.write(table)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Context, Option
 
 from app.errors import Invalid
-from app.forecasting.targets import Kind
+from app.forecasting.targets import Kind, TargetName
 
 if TYPE_CHECKING:
     from app.client.api import Client
@@ -35,6 +35,14 @@ Benchmark = Annotated[
 ]
 Series = Annotated[str | None, Option(help="Only this pool or coin.")]
 Level = Annotated[float | None, Option(help="The interval's coverage: 0.9 by default.")]
+Target = Annotated[
+    TargetName | None, Option(help="total_yield adds staking and rewards. By default, the price.")
+]
+Model = Annotated[str, Option(help="A trained model, or several to average.")]
+Horizon = Annotated[int | None, Option(help="Up to 720. By default 24, or the named benchmark's.")]
+Boost = Annotated[float | None, Option(help="Your veCRV boost of CRV rewards, from 1 to 2.5.")]
+OnlyDenomination = Annotated[str | None, Option(help="Rank only pools in USD, ETH or the like.")]
+MinTvl = Annotated[float | None, Option(help="Rank only pools that hold this many dollars.")]
 Models = Annotated[str | None, Option(help="Names, with commas. The baselines are always added.")]
 Seed = Annotated[int, Option(help="The same seed and data give the same numbers.")]
 Repeats = Annotated[int, Option(help="Seeds over which each stochastic model is averaged.")]
@@ -55,6 +63,12 @@ _FOR_UPLOADS |= {"time_column", "value_column", "series_column", "sheet", "timez
 def upload_options(command: Context) -> dict[str, Any]:
     """Those of a command's options that go with each file."""
     return {name: value for name, value in command.params.items() if name in _FOR_UPLOADS}
+
+
+def query(command: Context, *others: str) -> dict[str, Any]:
+    """A command's options as a call's query, without `others` and those about the connection."""
+    left_out = {"url", "as_json", "out", *others}
+    return {name: value for name, value in command.params.items() if name not in left_out}
 
 
 def connect(url: str | None) -> AbstractContextManager["Client"]:

@@ -18,7 +18,8 @@ Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535)]
 
 DEMO = """\
-The demo's pools are simulated. Their benchmark takes a few seconds; then try:
+The demo's pools are simulated. Their benchmarks take half a minute. Try:
+  curl '{url}/forecasts?target=total_yield&horizon_hours=720&format=csv'
   curl -X POST {url}/benchmarks
   curl {url}/leaderboard
   curl '{url}/pools/demo-usd/forecast?model=xgboost'"""

@@ -30,6 +30,7 @@ REMEDIES = {
     r"\?(overwrite|replace)=true|\?(model|scale)=": r"--\1\2",
     r'send \{"replace": true\}': "add --replace",
     r"\btimezone=": "--timezone ",
+    r"\btarget=": "--target ",
     r"\b(time|value|series)_column\b": r"--\1-column",
     r"\bdate_order\b": "--date-order",
 }

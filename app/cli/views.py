@@ -57,10 +57,10 @@ def leaderboard(board: Json) -> None:
     scope = board["series"] or f"{most} series"
     say(
         f"Benchmark {board['benchmark']}: {scope}, {board['protocol']} protocol, "
-        f"{board['horizon_hours']} hours ahead",
+        f"{board['target'].replace('_', ' ')} {board['horizon_hours']} hours ahead",
         "bold",
     )
-    columns: Columns = {
+    columns: dict[str, Callable[[Json], Any]] = {
         "#": _cell("rank"),
         "Model": lambda row: row["model"] + "*" * (row["series_count"] < most),
         "Skill": _cell("skill", "+.1%"),
@@ -69,10 +69,16 @@ def leaderboard(board: Json) -> None:
         "MAE": _cell("mae", "#.4g"),
         "RMSE": _cell("rmse", "#.4g"),
         "Bias": _cell("bias", "+#.3g"),
-        "Direction": _cell("directional_accuracy", ".1%"),
     }
+    if board["target"] == "total_yield":
+        columns |= {
+            "Coverage": _cell("coverage", ".1%"),
+            "Fall skill": _cell("brier_skill", "+.1%"),
+        }
+    else:
+        columns |= {"Direction": _cell("directional_accuracy", ".1%")}
     if board["sort"] not in ("skill", "mae", "rmse", "directional_accuracy"):
-        columns = {**columns, board["sort"]: _cell(board["sort"], ".4g")}
+        columns[board["sort"]] = _cell(board["sort"], ".4g")
     print_table(columns, board["rows"], left=("Model", "Verdict"))
     say(f"Errors: {board['unit']}. Skill: the share of {board['reference']}'s error removed.")
     if any(row["series_count"] < most for row in board["rows"]):
@@ -94,13 +100,32 @@ def failures(failed: list[Json]) -> None:
 def forecast(reply: Json) -> None:
     source = f", from benchmark {reply['benchmark']}" if reply["benchmark"] else ""
     say(f"{reply['name']}: {reply['model']}{source}", "bold")
-    interval = f"{reply['level']:.0%} interval"
     columns: Columns = {
         "": _cell("label"),
         "Value": _cell("value"),
-        interval: lambda row: row.get("range", ""),
+        f"{reply['level']:.0%} interval": lambda row: row.get("range", ""),
     }
-    rows = [
+    # The index of total yield is no price that anyone could look up.
+    rows = [] if reply["target"] == "total_yield" else _price_rows(reply)
+    if reply["kind"] == "pool":
+        span = _range("apy_lower_pct", "apy_upper_pct", ".2f")(reply)
+        rows += [
+            {"label": "Median APY, %", "value": _cell("apy_pct", ".2f")(reply), "range": span},
+            {"label": "Expected APY, %", "value": _cell("expected_apy_pct", ".2f")(reply)},
+            *({"label": f"  {part}", "value": _part(part)(reply)} for part in reply["parts"] or ()),
+        ]
+    print_table(columns, rows, left=[""])
+    say(reply["explanation"])
+    say(reply["meaning"])
+    if reply["borrowed"]:
+        say("Run `curvecast benchmark` to test it against the baseline.", "yellow")
+    if reply["flags"]:
+        say(f"Flagged: {', '.join(reply['flags'])}.", "red")
+    _mark_simulated(reply)
+
+
+def _price_rows(reply: Json) -> list[Json]:
+    return [
         {"label": f"Last, {_time('as_of')(reply)} UTC", "value": f"{reply['last']:.9g}"},
         {
             "label": f"Forecast, {_time('target_time')(reply)} UTC",
@@ -110,41 +135,35 @@ def forecast(reply: Json) -> None:
         {"label": "Baseline's forecast", "value": f"{reply['baseline']:.9g}"},
         {"label": "Return, %", "value": f"{reply['return_pct']:+.4f}"},
     ]
-    if reply["kind"] == "pool":
-        span = _range("apy_lower_pct", "apy_upper_pct", ".2f")(reply)
-        rows += [
-            {"label": "Median APY, %", "value": _cell("apy_pct", ".2f")(reply), "range": span},
-            {"label": "Expected APY, %", "value": _cell("expected_apy_pct", ".2f")(reply)},
-        ]
-    print_table(columns, rows, left=[""])
-    if reply["verdict"]:
-        skill = "" if reply["skill"] is None else f" (skill {reply['skill']:+.1%})"
-        say(f"Against the baseline on test rows: {reply['verdict']}{skill}.")
-    say(reply["meaning"])
-    if reply["borrowed"]:
-        say("Not tested against the baseline yet. Run `curvecast benchmark`.", "yellow")
-    if reply["stale"]:
-        say("Stale: the newest observation is old. Sync or import newer data.", "yellow")
-    if flags := [each for each in reply["flags"] if each != "stale"]:
-        say(f"Flagged: {', '.join(flags)}. `curvecast events` says why.", "red")
-    _mark_simulated(reply)
+
+
+def _part(name: str) -> Callable[[Json], str]:
+    return lambda row: _cell(name, ".2f")(row["parts"]) or "unknown"
 
 
 def ranking(ranked: Json) -> None:
-    if items := ranked["items"]:
-        columns: Columns = {
-            "#": _cell("rank"),
-            "Pool": _cell("name"),
-            "Expected APY %": _cell("expected_apy_pct", ".2f"),
-            f"{items[0]['level']:.0%} interval": _range("apy_lower_pct", "apy_upper_pct", ".2f"),
-            "Trailing": _cell("trailing_apy_pct", ".2f"),
-            "Verdict": _cell("verdict"),
-            "As of (UTC)": _time("as_of"),
-            "Flags": lambda row: ", ".join(row["flags"]),
-        }
-        print_table(columns, items, left=("Pool", "Verdict", "As of (UTC)", "Flags"))
-        say(ranked["meaning"])
-        _mark_simulated(ranked)
+    if not (items := ranked["items"]):
+        return
+    parts: Columns = {name.title(): _part(name) for name in items[0]["parts"] or ()}
+    columns: Columns = {
+        "#": _cell("rank"),
+        "Pool": _cell("name"),
+        "Expected APY %": _cell("expected_apy_pct", ".2f"),
+        f"{items[0]['level']:.0%} interval": _range("apy_lower_pct", "apy_upper_pct", ".2f"),
+        **parts,
+        "Today": _cell("trailing_apy_pct", ".2f"),
+        **({"Fall": _cell("fall_chance", ".0%")} if parts else {}),
+        "Verdict": lambda row: "untested" if row["borrowed"] else row["verdict"],
+        "As of (UTC)": _time("as_of"),
+        "Flags": lambda row: ", ".join(row["flags"] + ["partial"] * row["partial"]),
+    }
+    boost = f", CRV boosted {ranked['boost']:g} times" * (ranked["boost"] != 1)
+    say(f"The next {ranked['horizon_hours']} hours{boost}", "bold")
+    print_table(columns, items, left=("Pool", "Verdict", "As of (UTC)", "Flags"))
+    say(ranked["meaning"])
+    if parts:
+        say("Fall: the chance of over 20% less than today. Partial: ranked on its known parts.")
+    _mark_simulated(ranked)
 
 
 def events(found: Json) -> None:

@@ -23,6 +23,10 @@ PACKED_SUFFIXES = (".gz", ".zip")
 PROBLEMS = {each.status: each for each in Problem.__subclasses__()}
 
 
+class NoResults(Problem):
+    """A benchmark ended, and no model had finished on any series."""
+
+
 class Client:
     """A refusal is raised as the `Problem` that the service raised."""
 
@@ -61,7 +65,7 @@ class Client:
             raise Problem(f"Benchmark {ended['id']} was cancelled.")
         if ended["status"] == "failed":
             reasons = [*dict.fromkeys(each["reason"] for each in ended["failures"])]
-            raise Problem(" ".join([ended["error"], *reasons[:5]]))
+            raise NoResults(" ".join([ended["error"], *reasons[:5]]))
         return ended
 
     @contextmanager

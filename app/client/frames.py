@@ -1,34 +1,19 @@
 """DataFrames in and DataFrames out, with no server and nothing in the working directory."""
 
-import io
-import warnings
-from collections.abc import Hashable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
 from typing import Any
 
 import pandas as pd
-from pydantic import ValidationError
 
-from app.client.api import Client, Json
-from app.client.local import local_settings, scratch
-from app.client.paths import series_path
-from app.errors import Invalid, Problem
+from app.client.api import NoResults
+from app.client.frame_session import frame_session
+from app.errors import Problem
 from app.forecasting.intervals import DEFAULT_LEVEL
 from app.forecasting.models.registry import DEFAULT_MODEL, DEFAULT_MODELS, checked_names
 from app.forecasting.protocols import ProtocolName
-from app.forecasting.targets import Kind
-from app.schemas.benchmarks import Failure
-from app.schemas.forecasts import ForecastQuery, ForecastReply
-from app.services.series.lookup import normalised
-from app.sources.files import ReadOptions, read_frame
-
-UNNAMED = "series"
-FORECAST_COLUMNS = [
-    "series",
-    *(name for name in ForecastReply.model_fields if name not in ("name", "kind", "benchmark")),
-]
+from app.forecasting.targets import TOTAL_YIELD, Kind, TargetName
+from app.services.forecasts.ranking import as_table
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,13 +39,16 @@ def benchmark(
     models: str | Sequence[str] = DEFAULT_MODELS,
     *,
     kind: Kind = "pool",
+    target: TargetName | None = None,
     protocol: ProtocolName = "standard",
     horizon_hours: int = 24,
+    test_share: float | None = None,
     folds: int | None = None,
     seed: int = 0,
     repeats: int = 1,
     tune: bool | int = False,
     level: float = DEFAULT_LEVEL,
+    boost: float = 1,
     simulated: bool = False,
     **reading: Any,
 ) -> Results:
@@ -72,8 +60,9 @@ def benchmark(
     warns, and `failures` says why.
     """
     names = checked_names(models.split(",") if isinstance(models, str) else models)
-    request = {"protocol": protocol, "horizon_hours": horizon_hours, "folds": folds, "seed": seed}
-    with _session(data, kind, level, simulated, reading) as session:
+    request = {"protocol": protocol, "test_share": test_share, "folds": folds, "seed": seed}
+    query = {"target": target, "horizon_hours": horizon_hours, "level": level, "boost": boost}
+    with frame_session(data, kind, simulated, reading, query) as session:
         session.train(models=names, repeats=repeats, tune=tune, **request)
         board = session.client.get("/leaderboard", benchmark=session.id)
         return Results(
@@ -91,20 +80,27 @@ def forecast(
     model: str = DEFAULT_MODEL,
     *,
     kind: Kind = "pool",
+    target: TargetName | None = None,
     horizon_hours: int = 24,
     seed: int = 0,
     level: float = DEFAULT_LEVEL,
+    boost: float = 1,
     simulated: bool = False,
     **reading: Any,
 ) -> pd.DataFrame:
-    """One row per series: its price `horizon_hours` after its newest observation.
+    """One row per series: its price, or total yield, `horizon_hours` after its newest observation.
 
     `data` and `reading` are as for `benchmark`. `model="gru,lstm"` averages several models. Each
     is tested first, which gives the interval and the `skill`. A series that fails is left out,
     with a warning.
     """
-    with _session(data, kind, level, simulated, reading) as session:
-        session.train(models=model.split(","), horizon_hours=horizon_hours, seed=seed)
+    query = {"target": target, "horizon_hours": horizon_hours, "level": level, "boost": boost}
+    with frame_session(data, kind, simulated, reading, query) as session:
+        try:
+            session.train(models=model.split(","), seed=seed)
+        except NoResults:  # A month ahead takes months to test, which a new pool does not have.
+            if (target, model) != (TOTAL_YIELD.name, DEFAULT_MODEL):
+                raise
         forecasts = session.forecasts([model])
         failures = session.failed()
     if forecasts.empty:
@@ -112,96 +108,28 @@ def forecast(
     return forecasts
 
 
-@dataclass
-class _Session:
-    """One benchmark on a database of its own."""
+def rank(
+    data: pd.DataFrame,
+    *,
+    target: TargetName | None = None,
+    horizon_hours: int = 24,
+    level: float = DEFAULT_LEVEL,
+    boost: float = 1,
+    denomination: str | None = None,
+    min_tvl: float | None = None,
+    simulated: bool = False,
+    **reading: Any,
+) -> pd.DataFrame:
+    """The pools by expected APY, best first. Nothing is trained, so the forecasts are untested.
 
-    client: Client
-    kind: Kind
-    level: float
-    labels: dict[str, Hashable]
-    """The caller's label for each stored name."""
-
-    def train(self, **request: Any) -> None:
-        request[f"{self.kind}s"] = [*self.labels]
-        ended = self.client.benchmark(watch=lambda _: None, **request)
-        self.id, self.failures = ended["id"], ended["failures"]
-        self.scores = self.client.get(f"/benchmarks/{self.id}/scores")["items"]
-
-    def predictions(self) -> pd.DataFrame:
-        frames = []
-        for each in self.scores:  # One at a time, since a reply's size is limited.
-            which = {"series": each["series"], "model": each["model"]}
-            text = self.client.csv(f"/benchmarks/{self.id}/predictions", level=self.level, **which)
-            frame = pd.read_csv(io.BytesIO(text))
-            frames.append(frame.assign(**which))
-        return self.labelled(pd.concat(frames, ignore_index=True), "origin", "target_time")
-
-    def forecasts(self, models: Sequence[str]) -> pd.DataFrame:
-        rows, query = [], {"benchmark": self.id, "level": self.level}
-        for name, model in product(self.labels, models):
-            try:
-                path = f"{series_path(self.kind, name)}/forecast"
-                rows.append(self.client.get(path, model=model, **query) | {"series": name})
-            except Problem as problem:
-                if not any(each["series"] in (name, None) for each in self.failures):
-                    self.failures.append({"series": name, "model": model, "reason": str(problem)})
-        return self.labelled(pd.DataFrame(rows, columns=FORECAST_COLUMNS), "as_of", "target_time")
-
-    def failed(self) -> pd.DataFrame:
-        if self.failures:
-            first = self.failures[0]
-            warnings.warn(
-                f"{len(self.failures)} of the fits failed. The first was {first['model']} on "
-                f"{first['series'] or 'all the series'}: {first['reason']}",
-                stacklevel=3,
-            )
-        return self.labelled(pd.DataFrame(self.failures, columns=[*Failure.model_fields]))
-
-    def labelled(self, frame: pd.DataFrame, *times: str) -> pd.DataFrame:
-        frame.insert(0, "series", frame.pop("series").map(self.labels))
-        parsed = {name: pd.to_datetime(frame[name], utc=True, format="ISO8601") for name in times}
-        return frame.assign(**parsed)
-
-
-@contextmanager
-def _session(
-    data: pd.DataFrame, kind: Kind, level: float, simulated: bool, reading: Json
-) -> Iterator[_Session]:
-    if not isinstance(data, pd.DataFrame):
-        raise Invalid(f"data must be a pandas DataFrame, not {type(data).__name__}.")
-    if unknown := reading.keys() - ReadOptions.model_fields.keys():
-        known = ", ".join(ReadOptions.model_fields)
-        raise Invalid(f"There is no option {min(unknown)!r}. Those for reading are {known}.")
-    if kind not in ("pool", "coin"):
-        raise Invalid(f"kind must be 'pool' or 'coin', not {kind!r}.")
-    try:
-        ForecastQuery(level=level)  # Before the training, which a bad level would waste.
-        table, labels, marked = _long_table(data, kind, ReadOptions(**reading))
-    except ValidationError as failure:
-        error = failure.errors()[0]
-        raise Invalid(f"{error['loc'][0]}: {error['msg']}.") from None
-    with scratch(local_settings()) as client:
-        # It has been read already, so the service is left nothing to check or convert.
-        client.upload(kind, table, simulated=simulated or marked, scale=1, value_column="value")
-        yield _Session(client, kind, level, labels)
-
-
-def _long_table(
-    data: pd.DataFrame, kind: Kind, options: ReadOptions
-) -> tuple[bytes, dict[str, Hashable], bool]:
-    """As Parquet; the caller's label for each stored name; and whether it says it is simulated."""
-    reading = read_frame(data, kind, options)
-    frames = {label or UNNAMED: frame for label, frame in reading.frames.items()}
-    table = pd.concat(frames, names=["unique_id", None]).reset_index(level="unique_id")
-    table["time"] = pd.to_datetime(table["time"], unit="us", utc=True)
-
-    given = data.reset_index(allow_duplicates=True).get(reading.how.series_column, pd.Series())
-    originals = {str(each).strip(): each for each in pd.unique(given.to_numpy().ravel())}
-    labels = {normalised(label): originals.get(label, label) for label in frames}
-    # Not compressed, since a small file may not decode to a large table.
-    plain = table.to_parquet(index=False, compression=None, use_dictionary=False)
-    return plain, labels, reading.simulated
+    `data` and `reading` are as for `benchmark`. The pools that are left out come last, with no
+    `rank` and with their `reason`.
+    """
+    query = {"target": target, "horizon_hours": horizon_hours, "level": level, "boost": boost}
+    with frame_session(data, "pool", simulated, reading, query) as session:
+        filters = {"denomination": denomination, "min_tvl": min_tvl}
+        table = as_table(session.client.get("/forecasts", **query, **filters))
+        return _ranks_first(session.labelled(table.rename(columns={"name": "series"}), "as_of"))
 
 
 def _ranks_first(board: pd.DataFrame) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""Simulated pools for demos and tests: fees follow a volume that has regimes and bursts."""
+"""Simulated pools for demos and tests: fees that follow a bursty volume, rewards, and a run."""
 
 import numpy as np
 import pandas as pd
@@ -7,6 +7,7 @@ from app.forecasting.arrays import Floats
 from app.times import DAY, HOUR, YEAR
 
 FEE = 0.0001
+WEEK = 7 * DAY  # 1970 began on a Thursday, as each gauge week does.
 
 
 def simulate_pool(seed: int, end: int, days: int = 240, step: int = 6 * HOUR) -> pd.DataFrame:
@@ -46,4 +47,33 @@ def simulate_pool(seed: int, end: int, days: int = 240, step: int = 6 * HOUR) ->
             "first_balance": tvl * share,
             "second_balance": tvl * (1 - share),
         }
+    )
+
+
+def with_rewards(pool: pd.DataFrame, seed: int, crv_pct: float, extra_pct: float) -> pd.DataFrame:
+    """Weekly budgets of about these APRs, shared by the TVL. The extra one runs down."""
+    random = np.random.default_rng(seed)
+    times, tvl = pool["time"].to_numpy(), pool["tvl"].to_numpy()
+    weeks, dilution = times // WEEK - times[0] // WEEK, tvl.mean() / tvl
+    walk = random.normal(0, 0.12, weeks[-1] + 2).cumsum()
+    weights = crv_pct * np.exp(walk - walk.mean())
+    # Votes come in all week, so the tally nears next week's weight.
+    voted = times % WEEK / WEEK
+    tally = weights[weeks] * (weights[weeks + 1] / weights[weeks]) ** voted
+    crv = weights[weeks] * dilution
+    return pool.assign(
+        reward_apr_pct=crv + extra_pct * 0.97 ** (weeks - weeks[-1]) * dilution,
+        crv_apr_pct=crv,
+        next_crv_apr_pct=tally * dilution,
+    )
+
+
+def with_run(pool: pd.DataFrame, start: int, loss: float) -> pd.DataFrame:
+    """At `start` the virtual price loses this share. Then money leaves, in the sound coin first."""
+    days = np.maximum((pool["time"] - start) / DAY, 0)
+    left = 0.3 + 0.7 * 0.6**days
+    hit = pool.assign(value=pool["value"] * np.where(days > 0, 1 - loss, 1), tvl=pool["tvl"] * left)
+    first = pool["first_balance"] * left**2
+    return hit.assign(
+        supply=hit["tvl"] / hit["value"], first_balance=first, second_balance=hit["tvl"] - first
     )

@@ -11,6 +11,7 @@ import sys
 
 import pytest
 
+from app.services.forecasts.read import USUAL_HOURS
 from app.services.operations.demo import POOLS
 from app.sources.files import observations_csv
 from tests.support.doc_examples import examples
@@ -45,10 +46,12 @@ def demo(tmp_path_factory):
 @pytest.fixture(scope="module")
 def first_replies(demo):
     """By path, while the demo's data is all that there is."""
-    demo.ended(1)
+    for each in demo.get("/benchmarks")["items"]:
+        demo.ended(each["id"])
     of_pool = ["", "/forecast", "/observations", "/history", "/track-record"]
     of_benchmark = ["", "/predictions", "/scores", "/ensembles", "/backtest"]
     paths = [f"/pools/demo-usd{each}" for each in of_pool] + ["/leaderboard", "/forecasts"]
+    paths += [f"/forecasts?target=total_yield&horizon_hours={hours}" for hours in USUAL_HOURS]
     paths += [f"/benchmarks/1{each}" for each in of_benchmark]
     return {path: demo.get(path) for path in paths}
 
@@ -71,9 +74,21 @@ def test_the_demo_is_ready_to_use_and_marked_simulated_everywhere(demo, first_re
     for path, reply in first_replies.items():
         assert reply["simulated"] is True, path
     ranked = first_replies["/forecasts"]["items"]
-    assert {each["name"]: each["denomination"] for each in ranked} == POOLS
-    assert first_replies["/benchmarks/1/backtest"]["pools"] == ["demo-stable", "demo-usd"]
+    sound = {name: each.denomination for name, each in POOLS.items() if not each.loss}
+    assert {each["name"]: each["denomination"] for each in ranked} == sound
+    assert first_replies["/benchmarks/1/backtest"]["denomination"] == "USD"
+    assert first_replies["/leaderboard"]["benchmark"] == 1
     assert "/forecast" in demo.log
+
+
+@pytest.mark.parametrize("hours", USUAL_HOURS)
+def test_the_demo_ranks_by_tested_total_yield_without_the_pool_in_trouble(first_replies, hours):
+    ranking = first_replies[f"/forecasts?target=total_yield&horizon_hours={hours}"]
+    assert [(each["name"], each["flags"]) for each in ranking["unranked"]] == [
+        ("demo-usd-trouble", ["loss"])
+    ]
+    assert not any(each["borrowed"] for each in ranking["items"])
+    assert [each["name"] for each in ranking["items"] if each["partial"]] == ["demo-usd-wrapped"]
 
 
 def test_every_curl_example_succeeds(curl_examples):

@@ -2,7 +2,6 @@
 
 from typing import Annotated
 
-import pandas as pd
 from fastapi import APIRouter, Query, Response
 
 from app.api.dependencies import RuntimeDep, SeriesDep
@@ -10,19 +9,13 @@ from app.api.downloads import CSV_TOO, download
 from app.forecasting.targets import TargetName
 from app.schemas.base import Name
 from app.schemas.forecasts import ForecastQuery, ForecastReply, Ranking, RankingQuery, TrackRecord
-from app.services.forecasts.ranking import ranking
+from app.services.forecasts.ranking import as_table, ranking
 from app.services.forecasts.read import get_forecast
 from app.services.forecasts.track_record import track_record
 from app.sources.files import to_csv
 
 one = APIRouter()
 router = APIRouter(tags=["results"])
-CSV_COLUMNS = [
-    *("rank", "name", "denomination", "tvl", "target", "horizon_hours", "as_of"),
-    *("expected_apy_pct", "base_apy_pct", "staking_apy_pct", "rewards_apy_pct", "partial", "boost"),
-    *("apy_pct", "apy_lower_pct", "apy_upper_pct", "level", "trailing_apy_pct", "fall_chance"),
-    *("model", "skill", "verdict", "borrowed", "simulated", "flags", "reason"),
-]
 
 
 @router.get("/forecasts", response_model=Ranking, responses=CSV_TOO)
@@ -32,7 +25,10 @@ def rank_pools(runtime: RuntimeDep, query: Annotated[RankingQuery, Query()]) -> 
     The APY is base yield, unless `target` is `total_yield`.
     """
     ranked = ranking(runtime, query)
-    return ranked if query.format == "json" else download(to_csv(_table(ranked)), "ranking")
+    if query.format == "json":
+        return ranked
+    table = as_table(ranked.model_dump(mode="json"))
+    return download(to_csv(table.assign(flags=table["flags"].map(" ".join))), "ranking")
 
 
 @one.get("/forecast")
@@ -53,15 +49,3 @@ def read_track_record(
 ) -> TrackRecord:
     """Live error and coverage of the forecasts that were served, beside the baseline's."""
     return track_record(runtime, *series, target, model, limit)
-
-
-def _table(ranked: Ranking) -> pd.DataFrame:
-    """The pools that are left out come last, with no rank and with their `reason`."""
-    pools = ranked.model_dump(mode="json", include={"items", "unranked"})
-    rows = [*pools["items"], *pools["unranked"]]
-    for row in rows:
-        row |= {f"{part}_apy_pct": apy for part, apy in (row.get("parts") or {}).items()}
-        row |= {"flags": " ".join(row["flags"]), "boost": ranked.boost}
-    return pd.DataFrame(rows, columns=CSV_COLUMNS).astype(
-        {"rank": "Int64", "horizon_hours": "Int64"}
-    )

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from app.errors import Invalid, NotFound, Problem
 from app.forecasting.models.registry import DEFAULT_MODEL, checked_names, lookup
 from app.forecasting.spec import Spec
-from app.forecasting.targets import Kind
+from app.forecasting.targets import Kind, Target
 from app.schemas.forecasts import ForecastQuery
 from app.services.benchmarks.read import require_finished
 from app.services.series.lookup import chosen_target, lacking
@@ -35,9 +35,13 @@ def requested_spec(session: Session, kind: Kind, query: ForecastQuery) -> Spec:
         raise Invalid(f"{subject} has a horizon of {spec.horizon_hours} hours. Ask for that.")
     if query.target not in (None, spec.target.name):
         raise Invalid(f"{subject} has the target {spec.target.name}. Ask for that.")
-    if query.boost != 1 and not spec.target.has_parts:
-        raise Invalid("A boost raises rewards, which only total yield has. Add target=total_yield.")
+    check_boost(query.boost, spec.target)
     return spec
+
+
+def check_boost(boost: float, target: Target) -> None:
+    if boost != 1 and not target.has_parts:
+        raise Invalid("A boost raises rewards, which only total yield has. Add target=total_yield.")
 
 
 def choose_models(

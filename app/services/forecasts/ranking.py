@@ -1,5 +1,7 @@
 """Every pool by expected APY, and why any other is left out."""
 
+import pandas as pd
+
 from app.errors import Problem
 from app.forecasting.events.detectors import UNRANKED
 from app.forecasting.targets import Target
@@ -15,6 +17,12 @@ from app.store.tables import Json, SeriesRow
 from app.times import DAY, iso_date
 
 MAX_LAG = 7 * DAY
+TABLE_COLUMNS = [
+    *("rank", "name", "denomination", "tvl", "target", "horizon_hours", "as_of"),
+    *("expected_apy_pct", "base_apy_pct", "staking_apy_pct", "rewards_apy_pct", "partial", "boost"),
+    *("apy_pct", "apy_lower_pct", "apy_upper_pct", "level", "trailing_apy_pct", "fall_chance"),
+    *("model", "skill", "verdict", "borrowed", "simulated", "flags", "reason"),
+]
 
 
 def ranking(runtime: Runtime, query: RankingQuery) -> Ranking:
@@ -55,6 +63,16 @@ def ranking(runtime: Runtime, query: RankingQuery) -> Ranking:
             if (reason := reasons[each.id])
         ],
     )
+
+
+def as_table(ranked: Json) -> pd.DataFrame:
+    """A `Ranking` with a column for each part. The pools left out come last, with their reason."""
+    shared = {name: ranked[name] for name in ("target", "horizon_hours", "boost", "simulated")}
+    rows = [
+        row | shared | {f"{part}_apy_pct": apy for part, apy in (row.get("parts") or {}).items()}
+        for row in (*ranked["items"], *ranked["unranked"])
+    ]
+    return pd.DataFrame(rows, columns=TABLE_COLUMNS).astype({"rank": "Int64"})
 
 
 def _filtered_out(record: SeriesRow, target: Target, query: RankingQuery) -> bool:

@@ -1,15 +1,45 @@
-"""A few simulated pools, benchmarked, so that a first run has something to show."""
+"""A dozen simulated pools, benchmarked, so that a first run has something to show."""
 
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from app.forecasting.targets import TOTAL_YIELD
 from app.schemas.benchmarks import BenchmarkRequest
 from app.services.benchmarks.submit import queue_benchmark
+from app.services.forecasts.read import USUAL_HOURS
 from app.services.runtime import Runtime
 from app.services.series.merge import Merged
 from app.services.series.save import find_or_create, save
-from app.sources.simulator import simulate_pool
+from app.sources.simulator import simulate_pool, with_rewards, with_run
 from app.store import series
-from app.times import HOUR, now
+from app.times import DAY, HOUR, now
 
-POOLS = {"demo-usd": "USD", "demo-stable": "USD", "demo-eth": "ETH", "demo-btc": "BTC"}
+
+class DemoPool(NamedTuple):
+    denomination: str
+    crv_pct: float
+    extra_pct: float = 0
+    staking_pct: float = 0
+    """NaN if it is not known."""
+    loss: float = 0
+
+
+POOLS = {
+    "demo-usd": DemoPool("USD", 3.5),
+    "demo-stable": DemoPool("USD", 1.2),
+    "demo-eth": DemoPool("ETH", 1.0),
+    "demo-btc": DemoPool("BTC", 0.8),
+    "demo-usd-launch": DemoPool("USD", 2.0, extra_pct=6),
+    "demo-usd-savings": DemoPool("USD", 1.5, staking_pct=2.4),
+    "demo-usd-wrapped": DemoPool("USD", 4.0, staking_pct=np.nan),
+    "demo-usd-no-gauge": DemoPool("USD", 0),
+    "demo-usd-trouble": DemoPool("USD", 9.0, extra_pct=3, loss=0.04),
+    "demo-eth-staked": DemoPool("ETH", 1.4, staking_pct=2.9),
+    "demo-eth-restaked": DemoPool("ETH", 0.6, extra_pct=2, staking_pct=1.6),
+    "demo-eur": DemoPool("EUR", 2.8),
+}
 
 
 def seed_demo(runtime: Runtime) -> None:
@@ -18,9 +48,24 @@ def seed_demo(runtime: Runtime) -> None:
         absent = [name for name in POOLS if not series.find(session, "pool", name)]
         for name in absent:
             record = find_or_create(session, "pool", name, simulated=True)
-            record.denomination = POOLS[name]
-            frame = simulate_pool(seed=[*POOLS].index(name), end=now() // HOUR * HOUR)
-            save(session, record, Merged.first(frame))
+            record.denomination = POOLS[name].denomination
+            save(session, record, Merged.first(_history(name)))
         if absent:
             queue_benchmark(session, BenchmarkRequest(pools=absent))
+            for hours in reversed(USUAL_HOURS):  # The dashboard leads with the longest.
+                total = BenchmarkRequest(pools=absent, target=TOTAL_YIELD.name, horizon_hours=hours)
+                queue_benchmark(session, total)
     runtime.wake()
+
+
+def _history(name: str) -> pd.DataFrame:
+    pool, seed, end = POOLS[name], [*POOLS].index(name), now() // HOUR * HOUR
+    frame = simulate_pool(seed, end)
+    if pool.loss:
+        frame = with_run(frame, end - 4 * DAY, pool.loss)
+    frame = with_rewards(frame, seed, pool.crv_pct, pool.extra_pct)
+    return (
+        frame
+        if np.isnan(pool.staking_pct)
+        else frame.assign(staking_apy_pct=float(pool.staking_pct))
+    )

@@ -1,0 +1,85 @@
+"""The commands that write tables as CSV."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from app.cli import options
+from app.client.paths import series_path
+from app.forecasting.models.registry import DEFAULT_MODEL
+from app.forecasting.targets import TargetName
+
+commands = typer.Typer(help="Write observations, the ranking, a leaderboard or predictions as CSV.")
+Out = Annotated[Path | None, Option(dir_okay=False, help="By default, standard output.")]
+
+
+@commands.command()
+def observations(
+    name: str,
+    kind: options.OfKind = "pool",
+    target: Annotated[
+        TargetName | None, Option(help="total_yield adds the rows that hold only quotes.")
+    ] = None,
+    out: Out = None,
+    url: options.Url = None,
+) -> None:
+    """A series' observations, in a file that imports again unchanged."""
+    with options.connect(url) as client:
+        _write(client.csv(f"{series_path(kind, name)}/observations", target=target), out)
+
+
+@commands.command()
+def ranking(
+    command: typer.Context,
+    model: options.Model = DEFAULT_MODEL,
+    target: options.Target = None,
+    horizon_hours: options.Horizon = None,
+    benchmark: options.Benchmark = None,
+    level: options.Level = None,
+    boost: options.Boost = None,
+    denomination: options.OnlyDenomination = None,
+    min_tvl: options.MinTvl = None,
+    out: Out = None,
+    url: options.Url = None,
+) -> None:
+    """Every pool by expected APY, and then those that are left out, with the reason."""
+    with options.connect(url) as client:
+        _write(client.csv("/forecasts", **options.query(command)), out)
+
+
+@commands.command()
+def leaderboard(
+    benchmark: options.Benchmark = None,
+    series: options.Series = None,
+    out: Out = None,
+    url: options.Url = None,
+) -> None:
+    """Every measure of every model."""
+    with options.connect(url) as client:
+        _write(client.csv("/leaderboard", benchmark=benchmark, series=series), out)
+
+
+@commands.command()
+def predictions(
+    benchmark: options.Benchmark = None,
+    series: options.Series = None,
+    model: Annotated[str | None, Option(help="Only this model.")] = None,
+    level: options.Level = None,
+    out: Out = None,
+    url: options.Url = None,
+) -> None:
+    """Every test prediction as prices, with its interval."""
+    with options.connect(url) as client:
+        benchmark = benchmark or client.get("/leaderboard", series=series)["benchmark"]
+        path = f"/benchmarks/{benchmark}/predictions"
+        _write(client.csv(path, series=series, model=model, level=level), out)
+
+
+def _write(table: bytes, file: Path | None) -> None:
+    if file:
+        file.write_bytes(table)
+    else:
+        sys.stdout.buffer.write(table)
