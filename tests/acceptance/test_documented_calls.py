@@ -18,7 +18,7 @@ from tests.support.doc_examples import examples
 from tests.support.outside import BinanceStandIn, CurveStandIn, source_urls
 from tests.support.server import Server, pool
 
-PAGES = ("quick-start.md", "../README.md", "sources.md")
+PAGES = ("total-yield.md", "quick-start.md", "../README.md", "sources.md")
 EXAMPLES = os.environ.get("CURVECAST_TEST_EXAMPLES", "8")
 CHECKS = "not_a_server_error,response_schema_conformance,content_type_conformance"
 # Most calls should reach real data, and deleting it comes last.
