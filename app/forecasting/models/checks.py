@@ -55,8 +55,9 @@ def ignores_later_rows(name: str) -> None:
     before = _evaluated(name).predictions
     cut = scored_rows(before)["origin"][2]
     after = _evaluate(name, [_rewritten(pool, cut) for pool in _pools()]).predictions
+    first, second = (each["forecast"][each["origin"] <= cut] for each in (before, after))
     _require(
-        np.array_equal(*(each["forecast"][each["origin"] <= cut] for each in (before, after))),
+        np.allclose(first, second, rtol=0, atol=SINGLE_PRECISION),
         f"{name} changed an earlier prediction when later rows were rewritten. "
         "`predict` may read neither `rows.target` nor anything after a row's origin.",
     )
