@@ -1,7 +1,7 @@
 """What can be forecast, and how each target is treated. The command line imports this: no NumPy."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 Kind = Literal["pool", "coin"]
@@ -21,7 +21,7 @@ class Target:
     """The baseline that skill is measured against."""
     weekly_reference: str
     """The same, for horizons of a week or more."""
-    prior_weights: Mapping[str, float]
+    prior_weights: Mapping[str, float] = field(hash=False)
     """The weights of `auto`'s components, before any validation."""
     meaning: str
 
