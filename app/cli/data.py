@@ -38,6 +38,7 @@ def import_files(
     date_order: options.DateOrder = None,
     decimal: options.Decimal = None,
     scale: options.Scale = None,
+    rates: options.Rates = None,
     timezone: options.Timezone = None,
     url: options.Url = None,
     as_json: options.AsJson = False,

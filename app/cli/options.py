@@ -53,11 +53,16 @@ Column = Annotated[str | None, Option(help="A name, or a position from 1.", rich
 DateOrder = Annotated[Literal["dmy", "mdy", "ymd"] | None, Option(rich_help_panel=_PANEL)]
 Decimal = Annotated[Literal[".", ","] | None, Option(rich_help_panel=_PANEL)]
 Scale = Annotated[float | None, Option(help="What to divide prices by.", rich_help_panel=_PANEL)]
+Rates = Annotated[
+    Literal["percent", "fraction"] | None,
+    Option(help="The unit of APYs and APRs that give none.", rich_help_panel=_PANEL),
+]
 Timezone = Annotated[
     str | None, Option(help="Of times with no zone, as in Europe/Paris.", rich_help_panel=_PANEL)
 ]
 _FOR_UPLOADS = {"simulated", "overwrite", "name", "denomination", "date_order", "decimal", "scale"}
 _FOR_UPLOADS |= {"time_column", "value_column", "series_column", "sheet", "timezone", "replace"}
+_FOR_UPLOADS |= {"rates"}
 
 
 def upload_options(command: Context) -> dict[str, Any]:

@@ -29,7 +29,7 @@ def uploads(reply: Json) -> None:
         **{key.title(): _cell(key, ",") for key in ("added", "updated", "unchanged", "skipped")},
         "First": lambda row: row["first"][:10],
         "Last": lambda row: row["last"][:10],
-        "Columns read": lambda row: f"{row['time_column']}, {row['value_column']}",
+        "Columns read": lambda row: f"{row['time_column']}, {row['value_column'] or 'yields'}",
     }
     rows = [each | file["read"] for file in reply["items"] for each in file["items"]]
     print_table(columns, rows, left=("Series", "Columns read"))

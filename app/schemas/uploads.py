@@ -36,7 +36,7 @@ class StoredSeries(Schema):
     removed: int
     """Stored rows that went, with `replace`."""
     skipped: int
-    """A new pool's first readings that were 0 or blank."""
+    """Rows with no reading, such as a new pool's first prices of 0."""
     observations: int = Field(examples=[536])
     first: Time
     last: Time

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 
 from app.errors import Invalid
-from app.forecasting.data.series import MAX_BALANCES
+from app.forecasting.data.series import MAX_BALANCES, POOL_PARAMETERS
 from app.forecasting.targets import Kind
 from app.sources.files import column_names as names
 from app.sources.files import plausibility, units
@@ -14,6 +15,7 @@ from app.sources.files.numbers import ANY_NUMBER, guess_numbers
 from app.sources.files.raw_table import Column, RawTable, find_index, quote_all
 from app.sources.files.read_options import ReadOptions
 from app.sources.files.times import ANY_TIME, TIME_OF_DAY
+from app.sources.files.yields import Rate, find_rates, has_parts
 
 Columns = Sequence[Column]
 
@@ -25,9 +27,17 @@ class ColumnMapping:
     """The time of day, where `time` holds only the date."""
     series: Column | None
     prices: dict[Column, dict[str, Column]]
-    """Each column of prices, with the optional columns that go with it."""
+    """Each column of prices, with the optional columns that go with it.
+
+    A yield history with no prices has a blank, unnamed one.
+    """
     wide: bool
     """Whether each series has a column of its own, which is blank where it has no reading."""
+    rates: Sequence[Rate] = ()
+
+    @property
+    def priced(self) -> bool:
+        return not all(price.blank.all() for price in self.prices)
 
 
 def map_columns(table: RawTable, kind: Kind, options: ReadOptions) -> ColumnMapping:
@@ -45,7 +55,11 @@ def map_columns(table: RawTable, kind: Kind, options: ReadOptions) -> ColumnMapp
     free = [column for column in free if column not in (time, clock)]
 
     candle = [] if table.named else _find_candle(table.columns[table.columns.index(time) + 1 :])
-    price = value or (candle[3] if candle else _find_price(free, kind))
+    rates = find_rates(free) if kind == "pool" else []
+    rates = rates if has_parts(rates) else []
+    tokens = _find_token_prices(free, value) if kind == "pool" else {}
+    rest = [c for c in free if not (c in tokens or (rates and plausibility.is_incidental(c.name)))]
+    price = value or (candle[3] if candle else _find_price(rest, kind))
     labels = [c for c in free if names.matches(c.name, names.SERIES) and not c.blank.all()]
     series = series or next((c for c in names.best(labels, names.SERIES) if c is not price), None)
     letter = kind == "pool" and not value and price and len(price.name) == 1  # May be the y pool.
@@ -53,18 +67,39 @@ def map_columns(table: RawTable, kind: Kind, options: ReadOptions) -> ColumnMapp
     if price and price.label:
         wide = [c for c in table.columns if c.name == price.name and not c.blank.all()]
     elif table.named and not series and (not price or (value and value.blank.any()) or letter):
-        wide = _wide_columns([value, *free] if value else free, kind, options)
+        columns = [value, *free] if value else free
+        # Several rates describe one pool, whatever other numbers stand beside them.
+        wide = _wide_columns(columns, kind, options, bool(rates)) if len(rates) < 2 else []
         price = None if letter and len(wide) > 2 else price
-    if not value:
+    if rates and not price and not wide:
+        blank = pa.chunked_array([pa.nulls(len(time.cells), pa.float64())])
+        price = Column("", "", blank, time.locate, numeric=True)
+    elif not value:
         plausibility.check_names(free, price or next(iter(wide), None), kind, bool(candle))
     if wide and (not price or price.label):
         own = {p: [c for c in free if c.label and c.label == p.label and c is not p] for p in wide}
         return ColumnMapping(time, clock, None, {p: _find_extras(own[p]) for p in wide}, wide=True)
     if not price:
         raise _missing("prices", "'virtual_price' or 'close'", "value_column", known)
-    free = [column for column in free if column not in (price, series)]
+    stored = [rate.column for rate in rates if rate.has_stored_name]
+    free = [column for column in free if column not in (price, series, *stored)]
     extras = {"volume": candle[4]} if candle[4:] and candle[4] in free else _find_extras(free)
-    return ColumnMapping(time, clock, series, {price: extras}, price in wide)
+    apy = extras.get("apy")
+    if apy and rates and price.blank.all() and not (stored and apy.name == "apy"):
+        del extras["apy"]  # It is one of a yield history's rates, and not a download's `apy`.
+    if kind == "pool":
+        extras |= {c.name: c for c in free if c.name in POOL_PARAMETERS}
+        extras |= {name: c for c, name in tokens.items() if names.balance_beside(name) in extras}
+    return ColumnMapping(time, clock, series, {price: extras}, price in wide, rates)
+
+
+def _find_token_prices(columns: Columns, value: Column | None) -> dict[Column, str]:
+    """The stored name of each price that stands beside its token's balance."""
+    balances = {names.balance_name(column.name) for column in columns}
+    if not (value or any(column.name == "value" for column in columns)):
+        columns = [column for column in columns if not names.matches(column.name, names.LP_PRICE)]
+    prices = {c: name for c in columns if (name := names.token_price_name(c.name))}
+    return {c: name for c, name in prices.items() if names.balance_beside(name) in balances}
 
 
 def _find_time(columns: Columns) -> Column | None:
@@ -89,7 +124,9 @@ def _find_price(columns: Columns, kind: Kind) -> Column | None:
     return numeric[0] if len(numeric) == 1 and not names.is_measure(numeric[0].name) else None
 
 
-def _wide_columns(columns: Columns, kind: Kind, options: ReadOptions) -> list[Column]:
+def _wide_columns(
+    columns: Columns, kind: Kind, options: ReadOptions, has_rates: bool
+) -> list[Column]:
     """The columns of a table such as `date, 3pool, steth`, if at least two hold prices."""
     named = names.best(columns, names.PRICE)
     found: dict[Kind, list[Column]] = {"pool": [], "coin": []}
@@ -99,7 +136,9 @@ def _wide_columns(columns: Columns, kind: Kind, options: ReadOptions) -> list[Co
             values /= options.scale or np.where(values >= units.RAW_PRICE, 1e18, 1)
             for each in found:
                 found[each] += [column] if plausibility.could_be_prices(values, each) else []
-    if len(found[kind]) < 2 <= len(found["coin"]) and not (options.value_column or named):
+    if len(found[kind]) < 2 <= len(found["coin"]) and not (
+        options.value_column or named or has_rates
+    ):
         reason = "it moves as a market does, or is far from 1"
         raise plausibility.coin_error(found["coin"][0], reason)
     return found[kind] if len(found[kind]) > 1 else []

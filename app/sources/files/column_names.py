@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from app.forecasting.data.series import BALANCE_SUFFIX
+from app.forecasting.data.series import BALANCE_SUFFIX, POOL_PARAMETERS, PRICE_SUFFIX
 from app.sources.files.raw_table import Column
 from app.sources.files.read_options import ReadOptions
 
@@ -30,6 +30,8 @@ LOOSE_PRICE = (
     f"(?!.*(open|high|low|gas|time|date|scale|oracle|{_DERIVED})).*price.*",
 )
 PRICE = VIRTUAL_PRICE + PLAIN_PRICE + LOOSE_PRICE
+LP_PRICE = (*VIRTUAL_PRICE, "lp(token)?price")
+YIELD = (".{0,20}ap[ry](base|rewards?|pct|percent)?",)
 VALUE = {"pool": PRICE, "coin": PLAIN_PRICE + LOOSE_PRICE + VIRTUAL_PRICE}
 SERIES = (
     "uniqueid|itemid|series(id|name)?",
@@ -61,9 +63,9 @@ _MEASURE = re.compile(
     "|users|holders|ratio|weight|amount|reserves?|rewards?|amp|utili[sz]ation|volatility"
 )
 PERCENT = re.compile("%|pct|pcent|percent", re.IGNORECASE)
-_BALANCE = re.compile(
-    r"(?:pool[ _]?)?balances?+[ _.\[]*(?P<after>[^\W_]+)\]?|(?P<before>.+?)[ _.-]*(?<!im)balance"
-)
+_OF_TOKEN = r"(?:pool[ _]?)?{0}s?+[ _.\[]*(?P<after>[^\W_]+)\]?|(?P<before>.+?)[ _.-]*(?<!im){0}"
+_BALANCE = re.compile(_OF_TOKEN.format("balance"))
+_TOKEN_PRICE = re.compile(rf"(?:{_OF_TOKEN.format('price')})(?:[ _(]+usd\)?)?")
 
 
 def _rank(name: str, patterns: Sequence[str]) -> int | None:
@@ -84,17 +86,22 @@ def best(columns: Sequence[Column], patterns: Sequence[str]) -> list[Column]:
     return [column for column in ranks if ranks[column] == min(ranks.values())]
 
 
-def count_required(header: Sequence[str], options: ReadOptions) -> int:
-    """How many of the two required columns, time and price, the header names."""
+def count_required(
+    header: Sequence[str], options: ReadOptions, values: Sequence[str] = PRICE
+) -> int:
+    """How many of the two required columns, of times and of values, the header names."""
     words = {name.lower() for name in header if name}
     return sum(
         (given or "").lower() in words or any(matches(word, known) for word in words)
-        for given, known in ((options.time_column, TIME), (options.value_column, PRICE))
+        for given, known in ((options.time_column, TIME), (options.value_column, values))
     )
 
 
 def is_recognised(name: str) -> bool:
-    return matches(name, _KNOWN + SERIES) or is_rate(name) or balance_name(name) is not None
+    of_token = balance_name(name) or token_price_name(name)
+    return (
+        matches(name, _KNOWN + SERIES) or is_rate(name) or bool(of_token) or name in POOL_PARAMETERS
+    )
 
 
 def is_rate(name: str) -> bool:
@@ -105,7 +112,7 @@ def is_rate(name: str) -> bool:
 
 def is_measure(name: str) -> bool:
     """Whether the name is blank or a known quantity, such as volume, and so not a series name."""
-    known = len(name) > 1 and (matches(name, _KNOWN) or is_rate(name))
+    known = len(name) > 1 and (matches(name, _KNOWN) or is_rate(name) or name in POOL_PARAMETERS)
     return not name or known or any(map(_MEASURE.fullmatch, _words(name)))
 
 
@@ -115,7 +122,20 @@ def _words(name: str) -> list[str]:
 
 def balance_name(name: str) -> str | None:
     """`dai_balance` for "DAI Balance", "balance_dai" or "balances.dai"; None for other columns."""
-    if len(name) > 80 or not (found := _BALANCE.fullmatch(name.strip().lower())):
+    return _token_column(name, _BALANCE, BALANCE_SUFFIX)
+
+
+def token_price_name(name: str) -> str | None:
+    """`dai_price` for "DAI Price (USD)" or "price_dai"; None for other columns."""
+    return _token_column(name, _TOKEN_PRICE, PRICE_SUFFIX)
+
+
+def balance_beside(price: str) -> str:
+    return price.removesuffix(PRICE_SUFFIX) + BALANCE_SUFFIX
+
+
+def _token_column(name: str, pattern: re.Pattern[str], suffix: str) -> str | None:
+    if len(name) > 80 or not (found := pattern.fullmatch(name.strip().lower())):
         return None
     token = re.sub(r"[^\w.+-]+", "_", found["after"] or found["before"]).lstrip("_.+-")
-    return token + BALANCE_SUFFIX if token not in ("", "total", "pool") else None
+    return token + suffix if token not in ("", "total", "pool") else None

@@ -5,6 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from app.forecasting.targets import Kind
+from app.sources.files import column_names
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
@@ -20,6 +21,10 @@ def to_csv(frame: pd.DataFrame) -> bytes:
 def observations_csv(frame: pd.DataFrame, kind: Kind) -> bytes:
     """A file that `read_file` turns back into `frame`, bit for bit."""
     names = {"time": "timestamp", "value": "virtual_price" if kind == "pool" else "close"}
+    if any(column_names.matches(name, column_names.LP_PRICE) for name in frame.columns):
+        del names["value"]  # A token called VIRTUAL has a `virtual_price` of its own.
+    elif len(frame) and frame["value"].isna().all():
+        frame = frame.drop(columns="value")
     return to_csv(frame.assign(time=iso_times(frame["time"])).rename(columns=names))
 
 

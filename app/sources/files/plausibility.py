@@ -6,9 +6,11 @@ import numpy as np
 
 from app.errors import Invalid
 from app.forecasting.arrays import Floats
+from app.forecasting.data.series import PRICE_SUFFIX
 from app.forecasting.targets import Kind
 from app.sources.files import column_names as names
 from app.sources.files.raw_table import Column, quote, quote_all
+from app.sources.files.units import TOKEN_DECIMALS
 
 POOL_MIN, POOL_MAX = 0.5, 5  # A virtual price starts at 1, and grows slowly.
 LARGEST_USUAL_MOVE = {"pool": 0.05, "coin": 0.25}
@@ -16,27 +18,45 @@ TOKEN_PRICE = [r".*(share|\d)"]  # Yield sites add such prices: `price_0`, `pric
 
 
 def check_names(columns: Sequence[Column], price: Column | None, kind: Kind, candles: bool) -> None:
-    """Refuse a yield history, and a coin's export that is sent as a pool."""
+    """Refuse rates that are not read as a pool's yields, and a coin's export sent as a pool."""
     rates, name = [c.name for c in columns if names.is_rate(c.name)], price.name if price else ""
-    incidental = names.matches(name, names.LOOSE_PRICE) and names.matches(name, TOKEN_PRICE)
-    plain = names.matches(name, names.VIRTUAL_PRICE + names.PLAIN_PRICE)
-    if rates and (not price or name in rates or (incidental and not plain)):
+    if rates and (not price or name in rates or _is_token_price(name)):
+        remedy = "Send a coin's prices."
+        if kind == "pool":
+            remedy = (
+                "No name says which part of the yield it is: name the yield from fees "
+                "'base_apy_pct' and any rewards 'reward_apr_pct', both in percent."
+            )
         raise Invalid(
             f"The file is a yield history: it has rates ({quote_all(rates)}) and no column of "
-            "prices. Send prices or, if a column holds them, set value_column."
+            f"prices. {remedy} If a column holds prices, set value_column."
         )
     if price and may_be_coin(price, kind) and (candles or names.best(columns, names.COIN)):
         raise coin_error(price, "the file holds candles or a market cap")
+
+
+def is_incidental(name: str) -> bool:
+    """Whether, in a yield history, a column named as a price is not the pool's own."""
+    token = (names.token_price_name(name) or "").removesuffix(PRICE_SUFFIX)
+    is_rate = names.matches(name, names.PRICE) and names.is_rate(name)
+    return is_rate or token in TOKEN_DECIMALS or _is_token_price(name)
+
+
+def _is_token_price(name: str) -> bool:
+    plain = names.matches(name, names.VIRTUAL_PRICE + names.PLAIN_PRICE)
+    return not plain and names.matches(name, names.LOOSE_PRICE) and names.matches(name, TOKEN_PRICE)
 
 
 def may_be_coin(price: Column, kind: Kind) -> bool:
     return kind == "pool" and not names.matches(price.name, names.VIRTUAL_PRICE)
 
 
-def coin_error(price: Column, reason: str) -> Invalid:
+def coin_error(price: Column, reason: str, beside_rates: bool = False) -> Invalid:
+    other = " To store just the yields, remove the column." if beside_rates else ""
     return Invalid(
         f"Column {quote(price.name)} looks like a coin's price, not a pool's: {reason}. Send it as "
         "a coin (to /coins/, or with kind 'coin') or, if it is a virtual price, set value_column."
+        + other
     )
 
 

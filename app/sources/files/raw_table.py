@@ -15,7 +15,7 @@ from app.forecasting.arrays import Ints, Mask
 from app.sources.files.read_options import Format
 
 SAMPLE_ROWS = 300
-NO_ROWS = "The file has no rows of data. Send rows that hold a time and a price."
+NO_ROWS = "The file has no rows of data. Send rows that hold a time, and a price or a yield."
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +82,8 @@ class RawTable:
     """Fields of a JSON wrapper object, as one-cell columns that apply to every row."""
     unterminated: Column | None = None
     """The last column, if the file has no final line break and so may be truncated."""
+    percent_format: bool = False
+    """Whether a workbook shows some cells as percentages, which it stores as fractions."""
 
 
 def object_column(name: str, label: str, cells: Sequence[object]) -> Column:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 Format = Literal["csv", "json", "parquet", "excel", "frame"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 DecimalMark = Literal[".", ","]
+RateUnit = Literal["percent", "fraction"]
 zone_names = cache(available_timezones)  # Each uncached call scans the disk.
 
 
@@ -29,6 +30,8 @@ class ReadOptions(BaseModel):
     """The decimal mark. The other one may group thousands."""
     scale: float | None = Field(default=None, ge=1e-36, le=1e36)
     """What to divide values by: 1e18 for on-chain integers, 1 to keep them."""
+    rates: RateUnit | None = None
+    """The unit of APYs and APRs whose header and cells give none: 4.2 or 0.042 for 4.2%."""
     sheet: str | None = None
     """The Excel sheet: its name, or its position from 1."""
     timezone: str | None = None
@@ -47,7 +50,7 @@ class ReadReport(BaseModel):
 
     format: Format
     time_column: str
-    value_column: str
+    value_column: str | None = Field(description="Null for a yield history with no prices.")
     series_column: str | None = None
     extra_columns: dict[str, str] = Field(default={}, description="Each optional field's column.")
     ignored_columns: list[str] = []
@@ -55,6 +58,7 @@ class ReadReport(BaseModel):
     timezone: str = Field(default="UTC", description="The zone of times that gave none.")
     decimal: DecimalMark = "."
     scale: float = Field(default=1.0, description="What the values were divided by.")
+    rates: RateUnit | None = Field(default=None, description="How quoted rates were written.")
     separator: str | None = None
     sheet: str | None = None
     notes: list[str] = Field(default=[], description="What else was converted or left out.")

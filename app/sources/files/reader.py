@@ -10,17 +10,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from app.errors import Invalid
-from app.forecasting.arrays import Ints, Mask
 from app.forecasting.targets import Kind
 from app.sources.files import column_names as names
-from app.sources.files import limits, numbers, plausibility, timezones, units
-from app.sources.files.column_mapping import ColumnMapping, map_columns
+from app.sources.files import numbers, plausibility, timezones, units
+from app.sources.files.column_mapping import map_columns
 from app.sources.files.formats import open_table
 from app.sources.files.formats.parquet_excel_pandas import frame_table
 from app.sources.files.raw_table import NO_ROWS, Column, RawTable, quote, quote_all
 from app.sources.files.read_options import ReadOptions, ReadReport
+from app.sources.files.rows import data_rows, series_frame, split_series
 from app.sources.files.times import opening_times, parse_times
-from app.times import iso
+from app.sources.files.yields import read_quotes
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,10 +66,11 @@ class _Reader:
             raise Invalid(NO_ROWS)
         self.table, self.kind, self.options = table, kind, options
         self.mapping = mapping = map_columns(table, kind, options)
-        self.rows, self.time = _data_rows(mapping)
+        self.rows, self.time = data_rows(mapping)
         self.times, self.local, date_order = parse_times(self.time, options.date_order)
         self.zone = timezones.find_zone(self.time, options.timezone)
         used = [c for price, extras in mapping.prices.items() for c in (price, *extras.values())]
+        used += [rate.column for rate in mapping.rates]
         taken = {mapping.time, mapping.clock, mapping.series, *used}
         others = [column for column in table.columns if column not in taken]
         # Semicolons go with decimal commas, where a coin at 43.210 may be worth thousands.
@@ -77,7 +78,7 @@ class _Reader:
         how = ReadReport(
             format=table.format,
             time_column=self.time.name,
-            value_column=", ".join(dict.fromkeys(price.name for price in mapping.prices)),
+            value_column=", ".join(dict.fromkeys(price.name for price in mapping.prices)) or None,
             series_column=mapping.series.name if mapping.series else None,
             ignored_columns=[*dict.fromkeys(each.name for each in others if each.name)],
             date_order=date_order,
@@ -99,17 +100,25 @@ class _Reader:
     def read(self) -> ParsedFile:
         for price, extras in self.mapping.prices.items():
             self._add_series(price, extras)
+        how = self.parsed.how  # A rate that is no quote may still be kept, as `apy`.
+        how.ignored_columns = [n for n in how.ignored_columns if n != how.extra_columns.get("apy")]
         return self.parsed
 
     def _add_series(self, source: Column, extras: dict[str, Column]) -> None:
         mapping, how, rows, kind = self.mapping, self.parsed.how, self.rows, self.kind
         price, metadata = source.take(rows), self.table.metadata
-        extras = {name: column.take(rows) for name, column in extras.items()}
-        blanks = units.BLANKS if mapping.wide else units.NO_READING
+        rates = [replace(rate, column=rate.column.take(rows)) for rate in mapping.rates]
+        quotes = read_quotes(rates, mapping.priced, self.table, self.options, how) if rates else {}
+        blanks = units.BLANKS if mapping.wide or quotes else units.NO_READING
         values, how.scale = units.read_prices(price, kind, how.decimal, self.options, blanks)
-        columns = {"value": values, **units.read_extras(extras, kind, how)}
+        optional = units.read_extras({n: c.take(rows) for n, c in extras.items()}, kind, how)
+        optional |= {name: each.values for name, each in quotes.items()}
+        order = {column.name: at for at, column in enumerate(self.table.columns)}
+        in_order = sorted(optional, key=lambda name: order[how.extra_columns[name]])
+        columns = {"value": values} | {name: optional[name] for name in in_order}
+
         only = price.label or (price.name if len(mapping.prices) > 1 else "")
-        groups = _split_series(mapping.series.take(rows)) if mapping.series else None
+        groups = split_series(mapping.series.take(rows)) if mapping.series else None
         for label, own_rows in (groups or {only: np.arange(len(rows))}).items():
             if label in self.parsed.frames:
                 raise Invalid(f"Two columns are called {quote(label)}. Rename or remove one.")
@@ -117,69 +126,21 @@ class _Reader:
             if self.zone:
                 stamps = timezones.to_utc(stamps, local, self.zone, self.time.take(own_rows))
             cells = {"time": stamps} | {name: each[own_rows] for name, each in columns.items()}
-            frame = _frame(cells, price.take(own_rows), blanks, local & (not self.zone))
-            priced = own_rows[values[own_rows] > 0]
-            if not self.options.value_column:
+            frame, self.parsed.skipped[label] = series_frame(
+                cells, [*quotes], price.take(own_rows), blanks, local & (not self.zone)
+            )
+            if not self.options.value_column and len(priced := own_rows[values[own_rows] > 0]):
                 if source is self.table.unterminated and rows[priced[-1]] == len(source.cells) - 1:
                     plausibility.refuse_truncated(price.take(priced[-300:]), values[priced[-300:]])
                 unsure = plausibility.may_be_coin(price, kind)
-                if unsure and plausibility.moves_like_a_coin(frame["value"].to_numpy()):
-                    raise plausibility.coin_error(price, "it moves as a market or a rate does")
-            self.parsed.frames[label] = frame
-            self.parsed.skipped[label] = len(own_rows) - len(priced)
+                if unsure and plausibility.moves_like_a_coin(frame["value"].dropna().to_numpy()):
+                    reason = "it moves as a market or a rate does"
+                    raise plausibility.coin_error(price, reason, beside_rates=bool(rates))
+            # A series does not have a quote that is always blank, unless its download says so.
+            optional_quotes = [n for n in quotes if groups or not quotes[n].rate.has_stored_name]
+            empty = [name for name in optional_quotes if frame[name].isna().all()]
+            self.parsed.frames[label] = frame.drop(columns=empty) if empty else frame
             own = [c if c in metadata else c.take(rows[own_rows]) for c in self.denominations]
             found = {cell.upper() for c in own for cell in pc.unique(c.text).to_pylist() if cell}
             if len(found) == 1 and re.fullmatch("[A-Z0-9]{1,12}", denomination := found.pop()):
                 self.parsed.denominations[label] = denomination
-
-
-def _data_rows(mapping: ColumnMapping) -> tuple[Ints, Column]:
-    """The rows that are neither blank nor a final totals row, and their time column."""
-    rows = np.flatnonzero(~np.all([each.blank for each in (mapping.time, *mapping.prices)], axis=0))
-    if (time := mapping.time).take(rows[-1:]).matches("(grand )?totals?:?|sum").any():
-        rows = rows[:-1]
-    if not len(rows):
-        raise Invalid(NO_ROWS)
-    if mapping.clock:
-        joined = pc.binary_join_element_wise(time.text, mapping.clock.text, " ")
-        time = replace(time, name=f"{time.name} + {mapping.clock.name}", cells=joined)
-    return rows, time.take(rows)
-
-
-def _split_series(labels: Column) -> dict[str, Ints]:
-    """The rows of each series. Labels ignore letter case, and keep their first spelling."""
-    codes = pc.utf8_lower(labels.text).combine_chunks().dictionary_encode().indices.to_numpy()
-    limits.check_limit(limits.MAX_SERIES, codes.max() + 1, "series")
-    if codes.max() <= labels.blank.any():
-        return {labels.text[int(labels.blank.argmin())].as_py(): np.arange(len(codes))}
-    labels.refuse(labels.blank, "leaves the row without a series. Fill it in.")
-    groups = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
-    return {labels.text[int(rows[0])].as_py(): rows for rows in groups}
-
-
-def _frame(cells: dict[str, np.ndarray], price: Column, blanks: str, local: Mask) -> pd.DataFrame:
-    """One series' frame, sorted by time. Rows whose price matches `blanks` are dropped."""
-    times, values = cells["time"], cells["value"]
-    ordered = np.argsort(times, kind="stable")
-    kept = ordered[values[ordered] > 0]
-    if not len(kept):
-        cause = f"has no price above 0 for the series that starts at {price.locate(ordered[0])}"
-        raise Invalid(f"Column {quote(price.name)} {cause}. Remove its rows, or set value_column.")
-    why = "is not a price: only readings before a series' first price may be 0 or blank."
-    price.refuse(~(values > 0) & (times >= times[kept[0]]), f"{why} Correct the row.", blanks)
-    repeats = np.diff(times[kept]) == 0
-    for at in np.flatnonzero(repeats & (np.diff(values[kept]) != 0))[:1]:
-        first, second = kept[at], kept[at + 1]
-        fix = "Remove one or, if the file holds several series, set series_column."
-        if local[first] and timezones.is_ambiguous_in_any_zone(times[first]):
-            fix = (
-                "A clock change repeats that hour, as clocks go back. If the times are local, "
-                f"set timezone, as in timezone=Europe/Berlin. If not, {fix.lower()}"
-            )
-        raise Invalid(
-            f"There are two values for {iso(times[first])}: {values[first]} at "
-            f"{price.locate(first)} and {values[second]} at {price.locate(second)}. {fix}"
-        )
-    frame = pd.DataFrame({name: each[kept] for name, each in cells.items()}, copy=False)
-    # Keep the larger value, so that row order does not matter and a blank never wins.
-    return frame.groupby("time", as_index=False).max() if repeats.any() else frame

@@ -3,8 +3,9 @@
 import numpy as np
 import pyarrow.compute as pc
 
+from app.errors import Invalid
 from app.forecasting.arrays import Floats
-from app.forecasting.data.series import BALANCE_SUFFIX
+from app.forecasting.data.series import BALANCE_SUFFIX, POOL_PARAMETERS, PRICE_SUFFIX
 from app.forecasting.targets import Kind
 from app.sources.files import column_names, numbers
 from app.sources.files.numbers import parse_numbers
@@ -14,6 +15,12 @@ from app.sources.files.read_options import DecimalMark, ReadOptions, ReadReport
 ON_CHAIN_DECIMALS = 18
 RAW_PRICE = 1e12  # No price is this high, and no on-chain price this low.
 RAW_AMOUNT = 1e11
+HIGHEST_PARAMETER = {
+    "fee": 1,
+    "admin_fee": 1,
+    "offpeg_fee_multiplier": 1e6,
+}  # Raw ones are 1e10 times.
+HIGHEST_LONE_FEE = 0.01  # With no other parameter beside it, a higher `fee` may be in percent.
 NO_READING = "null"
 BLANKS = "|null|none|nan|na|#?n/a|<nil>|[$€£]? *-+|\u2013|\u2014"
 _TOKENS = {
@@ -30,6 +37,8 @@ def read_prices(
     column: Column, kind: Kind, mark: DecimalMark, options: ReadOptions, blanks: str
 ) -> tuple[Floats, float]:
     """The prices, with NaN for a blank, and the scale that they were divided by."""
+    if column.blank.all():
+        return np.full(len(column.cells), np.nan), 1.0
     values, fix = parse_numbers(column, mark), "Correct or remove the row."
     why = f"is not a finite number with {mark!r} as its decimal mark. {fix}"
     column.refuse(~np.isfinite(values), why, unless=f"|{blanks}")
@@ -61,7 +70,8 @@ def _find_scale(column: Column, values: Floats) -> float:
 
 def read_extras(columns: dict[str, Column], kind: Kind, how: ReadReport) -> dict[str, Floats]:
     """The optional columns whose units are known. Changes and omissions are noted in `how`."""
-    extras = {name: _read_extra(name, column, how.decimal) for name, column in columns.items()}
+    details = {n: c for n, c in columns.items() if n in POOL_PARAMETERS or n.endswith(PRICE_SUFFIX)}
+    extras = {n: _read_extra(n, c, how.decimal) for n, c in columns.items() if n not in details}
     balances = [name for name in extras if name.endswith(BALANCE_SUFFIX)]
     groups = [[name] for name in ("volume", "supply", "tvl") if name in extras] + [balances]
     for group in groups if kind == "pool" else []:
@@ -81,8 +91,30 @@ def read_extras(columns: dict[str, Column], kind: Kind, how: ReadReport) -> dict
                 f"Left out {quote_all(left_out)}: the figures look like raw token units of unknown "
                 "decimals. Send whole tokens to keep them."
             )
+    extras |= _read_details(details, [*extras], how)
     how.extra_columns |= {name: columns[name].name for name in extras}
     return extras
+
+
+def _read_details(
+    columns: dict[str, Column], kept: list[str], how: ReadReport
+) -> dict[str, Floats]:
+    """Token prices and pool parameters. Files use such names freely, so a misfit is left out."""
+    details, alone = {}, columns.keys() & POOL_PARAMETERS == {"fee"}
+    for name, column in columns.items():
+        try:
+            values = _read_extra(name, column, how.decimal)
+            column.refuse(values > HIGHEST_PARAMETER.get(name, np.inf), "is too high for its unit.")
+            if name == "fee" and alone:
+                column.refuse(values >= HIGHEST_LONE_FEE, "may not be a fraction, as 0.0004 is.")
+            if name.endswith(PRICE_SUFFIX):
+                unpaired = column_names.balance_beside(name) not in kept
+                column.refuse((values >= RAW_PRICE) | unpaired, "is not a whole token's price.")
+            details[name] = values
+        except Invalid as problem:
+            how.ignored_columns.append(column.name)
+            how.notes.append(f"Left out {quote(column.name)}. {problem}")
+    return details
 
 
 def _read_extra(name: str, column: Column, mark: DecimalMark) -> Floats:

@@ -45,10 +45,10 @@ def test_a_name_that_only_resembles_a_rate_is_read(name):
 
 
 @pytest.mark.parametrize("share", [{}, {"pricePerShare": None}, {"pricePerShare": 1.02}])
-def test_a_yield_sites_chart_is_a_yield_history(share):
+def test_a_yield_sites_chart_is_no_coin(share):
     row = {"timestamp": "2024-01-13T23:01:00.000Z", "tvlUsd": 5e6, "apy": 1.3, "apyBase": 1.1}
     with pytest.raises(Invalid, match="yield history"):
-        read(json.dumps({"status": "success", "data": [row | {"il7d": None} | share]}))
+        read(json.dumps({"status": "success", "data": [row | {"il7d": None} | share]}), "coin")
 
 
 def test_real_yield_histories_are_never_prices(data):
@@ -56,7 +56,7 @@ def test_real_yield_histories_are_never_prices(data):
     assert paths
     for path in paths:
         with pytest.raises(Invalid, match="yield history"):
-            read(path.read_bytes())
+            read(path.read_bytes(), "coin")
 
 
 def test_real_coins_are_no_pools_with_or_without_their_candles(data):

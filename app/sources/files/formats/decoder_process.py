@@ -9,6 +9,7 @@ import pickle
 import re
 import signal
 import sys
+import zipfile
 from contextlib import suppress
 from typing import Any
 
@@ -56,6 +57,14 @@ def sheet_rows(data: bytes, name: str) -> list[list[Any]]:
     # A stray space far to the right would make every row as wide.
     width = max({0} | {n for r in rows for n, c in enumerate(r, 1) if c not in (None, "", " ")})
     return [[_plain(cell) for cell in row[:width]] for row in rows]
+
+
+def has_percent_format(data: bytes) -> bool:
+    """Whether any cell has one. The library gives a cell's number, and not how it is shown."""
+    styles = zipfile.Path(io.BytesIO(data), "xl/styles.xml")
+    text = styles.read_bytes() if styles.exists() else b""
+    in_use = text.partition(b"cellXfs")[2]
+    return bool(re.search(rb'formatCode="[^"]*%', text) or re.search(rb'FmtId="(9|10)"', in_use))
 
 
 def _plain(cell: Any) -> Any:

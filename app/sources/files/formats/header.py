@@ -39,7 +39,9 @@ def find_header(head: Sequence[Row], options: ReadOptions) -> Header:
     width = len(rows[first]) if (has_data := first < len(rows)) else 0
     candidates = []
     for at, row in enumerate(rows[: first + 10]):
-        known = 0 if _is_data(row) else names.count_required(row, options)
+        known = (
+            0 if _is_data(row) else names.count_required(row, options, names.PRICE + names.YIELD)
+        )
         fits = at < first and _is_text(row) and len(row) >= width - 1
         filled = sum(map(bool, row))
         # A title can pass for data, so a row that names both columns counts wherever it is.

@@ -54,6 +54,7 @@ def excel_table(data: bytes, options: ReadOptions, fraction: float) -> RawTable:
         found, wanted = decode(decoder_process.sheet_names)
         wanted = [found[find_index(options.sheet, found, "sheet")]] if options.sheet else wanted
         sheets = {name: decode(decoder_process.sheet_rows, name) for name in wanted}
+        percent_format = decode(decoder_process.has_percent_format)
     if not sheets:
         return RawTable("excel", [])
     headers = {name: grid_header(rows, options) for name, rows in sheets.items()}
@@ -61,7 +62,8 @@ def excel_table(data: bytes, options: ReadOptions, fraction: float) -> RawTable:
     name, *tied = (name for name, header in headers.items() if header.score == best)
     if tied and best:
         raise Invalid(f"Sheets {quote_all([name, *tied])} all hold prices. Choose one with sheet.")
-    return replace(grid_table("excel", sheets[name], headers[name], fraction), sheet=name)
+    table = grid_table("excel", sheets[name], headers[name], fraction)
+    return replace(table, sheet=name, percent_format=percent_format)
 
 
 def _columns(named: list[tuple[str, Any]]) -> list[Column]:
