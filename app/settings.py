@@ -36,8 +36,12 @@ class Settings(BaseSettings):
     rpc_url: SecretStr | None = None
     curve_url: str = "https://prices.curve.finance"
     curve_api_url: str = "https://api.curve.finance"
+    llama_url: str = "https://yields.llama.fi"
+    """DefiLlama, for past rewards. `off` does without it."""
     binance_url: str = "https://data-api.binance.vision"
     source_pause_seconds: float = Field(default=0.4, ge=0)
+    source_cache_seconds: float = Field(default=300, ge=0)
+    """How long syncs share one download of a list of pools."""
 
     log_level: Annotated[
         Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)

@@ -7,6 +7,7 @@ import csv
 import re
 from importlib.resources import files
 from typing import Annotated, Any, Literal, Self
+from uuid import UUID
 
 from pydantic import (
     AwareDatetime,
@@ -83,6 +84,12 @@ class Listing(BaseModel):
     index_type: IndexType | None = None
     """The argument type of the contract's `balances`, which differs in the oldest pools."""
     created: AwareDatetime | None = None
+    asset_types: tuple[int, ...] | None = None
+    """How a stableswap-ng pool holds each coin: 0 as it is, 1 by oracle, 2 rebasing, 3 ERC-4626."""
+    llama_id: UUID | None = None
+    """DefiLlama's id for this pool."""
+    llama_missed: AwareDatetime | None = None
+    """When DefiLlama was last searched for it in vain."""
 
     @model_validator(mode="after")
     def _fits_its_source(self) -> Self:

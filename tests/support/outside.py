@@ -6,114 +6,42 @@ with CurveStandIn() as curve, BinanceStandIn() as binance:
     curve.served("3pool"), binance.served("BTCUSDT")  # {time in microseconds: value}
 """
 
-import json
 import math
 import random
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qsl, urlsplit
 
 import pandas as pd
 
-from app.sources.catalogue import CATALOGUE, find
+from app.sources.catalogue import CATALOGUE
 from app.sources.live import Endpoints, fetch
 from app.times import SECOND
-from tests.support.pool_history import DAY, HOUR, PoolHistory
-
-FAULTS = {
-    "429": (429, {"detail": "Too many requests"}, {"Retry-After": "0"}),
-    "418": (418, {"code": -1003, "msg": "Banned."}, {"Retry-After": 2 * HOUR}),
-    "451": (451, {"code": 0, "msg": "Restricted location."}),
-    "500": (500, {"success": False}),
-    "522": (522, b"<html>Connection timed out</html>"),
-    "error in 200": (200, {"success": True, "data": {"err": "Bad parameter"}}),
-    "html": (200, b"<html>One moment</html>"),
-}
+from tests.support.pool_history import DAY, PoolHistory
+from tests.support.pool_rewards import USUAL_POOLS, gauge_entry, made_up_address, pool_entry
+from tests.support.stand_in import StandIn
 
 
-def endpoints(server, binance=None, rpc_url=None):
+def endpoints(server, binance=None, rpc_url=None, llama=None, cache_seconds=0):
     """Every service points at a stand-in, so that no test can reach a real one."""
     return Endpoints(
         curve_url=server.url,
         curve_api_url=server.url,
         binance_url=(binance or server).url,
+        llama_url=llama and llama.url,
         rpc_url=rpc_url,
+        cache_seconds=cache_seconds,
         pause_seconds=0,
     )
 
 
-def source_urls(curve, binance):
+def source_urls(curve, binance, llama=None):
     """The settings that point a server at these stand-ins."""
-    return {"curve_url": curve.url, "curve_api_url": curve.url, "binance_url": binance.url}
+    urls = {"curve_url": curve.url, "curve_api_url": curve.url, "binance_url": binance.url}
+    return urls | {"llama_url": llama.url if llama else "off"}
 
 
 def fetch_all(listing, where, after=None):
     frames = [batch.frame for batch in fetch(listing, where, after)]
     return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
-
-
-class StandIn:
-    """A server whose `answer` gives (status, body) or (status, body, headers).
-
-    Each request takes the next of `faults`; once they run out, `outage` applies if it is set.
-    A fault is a key of FAULTS, a reply, "drop" (no reply), "cut" (half a reply), "hang" (no
-    reply until `released` is set) or None (no fault).
-    """
-
-    def __init__(self):
-        self.faults = []
-        self.outage = None
-        self.requests = []
-        self.released = threading.Event()
-
-    def __enter__(self):
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.stand_in = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.released.set()
-        self._server.shutdown()
-        self._server.server_close()
-
-    def reset(self):
-        self.faults, self.outage, self.requests = [], None, []
-
-    def answer(self, path, query, body):
-        return 404, {"detail": "Not Found"}
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        stand_in, url = self.server.stand_in, urlsplit(self.path)
-        sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        stand_in.requests.append(self.path)
-        fault = stand_in.faults.pop(0) if stand_in.faults else stand_in.outage
-        if fault == "drop":
-            return
-        if fault == "hang":
-            stand_in.released.wait()
-        if self.headers.get("User-Agent", "").startswith("Python-urllib"):
-            reply = 403, b"Forbidden"
-        elif fault in (None, "cut", "hang"):
-            reply = stand_in.answer(url.path, dict(parse_qsl(url.query)), sent)
-        else:
-            reply = FAULTS[fault] if isinstance(fault, str) else fault
-        status, body, headers = (*reply, {})[:3]
-        body = body if isinstance(body, bytes) else json.dumps(body).encode()
-        self.send_response(status)
-        for name, value in {"Content-Length": len(body), **headers}.items():
-            self.send_header(name, str(value))
-        self.end_headers()
-        self.wfile.write(body[: len(body) // 2] if fault == "cut" else body)
-
-    do_POST = do_GET
-
-    def log_message(self, *_):
-        pass
 
 
 class CurveStandIn(StandIn):
@@ -136,13 +64,36 @@ class CurveStandIn(StandIn):
         self.pools[address] = PoolHistory(address, symbols, self.days, **facts)
         return self.pools[address]
 
+    def add_many(self, count, chain="ethereum"):
+        """Pools of $1M to $200M, with the usual coins. One in five has no gauge."""
+        added = []
+        for number in range(count):
+            symbols, pool_type, asset_types = USUAL_POOLS[number % len(USUAL_POOLS)]
+            address, coins = made_up_address(f"{chain} {number}"), [(each, 18) for each in symbols]
+            facts = {
+                "chain": chain,
+                "tvl": 2e8 / 190 ** (number / count),
+                "asset_types": asset_types,
+            }
+            facts |= {"gauge": None} if number % 5 == 4 else {}
+            added.append(
+                self.add(address, coins, pool_type=pool_type, metapool="3Crv" in symbols, **facts)
+            )
+        return added
+
     def pool(self, name_or_address):
         key = name_or_address.lower()
         for each in CATALOGUE:
             if each.address and key in (each.name, each.address):
-                symbols = [(coin.symbol, coin.decimals) for coin in each.coins]
-                return self.pools.get(each.address) or self.add(each.address, symbols)
+                known = self.pools.get(each.address)
+                return known or self.pools.setdefault(each.address, _catalogued(each, self.days))
         return self.pools.get(key)
+
+    def listed_pools(self, chain=None):
+        """Those of the catalogue are listed before any history is made up for them."""
+        catalogued = {each.address: _catalogued(each, 0) for each in CATALOGUE if each.address}
+        pools = (catalogued | self.pools).values()
+        return [each for each in pools if chain is None or each.chain in (None, chain)]
 
     def served(self, name_or_address):
         return {
@@ -153,8 +104,13 @@ class CurveStandIn(StandIn):
 
     def answer(self, path, query, body):
         match path.split("/")[1:]:
-            case ["v1", "getPools", "all", _]:
-                return 200, {"success": True, "data": {"poolData": self._listed()}}
+            case ["v1", "getPools", "all", chain]:
+                return _listing(
+                    {"poolData": [pool_entry(p, chain) for p in self.listed_pools(chain)]}
+                )
+            case ["v1", "getAllGauges"]:
+                pools = (each for each in self.listed_pools() if each.gauge)
+                return _listing({p.address: gauge_entry(p, p.chain or "ethereum") for p in pools})
             case ["v1", "pools", _, address, "metadata"] if pool := self.pool(address):
                 return 200, pool.metadata()
             case ["v1", "snapshots", _, address] if pool := self.pool(address):
@@ -166,14 +122,6 @@ class CurveStandIn(StandIn):
                 return self._page(pool.volumes, query)
         return super().answer(path, query, body)
 
-    def _listed(self):
-        three = find("pool", "3pool")
-        lp_tokens = {address: address for address in self.pools} | {three.address: three.lp_token}
-        return [
-            {"address": address, "lpTokenAddress": lp_token, "assetTypeName": "usd"}
-            for address, lp_token in lp_tokens.items()
-        ]
-
     def _page(self, rows, query, longest=math.inf):
         if not {"start", "end"} <= set(query) or int(query["end"]) - int(query["start"]) > longest:
             return 422, {"detail": "Bad start or end"}
@@ -183,6 +131,16 @@ class CurveStandIn(StandIn):
         if self.empty_is_404 and not page:
             return 404, {"detail": "No data found"}
         return 200, {"data": page}
+
+
+def _catalogued(listing, days):
+    symbols = [(coin.symbol, coin.decimals) for coin in listing.coins]
+    facts = {"chain": listing.chain, "lp_token": listing.lp_token}
+    return PoolHistory(listing.address, symbols, days, **facts)
+
+
+def _listing(data):
+    return 200, {"success": True, "data": data, "generatedTimeMs": int(time.time() * 1_000)}
 
 
 class BinanceStandIn(StandIn):

@@ -53,7 +53,7 @@ def pool(seed=0, days=90, step=6 * HOUR, end=NEW_YEAR_2025):
 def environment(**settings):
     """Ours alone, with every outside service pointed at a closed port on loopback."""
     nowhere = f"http://127.0.0.1:{closed_port()}"
-    sources = dict.fromkeys(("curve_url", "curve_api_url", "binance_url"), nowhere)
+    sources = dict.fromkeys(("curve_url", "curve_api_url", "llama_url", "binance_url"), nowhere)
     chosen = {**sources, "source_pause_seconds": 0, "workers": 1, **settings}
     inherited = {name: value for name, value in os.environ.items() if "CURVECAST" not in name}
     return inherited | {f"CURVECAST_{name.upper()}": str(value) for name, value in chosen.items()}

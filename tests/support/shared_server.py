@@ -3,14 +3,18 @@
 from contextlib import contextmanager
 from urllib.parse import quote
 
+from tests.support.llama import LlamaStandIn
 from tests.support.outside import CurveStandIn, TickingBinance, source_urls
 from tests.support.server import Server
 
 
 class SharedServer(Server):
-    def __init__(self, folder, curve, binance, **settings):
-        super().__init__(folder, **source_urls(curve, binance), **settings)
-        self.curve, self.binance = curve, binance
+    def __init__(self, folder, curve, binance, llama, **settings):
+        # A list of pools that one test fetched must not serve the next.
+        super().__init__(
+            folder, **source_urls(curve, binance, llama), source_cache_seconds=0, **settings
+        )
+        self.curve, self.binance, self.llama = curve, binance, llama
 
     def __enter__(self):
         schedule = self.start().get("/schedule")
@@ -27,6 +31,7 @@ class SharedServer(Server):
                     self.http.delete(path).raise_for_status()
         self.curve.reset()
         self.binance.reset()
+        self.llama.reset()
 
 
 @contextmanager
@@ -34,6 +39,7 @@ def shared_server(folder, **settings):
     with (
         CurveStandIn() as curve,
         TickingBinance() as binance,
-        SharedServer(folder, curve, binance, **settings) as running,
+        LlamaStandIn(curve) as llama,
+        SharedServer(folder, curve, binance, llama, **settings) as running,
     ):
         yield running

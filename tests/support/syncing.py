@@ -7,12 +7,13 @@ from app.sources.files import observations_csv
 from app.times import iso, to_time
 
 
-def settings(folder, curve, binance=None, database_url=None, **more):
+def settings(folder, curve, binance=None, database_url=None, llama=None, **more):
     return Settings(
         database_url=database_url or f"sqlite:///{folder / 'curvecast.db'}",
         models_store=folder / "models_store",
         curve_url=curve.url,
         curve_api_url=curve.url,
+        llama_url=llama.url if llama else "off",
         binance_url=(binance or curve).url,
         source_pause_seconds=0,
         log_level="error",

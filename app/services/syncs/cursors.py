@@ -27,6 +27,8 @@ class Cursor(BaseModel):
     """Ranges that a user deleted or replaced."""
     last_gap: int = 0
     """Where the gap starts that was asked for last."""
+    days_done: tuple[int, int] = (0, 0)
+    """For quotes: the days since 1970, end excluded, whose rewards are not asked for again."""
 
     @property
     def resume_after(self) -> int | None:

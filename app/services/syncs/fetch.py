@@ -9,11 +9,12 @@ import pandas as pd
 from sqlalchemy.orm import Session
 
 from app.errors import Conflict
+from app.forecasting.data.series import priced_rows
 from app.services.runtime import Runtime
 from app.services.series.merge import merge, swap
 from app.services.series.same_series_check import MIN_ROWS, disagreement
 from app.services.series.save import save
-from app.services.syncs import cursors
+from app.services.syncs import cursors, quotes
 from app.services.syncs.cursors import Cursor
 from app.services.syncs.submit import OTHER_HISTORY, endpoints, is_same_series
 from app.sources import live
@@ -42,8 +43,10 @@ class Fetch:
             with self.writing() as (session, record, sync):
                 sync.progress = batch.progress
                 _store(session, record, sync, listing, batch.frame)
+        quotes.store_current(self.writing, self._endpoints, listing)
         if after is not None and listing.source != "rpc":  # Finalized blocks never change.
             self._fill_a_gap(listing, after)
+        quotes.store_past(self.writing, self._endpoints, listing)
 
     @contextmanager
     def writing(self) -> Iterator[tuple[Session, SeriesRow, SyncRow]]:
@@ -78,7 +81,7 @@ class Fetch:
     def _fill_a_gap(self, listing: Listing, before: int) -> None:
         with self.writing() as (session, record, _):
             sources = cursors.load(record)
-            times = series.observations(session, record.id)["time"].to_numpy()
+            times = priced_rows(series.observations(session, record.id))["time"].to_numpy()
             if not (gap := sources[listing.source].next_gap(times, before)):
                 return
             sources[listing.source].last_gap = gap[0]
@@ -119,6 +122,7 @@ def _store(
 
 def _require_agreement(record: SeriesRow, stored: pd.DataFrame, frames: list[pd.DataFrame]) -> None:
     fetched = pd.concat(frames, ignore_index=True)
+    stored = priced_rows(stored)
     if len(stored) >= MIN_ROWS and (found := disagreement(stored, fetched, record.target)):
         held = "rows in another scale" if found.in_scale else f"another {record.kind}'s history"
         raise Conflict(

@@ -28,9 +28,11 @@ def endpoints(settings: Settings) -> live.Endpoints:
     return live.Endpoints(
         curve_url=settings.curve_url,
         curve_api_url=settings.curve_api_url,
+        llama_url=None if settings.llama_url.lower() == "off" else settings.llama_url,
         binance_url=settings.binance_url,
         rpc_url=settings.rpc_url.get_secret_value() if settings.rpc_url else None,
         pause_seconds=settings.source_pause_seconds,
+        cache_seconds=settings.source_cache_seconds,
     )
 
 

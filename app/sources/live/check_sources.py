@@ -1,10 +1,11 @@
 """`curvecast check-sources`: test that each live source still behaves as its connector assumes.
 
-It reads a little of 3pool, steth and Bitcoin, whose values are well known, and stores nothing.
+It reads the lists of pools, and a little of 3pool, steth and Bitcoin, whose values are well known.
+It stores nothing.
 """
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
@@ -14,12 +15,10 @@ from app.sources.catalogue import listing_for
 from app.sources.live import binance, curve, ethereum, pool_list
 from app.sources.live.curve import ONE_DAY, Holdings, Snapshot, Volume
 from app.sources.live.ethereum_node import Call, EthereumNode
+from app.sources.live.quotes import checks as quotes
 from app.sources.live.rpc import BATCH_SIZES
-from app.sources.live.types import Endpoints, Finding
+from app.sources.live.types import Endpoints, Finding, Result, Results
 from app.times import DAY, SECOND, YEAR, iso
-
-Result = tuple[str, bool, str]  # The assumption, whether it holds, and the evidence.
-Results = Iterator[Result]
 
 POOL = listing_for("pool", "3pool")
 # 3pool gives all its fees to the DAO. This one earns from staking, whatever becomes of its fees.
@@ -28,12 +27,14 @@ COIN = listing_for("coin", "btc")
 
 
 def check(endpoints: Endpoints) -> list[Finding]:
-    """The node is left out when no URL is set for it."""
+    """DefiLlama and the node are left out when they have no URL."""
     checks: dict[str, Callable[[Endpoints], Results]] = {
         "curve": _curve,
         "curve-api": _pool_list,
         "binance": _binance,
     }
+    if endpoints.llama_url:
+        checks["defillama"] = quotes.defi_llama
     if endpoints.rpc_url:
         checks["rpc"] = _node
     findings = []
@@ -79,6 +80,14 @@ def _units(frame: pd.DataFrame) -> Results:
     share = (frame.filter(like="_balance").sum(axis=1) / frame["tvl"]).mean()
     yield "Balances are whole tokens", 0.8 < share < 1.25, f"they sum to {share:.3g} of the TVL"
 
+    price = frame.filter(like="_price").median().median()
+    yield "Coin prices come in USD", 0.9 < price < 1.1, f"3pool's median is {price:.4g}"
+
+    amplification, fee, admin_fee = frame[["amplification", "fee", "admin_fee"]].ffill().iloc[-1]
+    yield "Snapshots give the amplification", 10 <= amplification <= 1e5, f"{amplification:g}"
+    scaled = 1e-6 <= fee <= 0.01 and 0.01 <= admin_fee <= 1
+    yield "Fees are scaled by 1e10", scaled, f"{fee:.4%}, of which {admin_fee:.0%} to the DAO"
+
 
 def _base_apy(snapshots: list[Snapshot]) -> Result:
     assumption = "The base APY is a fraction"
@@ -97,6 +106,7 @@ def _pool_list(endpoints: Endpoints) -> Results:
     entry = pool_list.look_up(POOL.chain, POOL.address, endpoints)
     agrees = (entry.lp_token, entry.denomination) == (POOL.lp_token, POOL.denomination)
     yield "The list gives a pool's LP token and unit", agrees, str(entry)
+    yield from quotes.curve_api(endpoints)
 
 
 def _binance(endpoints: Endpoints) -> Results:

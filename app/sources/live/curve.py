@@ -10,11 +10,11 @@ import pandas as pd
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
 
 from app.errors import SourceFailed
-from app.forecasting.data.series import MAX_BALANCES
+from app.forecasting.data.series import MAX_BALANCES, POOL_PARAMETERS, PRICE_SUFFIX
 from app.sources.catalogue import Address, Listing, Token
 from app.sources.live import pool_list
 from app.sources.live.http_client import HttpClient, HttpNotFound
-from app.sources.live.observations import Row, balance_columns, observations
+from app.sources.live.observations import Figure, Row, blank_if_invalid, coin_columns, observations
 from app.sources.live.types import Batch, Endpoints
 from app.times import DAY, SECOND, to_time
 
@@ -24,6 +24,9 @@ LAUNCH = datetime(2020, 1, 1, tzinfo=UTC)  # No Curve pool is older.
 # The API counts in seconds, and so does this module.
 ONE_DAY = DAY // SECOND
 WINDOW = 170 * ONE_DAY  # A request for TVL may span six months at most.
+STALE_PRICE = 3 * ONE_DAY  # With the window, still under six months.
+FEE_SCALE = 1e10
+METADATA = "/v1/pools/{chain}/{address}/metadata"
 
 UtcDatetime = Annotated[datetime, AfterValidator(lambda at: at.replace(tzinfo=at.tzinfo or UTC))]
 
@@ -53,6 +56,10 @@ class Snapshot(HistoryRow):
     virtual_price: Annotated[float, Field(ge=0)] | None = None
     base_daily_apr: float | None = None
     """Despite its name, a compounded yield, as a fraction."""
+    a: Figure = None
+    fee: Figure = None
+    admin_fee: Figure = None
+    offpeg_fee_multiplier: Figure = None
 
     @field_validator("virtual_price")
     @classmethod
@@ -60,6 +67,12 @@ class Snapshot(HistoryRow):
         if price and price < 1_000:
             raise ValueError("expected a price scaled by 1e18")
         return price and price / 1e18
+
+    @property
+    def parameters(self) -> Row:
+        fees = (self.fee, self.admin_fee, self.offpeg_fee_multiplier)
+        figures = (self.a, *(each and each / FEE_SCALE for each in fees))
+        return dict(zip(POOL_PARAMETERS, figures, strict=True))
 
 
 class Volume(HistoryRow):
@@ -74,6 +87,15 @@ class Holdings(HistoryRow):
 
     tvl_usd: float | None = None
     balances: list[float | None] | None
+    token_prices: Annotated[list[Figure] | None, blank_if_invalid] = None
+
+    def fresh_prices(self, earlier: "Holdings | None") -> list[float | None]:
+        """The API repeats a price that it has ceased to update. A round one may just be a peg."""
+        before = dict(enumerate(earlier.token_prices or [])) if earlier else {}
+        return [
+            price if price and (price != before.get(index) or price == round(price, 4)) else None
+            for index, price in enumerate(self.token_prices or [])
+        ]
 
 
 R = TypeVar("R", bound=HistoryRow)
@@ -85,6 +107,7 @@ class _Page(BaseModel, Generic[R]):
 
 class _Coin(Token):
     pool_index: int
+    address: Annotated[Address | None, blank_if_invalid] = None
 
 
 class Metadata(BaseModel):
@@ -93,14 +116,18 @@ class Metadata(BaseModel):
     pool_type: str | None = None
     metapool: bool | None = None
     deployment_date: UtcDatetime | None = None
+    asset_types: Annotated[tuple[int, ...] | None, blank_if_invalid] = None
 
     @property
-    def tokens(self) -> tuple[Token, ...]:
+    def own_coins(self) -> list[_Coin]:
         """The pool's own coins: a metapool has two, and may list its base pool's after them."""
         by_index = {coin.pool_index: coin for coin in reversed(self.coins)}
         coins = [by_index[index] for index in sorted(by_index)]
-        own = coins[: 2 if self.metapool else MAX_BALANCES]
-        return tuple(Token(symbol=coin.symbol, decimals=coin.decimals) for coin in own)
+        return coins[: 2 if self.metapool else MAX_BALANCES]
+
+    @property
+    def tokens(self) -> tuple[Token, ...]:
+        return tuple(Token(symbol=coin.symbol, decimals=coin.decimals) for coin in self.own_coins)
 
 
 class PoolApi:
@@ -113,7 +140,7 @@ class PoolApi:
 
     def metadata(self) -> Metadata:
         if self._metadata is None:
-            path = f"/v1/pools/{self._listing.chain}/{self._listing.address}/metadata"
+            path = METADATA.format(chain=self._listing.chain, address=self._listing.address)
             self._metadata = self._client.get(path, Metadata)
         return self._metadata
 
@@ -142,26 +169,33 @@ class PoolApi:
         return rows
 
     def observations(self, start: int, end: int) -> pd.DataFrame:
-        columns = balance_columns(self._listing.coins)
+        balances = coin_columns(self._listing.coins)
+        prices = coin_columns(self._listing.coins, PRICE_SUFFIX)
         snapshots = self.history(Snapshot, start, end)
-        daily = self._daily(snapshots, columns) if snapshots else {}
+        daily = self._daily(snapshots, balances, prices) if snapshots else {}
         rows = (
             {
                 "time": each.start * SECOND,
                 "value": each.virtual_price,
                 "apy": each.base_daily_apr,
+                **each.parameters,
                 **daily.get(_day_before(each), {}),
             }
             for each in snapshots
         )
-        return observations(rows, ["volume", "apy", "tvl", *columns])
+        return observations(rows, ["volume", "apy", "tvl", *balances, *prices, *POOL_PARAMETERS])
 
-    def _daily(self, snapshots: list[Snapshot], columns: list[str]) -> dict[int, Row]:
-        days = _day_before(snapshots[0]), _day_before(snapshots[-1]) + ONE_DAY - 1
-        daily = {day.start: {"volume": day.volume} for day in self.history(Volume, *days)}
-        for day in self.history(Holdings, *days):
-            balances = dict(zip(columns, day.balances or [], strict=False))
-            daily.setdefault(day.start, {}).update(balances, tvl=day.tvl_usd)
+    def _daily(
+        self, snapshots: list[Snapshot], balances: list[str], prices: list[str]
+    ) -> dict[int, Row]:
+        first, last = _day_before(snapshots[0]), _day_before(snapshots[-1]) + ONE_DAY - 1
+        daily = {day.start: {"volume": day.volume} for day in self.history(Volume, first, last)}
+        holdings = {day.start: day for day in self.history(Holdings, first - STALE_PRICE, last)}
+        for start, day in holdings.items():
+            row = daily.setdefault(start, {})
+            row.update(zip(balances, day.balances or [], strict=False), tvl=day.tvl_usd)
+            fresh = day.fresh_prices(holdings.get(start - STALE_PRICE))
+            row.update(zip(prices, fresh, strict=False))
         return dict(daily)
 
 
@@ -184,6 +218,7 @@ def describe(listing: Listing, endpoints: Endpoints) -> Listing:
         "lp_token": metadata.lp_token_address,
         "crypto_pool": "crypto" in (metadata.pool_type or ""),
         "created": metadata.deployment_date,
+        "asset_types": metadata.asset_types or (),
     }
     with suppress(SourceFailed):  # Only a label: the history does not depend on it.
         entry = pool_list.look_up(listing.chain, listing.address, endpoints)

@@ -10,7 +10,7 @@ from app.forecasting.data.series import MAX_BALANCES
 from app.sources.catalogue import IndexType, Listing, Token
 from app.sources.live import pool_list
 from app.sources.live.ethereum_node import Block, Call, EthereumNode
-from app.sources.live.observations import balance_columns, observations
+from app.sources.live.observations import coin_columns, observations
 from app.sources.live.rpc import NAME
 from app.sources.live.types import Batch, Endpoints
 from app.times import HOUR, SECOND, to_datetime, to_time
@@ -92,7 +92,7 @@ def _column_calls(listing: Listing) -> dict[str, tuple[Call, int]]:
     columns = {"value": (Call(listing.address, "get_virtual_price()"), 18)}
     if listing.lp_token:
         columns["supply"] = Call(listing.lp_token, "totalSupply()"), 18
-    for index, column in enumerate(balance_columns(listing.coins)):
+    for index, column in enumerate(coin_columns(listing.coins)):
         if (decimals := listing.coins[index].decimals) is not None:
             call = Call(listing.address, f"balances({listing.index_type})", index)
             columns[column] = call, decimals

@@ -54,12 +54,16 @@ class HttpNotFound(SourceFailed):
 class HttpClient:
     """Use it in a `with` block. With `secret`, no part of the URL reaches a log or an error."""
 
+    timeout, retries, max_retry_after = TIMEOUT, RETRIES, MAX_RETRY_AFTER
+
     def __init__(self, name: str, url: str, endpoints: Endpoints, *, secret: bool = False) -> None:
         self.name = name
         self._url = url
         self._pause_seconds = endpoints.pause_seconds
         self._cancelled = endpoints.cancelled
         self._secret = secret
+        self.retry_after = 0.0
+        """The seconds that the last failed reply asked callers to wait."""
         self._limiter = limiter_for(name, url)
         self.session = requests.Session()
         self.session.headers["User-Agent"] = "curvecast"
@@ -75,7 +79,7 @@ class HttpClient:
 
     def get(self, path: str, schema: type[T], query: Mapping[str, str | int] | None = None) -> T:
         url = self._url.rstrip("/") + path
-        body = self.call(lambda: self.session.get(url, params=query, timeout=TIMEOUT).json())
+        body = self.call(lambda: self.session.get(url, params=query, timeout=self.timeout).json())
         return self.parse(body, schema)
 
     def call(self, send: Callable[[], T]) -> T:
@@ -86,16 +90,16 @@ class HttpClient:
             try:
                 return send()
             except Exception as error:  # Whatever its class, its text may hold the URL.
-                failure, retry_after = self._explain(error), _retry_after(error)
+                failure, self.retry_after = self._explain(error), _retry_after(error)
                 # Give up on a long Retry-After, since calling back early can earn a ban.
-                if not _is_transient(error) or retry_after > MAX_RETRY_AFTER:
+                if not _is_transient(error) or self.retry_after > self.max_retry_after:
                     break
             finally:
                 _in_secret_call.reset(token)
-            self._limiter.hold(retry_after)  # Retry-After applies to every sync.
-            if retries == RETRIES:
+            self._limiter.hold(self.retry_after)  # Retry-After applies to every sync.
+            if retries == self.retries:
                 break
-            sleep(retry_after or self._pause_seconds * 2**retries, self._cancelled)
+            sleep(self.retry_after or self._pause_seconds * 2**retries, self._cancelled)
         raise failure  # Outside `except`, so that the library's error is not chained.
 
     def parse(self, body: object, schema: type[T]) -> T:

@@ -1,12 +1,14 @@
 """Curve's list of pools, for the facts that neither the Prices API nor a contract gives."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, Field
 
 from app.sources.catalogue import Address
-from app.sources.live.http_client import HttpClient
+from app.sources.live.optional_api import OptionalApi, Received
 from app.sources.live.types import Endpoints
+
+T = TypeVar("T")
 
 NAME = "Curve's pool list"
 
@@ -26,13 +28,25 @@ class _Pools(BaseModel):
     entries: list[dict[str, Any]] = Field(alias="poolData")
 
 
-class _Reply(BaseModel):
+class Reply(BaseModel):
     data: _Pools
+    generated_ms: float | None = Field(default=None, alias="generatedTimeMs")
+
+
+def connect(endpoints: Endpoints) -> OptionalApi:
+    return OptionalApi(NAME, endpoints.curve_api_url, endpoints)
+
+
+def download(api: OptionalApi, chain: str | None) -> Received[Reply]:
+    return api.shared(f"/v1/getPools/all/{chain}", Reply)
+
+
+def find(api: OptionalApi, reply: Reply, address: str | None, schema: type[T]) -> T | None:
+    found = (each for each in reply.data.entries if str(each.get("address")).lower() == address)
+    return next((api.parse(each, schema) for each in found), None)
 
 
 def look_up(chain: str | None, address: str | None, endpoints: Endpoints) -> Entry:
     """The pool's entry, or an empty one if it is not listed."""
-    with HttpClient(NAME, endpoints.curve_api_url, endpoints) as client:
-        entries = client.get(f"/v1/getPools/all/{chain}", _Reply).data.entries
-        found = (each for each in entries if str(each.get("address")).lower() == address)
-        return client.parse(next(found, {}), Entry)
+    with connect(endpoints) as api:
+        return find(api, download(api, chain).body, address, Entry) or Entry()

@@ -1,5 +1,6 @@
 """The connectors' settings and results."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from threading import Event
 
@@ -16,10 +17,13 @@ class Cancelled(Conflict):
 class Endpoints:
     curve_url: str
     curve_api_url: str
+    llama_url: str | None = None
     binance_url: str
     rpc_url: str | None = field(default=None, repr=False)  # It holds a key.
     pause_seconds: float
     """The minimum time between two calls to one API, and the base of the retry backoff."""
+    cache_seconds: float = 0
+    """How long a list of pools is shared, and a failed optional API is left alone."""
     cancelled: Event = field(default_factory=Event, repr=False, compare=False)
     """Once it is set, no further call is made: waits end at once, by raising `Cancelled`."""
 
@@ -37,3 +41,7 @@ class Finding:
     assumption: str
     ok: bool
     detail: str
+
+
+Result = tuple[str, bool, str]  # The assumption, whether it holds, and the evidence.
+Results = Iterator[Result]

@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from app.errors import SourceFailed
+from app.forecasting.data.series import POOL_PARAMETERS
 from app.sources.catalogue import CATALOGUE, Listing, find, listing_for
 from app.sources.live import describe, fetch, pool_list
 from app.times import SECOND
@@ -36,6 +37,7 @@ def test_every_row_arrives_once_and_in_order(curve, quirks):
 def test_batches_are_observations_with_rising_progress(curve):
     batches = list(fetch(THREE, endpoints(curve), None))
     columns = ["value", "volume", "apy", "tvl", "dai_balance", "usdc_balance", "usdt_balance"]
+    columns += ["dai_price", "usdc_price", "usdt_price", *POOL_PARAMETERS]
     for batch in batches:
         assert batch.frame.dtypes.to_dict() == {"time": "int64"} | dict.fromkeys(columns, "float64")
     progress = [batch.progress for batch in batches]
@@ -48,12 +50,13 @@ def test_a_row_carries_its_apy_and_the_figures_of_the_day_before(curve):
     rates = {row["timestamp"]: row["base_daily_apr"] for row in history.snapshots}
     volumes, holdings = dict(history.volumes), dict(history.holdings)
     frame = fetch_all(THREE, endpoints(curve))
-    wanted = []
+    wanted, blanks = [], [None] * 3
     for at in frame["time"] // SECOND:
         day = at // DAY * DAY - DAY
-        held = holdings.get(day, {"tvl_usd": None, "balances": [None] * 3})
-        apy = rates[at]
-        wanted.append([volumes.get(day, {}).get("volume"), apy, held["tvl_usd"], *held["balances"]])
+        held = holdings.get(day, {"tvl_usd": None, "balances": blanks, "token_prices": blanks})
+        daily = [held["tvl_usd"], *held["balances"], *held["token_prices"]]
+        parameters = [2_000, 0.0001, 0.5, None]
+        wanted.append([volumes.get(day, {}).get("volume"), rates[at], *daily, *parameters])
     np.testing.assert_array_equal(frame.iloc[:, 2:], np.array(wanted, dtype=float))
     assert frame[["volume", "apy", "tvl"]].iloc[10:].isna().any().all()
 
@@ -129,7 +132,29 @@ def test_a_crypto_pool_with_twin_symbols_is_read_without_the_pool_list(curve):
     curve.faults += [None, "error in 200"]
     listing = describe(listing_for("pool", ADDRESS), endpoints(curve))
     assert (listing.crypto_pool, listing.denomination) == (True, None)
-    assert list(fetch_all(listing, endpoints(curve)))[-2:] == ["eth_0_balance", "eth_1_balance"]
+    columns = fetch_all(listing, endpoints(curve)).filter(like="eth")
+    assert list(columns) == ["eth_0_balance", "eth_1_balance", "eth_0_price", "eth_1_price"]
+
+
+def test_a_coins_price_is_never_taken_for_the_virtual_price(curve):
+    curve.add(ADDRESS, [("VIRTUAL", 18), ("WETH", 18)])
+    frame = fetch_all(listing_for("pool", ADDRESS), endpoints(curve))
+    assert list(frame.filter(like="virtual")) == ["virtual_balance", "virtual_0_price"]
+
+
+def test_stale_and_malformed_extras_are_blank_and_a_peg_is_kept(curve):
+    history = curve.pool("3pool")
+    for number, (_, day) in enumerate(history.holdings[-20:]):
+        day["token_prices"] = [0.99912345678, 1.0, [None, 0, -1, "?"][number % 4]]
+    history.holdings[5][1]["token_prices"] = "none"
+    history.snapshots[-2] |= {"a": "high", "fee": -1, "offpeg_fee_multiplier": 2e10}
+    frame = fetch_all(THREE, endpoints(curve)).set_index("time")
+    recent = frame.tail(60)
+    assert recent[["dai_price", "usdt_price"]].isna().all(axis=None)
+    assert (recent["usdc_price"] == 1).all()
+    assert (frame["dai_price"] == 0.99912345678).sum() == 3 * 6
+    parameters = frame.loc[history.snapshots[-2]["timestamp"] * SECOND, [*POOL_PARAMETERS]]
+    np.testing.assert_array_equal(parameters, [np.nan, np.nan, 0.5, 2])
 
 
 def test_an_unknown_pool_is_explained(curve):

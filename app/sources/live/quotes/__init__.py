@@ -1,0 +1,1 @@
+"""What a pool pays besides its virtual price: rewards, and the yield inside its coins."""
