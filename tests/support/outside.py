@@ -12,7 +12,7 @@ import time
 
 import pandas as pd
 
-from app.sources.catalogue import CATALOGUE
+from app.sources.catalogue import CATALOGUE, find
 from app.sources.live import Endpoints, fetch
 from app.times import SECOND
 from tests.support.pool_history import DAY, PoolHistory
@@ -44,8 +44,25 @@ def fetch_all(listing, where, after=None):
     return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
 
 
+def _usual(number):
+    coins, pool_type, asset_types = USUAL_POOLS[number % len(USUAL_POOLS)]
+    facts = {"pool_type": pool_type, "asset_types": asset_types, "metapool": "3Crv" in coins}
+    return facts | {"symbols": [(each, 18) for each in coins], "chain": "ethereum"}
+
+
+def _catalogued(listing):
+    symbols = [(coin.symbol, coin.decimals) for coin in listing.coins]
+    return {"symbols": symbols, "chain": listing.chain, "lp_token": listing.lp_token}
+
+
+# `check-sources` needs a pool that holds a vault's shares, and one that holds a staked coin.
+WITH_VAULT, WITH_STAKING = made_up_address("vault"), made_up_address("staking")
+BUILT_IN = {each.address: _catalogued(each) for each in CATALOGUE if each.address}
+BUILT_IN |= {WITH_VAULT: _usual(2), WITH_STAKING: _usual(4)}
+
+
 class CurveStandIn(StandIn):
-    """The Prices API and the pool list, for every catalogue pool and any given to `add`.
+    """The Prices API and the pool list, for every pool in `BUILT_IN` and any given to `add`.
 
     Rows later than `until` (Unix seconds) are held back, so a test can let time pass.
     """
@@ -68,31 +85,22 @@ class CurveStandIn(StandIn):
         """Pools of $1M to $200M, with the usual coins. One in five has no gauge."""
         added = []
         for number in range(count):
-            symbols, pool_type, asset_types = USUAL_POOLS[number % len(USUAL_POOLS)]
-            address, coins = made_up_address(f"{chain} {number}"), [(each, 18) for each in symbols]
-            facts = {
-                "chain": chain,
-                "tvl": 2e8 / 190 ** (number / count),
-                "asset_types": asset_types,
-            }
+            facts = _usual(number) | {"chain": chain, "tvl": 2e8 / 190 ** (number / count)}
             facts |= {"gauge": None} if number % 5 == 4 else {}
-            added.append(
-                self.add(address, coins, pool_type=pool_type, metapool="3Crv" in symbols, **facts)
-            )
+            added.append(self.add(made_up_address(f"{chain} {number}"), **facts))
         return added
 
     def pool(self, name_or_address):
         key = name_or_address.lower()
-        for each in CATALOGUE:
-            if each.address and key in (each.name, each.address):
-                known = self.pools.get(each.address)
-                return known or self.pools.setdefault(each.address, _catalogued(each, self.days))
-        return self.pools.get(key)
+        address = named.address if (named := find("pool", key)) else key
+        if address in BUILT_IN and address not in self.pools:
+            self.add(address, **BUILT_IN[address])
+        return self.pools.get(address)
 
     def listed_pools(self, chain=None):
-        """Those of the catalogue are listed before any history is made up for them."""
-        catalogued = {each.address: _catalogued(each, 0) for each in CATALOGUE if each.address}
-        pools = (catalogued | self.pools).values()
+        """The built-in ones are listed before any history is made up for them."""
+        built_in = {at: PoolHistory(at, days=0, **facts) for at, facts in BUILT_IN.items()}
+        pools = (built_in | self.pools).values()
         return [each for each in pools if chain is None or each.chain in (None, chain)]
 
     def served(self, name_or_address):
@@ -131,12 +139,6 @@ class CurveStandIn(StandIn):
         if self.empty_is_404 and not page:
             return 404, {"detail": "No data found"}
         return 200, {"data": page}
-
-
-def _catalogued(listing, days):
-    symbols = [(coin.symbol, coin.decimals) for coin in listing.coins]
-    facts = {"chain": listing.chain, "lp_token": listing.lp_token}
-    return PoolHistory(listing.address, symbols, days, **facts)
 
 
 def _listing(data):

@@ -4,12 +4,6 @@ from app.sources.live import check
 from tests.support.outside import endpoints
 
 
-@pytest.fixture(autouse=True)
-def usual_pools(curve):
-    curve.add_many(5)
-    curve.add_many(1, "arbitrum")
-
-
 def failed(curve, binance):
     return [each.assumption for each in check(endpoints(curve, binance)) if not each.ok]
 
