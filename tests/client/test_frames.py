@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import curvecast
-from app.client import frames
+from app.client import frame_session, frames
 from app.client.api import remote
 from tests.support.doc_examples import examples
 from tests.support.server import environment, pool
@@ -107,10 +107,14 @@ def test_every_exported_name_resolves():
     assert not hasattr(curvecast, "benchmarks")
 
 
-def test_the_python_forecast_keeps_labels_and_warns_of_a_short_series(empty_server, monkeypatch):
-    # The server stands in for the temporary database, whose own workers take seconds to start.
+@pytest.fixture
+def on_a_server(empty_server, monkeypatch):
+    """It stands in for the temporary database, whose own workers take seconds to start."""
     monkeypatch.setattr(os, "environ", environment() | {"no_proxy": "127.0.0.1"})
-    monkeypatch.setattr(frames, "scratch", lambda _: remote(empty_server.url, None))
+    monkeypatch.setattr(frame_session, "scratch", lambda _: remote(empty_server.url, None))
+
+
+def test_the_python_forecast_keeps_labels_and_warns_of_a_short_series(on_a_server):
     by_label = {1: pool(1, days=40), 2: pool(2, days=9)}
     pools = pd.concat(by_label, names=["unique_id", None])[["time", "value"]].droplevel(1)
     scope = {"curvecast": frames, "pools": pools}
@@ -119,3 +123,39 @@ def test_the_python_forecast_keeps_labels_and_warns_of_a_short_series(empty_serv
     made, young = scope["forecasts"].itertuples()
     assert (made.borrowed, young.borrowed) == (False, True)
     assert (made.series, made.target_time) == (1, pd.Timestamp("2025-01-03", tz="UTC"))
+
+
+def quotes(days, **columns):
+    times = pd.date_range(end="2025-01-01", periods=days)
+    return pd.DataFrame({"date": times, "base_apy_pct": 2.0, **columns})
+
+
+def test_the_ranking_keeps_labels_and_lists_what_it_leaves_out(monkeypatch):
+    monkeypatch.setattr(os, "environ", environment())
+    pools = pd.concat(
+        [
+            quotes(30, pool="Fees Only", denomination="USD"),
+            quotes(30, pool="USDC/GHO", denomination="USD", reward_apr_pct=5.0),
+            quotes(30, pool="Ether", denomination="ETH", reward_apr_pct=9.0),
+            quotes(3, pool="New", denomination="USD", reward_apr_pct=50.0),
+        ]
+    )
+    ranking = curvecast.rank(pools, target="total_yield", horizon_hours=720, denomination="usd")
+    assert ranking["series"].tolist() == ["USDC/GHO", "Fees Only", "New"]
+    assert ranking["rank"].isna().tolist() == [False, False, True]
+    assert ranking["rewards_apy_pct"].isna().tolist() == [False, True, True]
+    assert "too little history" in ranking["reason"].iloc[-1]
+
+
+def test_the_ranking_example_counts_rewards(on_a_server):
+    by_label = {"USD-pool": pool(1, days=10), "ETH-pool": pool(2, days=10)}
+    pools = pd.concat(by_label, names=["unique_id", None])[["time", "value"]].droplevel(1)
+    scope = {"curvecast": frames, "pools": pools, "np": np, "days": by_label["USD-pool"]}
+    exec(examples("python.md", "python")[2], scope)
+    assert scope["ranking"]["rewards_apy_pct"].tolist() == pytest.approx([3, 1.5], rel=0.3)
+
+
+def test_total_yield_too_short_to_test_is_forecast_and_marked(on_a_server):
+    (made,) = frames.forecast(quotes(10), target="total_yield", horizon_hours=720).itertuples()
+    assert (made.borrowed, made.partial, made.parts["rewards"]) == (True, True, None)
+    assert made.expected_apy_pct == pytest.approx(2, rel=0.2)
