@@ -22,6 +22,7 @@ ROWS: dict[str, Callable[[Run], Iterator[Line]]] = {
     "fresh": replies.fresh,
     "upload": uploads.upload,
     "many-pools": scale.many_pools,
+    "total-yield": scale.total_yield,
     "growth": scale.growth,
     "workers": scale.workers,
     "start": replies.start,

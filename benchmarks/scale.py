@@ -6,8 +6,10 @@ from functools import partial
 
 import pandas as pd
 
+from app.services.forecasts.read import USUAL_HOURS
 from app.sources.files import observations_csv
-from app.times import HOUR
+from app.sources.simulator import with_rewards
+from app.times import DAY, HOUR
 from benchmarks import samples
 from benchmarks.harness import Line, Run, Usage, duration, measured, seconds_of, times, typical
 from benchmarks.serving import leaderboard_of, pid, serving, upload_all
@@ -49,6 +51,28 @@ def many_pools(run: Run) -> Iterator[Line]:
             target="under 200 ms",
             met=statistics.median(seconds) < 0.2,
         )
+
+
+def total_yield(run: Run) -> Iterator[Line]:
+    count, days = run.size((500, 365), (5, 40))
+    pools = samples.pools("pool", count, days, DAY)
+    quoted = {name: with_rewards(pools[name], seed, 3, 1) for seed, name in enumerate(pools)}
+    with serving(run.scratch) as server:
+        upload_all(server, quoted)
+        for hours in USUAL_HOURS:
+            rank = partial(server.get, "/forecasts", target="total_yield", horizon_hours=hours)
+            with measured(pid(server)) as first:
+                if unranked := rank()["unranked"]:
+                    raise RuntimeError(f"Some pools have no forecast: {unranked[:3]}")
+            read = [seconds_of(partial(rank, min_tvl=each)) for each in range(1, 8)]
+            yield Line(
+                f"{count} untested pools by total yield over {hours} hours, once stored",
+                typical(read),
+                f"the first time {first.time}",
+                first.memory,
+                "under 200 ms",
+                statistics.median(read) < 0.2,
+            )
 
 
 def growth(run: Run) -> Iterator[Line]:

@@ -1,11 +1,13 @@
 """Benchmarks, the series in them, and their results."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from sqlalchemy import delete, exists, select, update
 from sqlalchemy.orm import Session, defer, joinedload
 
 from app.forecasting.data.predictions import Predictions, from_bytes
+from app.forecasting.spec import Spec
 from app.forecasting.targets import Kind
 from app.store import parquet, tables
 from app.store.tables import BenchmarkRow, MemberRow, ResultRow, SeriesRow, SnapshotRow, SyncRow
@@ -67,9 +69,13 @@ def has_active_sync(session: Session, benchmark_id: int) -> bool:
     return bool(session.scalar(select(syncing)))
 
 
-def names_benchmarked(session: Session, kind: Kind) -> set[str]:
-    real = select(MemberRow.name).join(BenchmarkRow).where(~BenchmarkRow.simulated)
-    return set(session.scalars(real.where(MemberRow.kind == kind).distinct()))
+def specs_by_name(session: Session, kind: Kind) -> defaultdict[str, set[Spec]]:
+    """What each real series has been benchmarked for."""
+    real = select(MemberRow.name, MemberRow.spec).join(BenchmarkRow).where(~BenchmarkRow.simulated)
+    specs = defaultdict(set)
+    for name, spec in session.execute(real.where(MemberRow.kind == kind).distinct()):
+        specs[name].add(spec)
+    return specs
 
 
 def newest_snapshot(session: Session, series_id: int) -> bytes | None:

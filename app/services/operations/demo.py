@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from app.forecasting.targets import TOTAL_YIELD
 from app.schemas.benchmarks import BenchmarkRequest
 from app.services.benchmarks.submit import queue_benchmark
 from app.services.forecasts.read import USUAL_HOURS
+from app.services.operations.schedule import LONG_TEST_SHARE
 from app.services.runtime import Runtime
 from app.services.series.merge import Merged
 from app.services.series.save import find_or_create, save
@@ -52,9 +52,9 @@ def seed_demo(runtime: Runtime) -> None:
             save(session, record, Merged.first(_history(name)))
         if absent:
             queue_benchmark(session, BenchmarkRequest(pools=absent))
+            total = BenchmarkRequest(pools=absent, target="total_yield", test_share=LONG_TEST_SHARE)
             for hours in reversed(USUAL_HOURS):  # The dashboard leads with the longest.
-                total = BenchmarkRequest(pools=absent, target=TOTAL_YIELD.name, horizon_hours=hours)
-                queue_benchmark(session, total)
+                queue_benchmark(session, total.model_copy(update={"horizon_hours": hours}))
     runtime.wake()
 
 

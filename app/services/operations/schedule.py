@@ -1,13 +1,15 @@
 """Regular syncs and retraining. Only the last run is stored, so a missed one happens once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
+from itertools import product
 from typing import get_args
 
 import structlog
 from sqlalchemy.orm import Session
 
 from app.errors import Problem
-from app.forecasting.targets import TOTAL_YIELD, Kind, default_target
+from app.forecasting.spec import Spec
+from app.forecasting.targets import TARGETS, Kind, default_target
 from app.schemas.benchmarks import BenchmarkRequest
 from app.schemas.operations import Schedule, ScheduleChange
 from app.services.benchmarks.submit import queue_benchmark
@@ -16,10 +18,11 @@ from app.services.runtime import Runtime
 from app.services.series.lookup import real_or_simulated
 from app.store import benchmarks, series
 from app.store.database import service_state
-from app.store.tables import SeriesRow, ServiceRow
+from app.store.tables import Json, SeriesRow, ServiceRow
 from app.times import DAY, HOUR, now
 
-SHORTEST_HISTORY = 40 * DAY  # For a benchmark, besides one horizon to train on and one to test.
+SHORTEST_HISTORY = 40 * DAY  # Besides three horizons.
+LONG_TEST_SHARE = 0.5  # The usual fifth holds too few long horizons to judge a model by.
 log = structlog.get_logger()
 
 
@@ -61,25 +64,33 @@ def run_due(runtime: Runtime) -> None:
 
 
 def _retraining(session: Session) -> Iterator[BenchmarkRequest]:
-    """Prices a day ahead, and total yield at each usual horizon for the pools that have quotes."""
+    """Prices a day ahead, total yield where there are quotes, and what else has been tested."""
     for kind in get_args(Kind):
-        records = _kept_fresh(session, kind)
-        if names := [each.name for each in records if each.has(default_target(kind))]:
-            yield BenchmarkRequest.model_validate({f"{kind}s": names})
-        quoted = {r.name: r.extent(TOTAL_YIELD).span for r in records if r.has_quotes}
-        for hours in USUAL_HOURS:
-            needed = SHORTEST_HISTORY + 2 * hours * HOUR
-            if names := [name for name, span in quoted.items() if span >= needed]:
-                yield BenchmarkRequest(pools=names, target=TOTAL_YIELD.name, horizon_hours=hours)
+        tested = benchmarks.specs_by_name(session, kind)
+        records, price = _kept_fresh(session, kind, tested.keys()), default_target(kind)
+        for target, hours in product(TARGETS.values(), USUAL_HOURS):
+            spec = Spec(target, hours * HOUR)
+            request: Json = {"target": target.name, "horizon_hours": hours}
+            chosen = [each for each in records if each.has(target)]
+            if spec != Spec(price):
+                request["test_share"] = LONG_TEST_SHARE
+                chosen = [each for each in chosen if _is_wanted(each, spec, tested[each.name])]
+            if chosen:
+                yield BenchmarkRequest(**request | {f"{kind}s": [each.name for each in chosen]})
 
 
-def _kept_fresh(session: Session, kind: Kind) -> list[SeriesRow]:
+def _kept_fresh(session: Session, kind: Kind, tested: Set[str]) -> list[SeriesRow]:
     """The synced series and, so that the leaderboard keeps them, the benchmarked uploads."""
     records = series.listed(session, kind)
     if not (synced := {r.name for r in records if r.listing and r.sync and r.sync.succeeded}):
         return []
-    wanted = synced | benchmarks.names_benchmarked(session, kind)
+    wanted = synced | tested
     return [r for r in real_or_simulated(records) if r.observations and r.name in wanted]
+
+
+def _is_wanted(record: SeriesRow, spec: Spec, tested: Set[Spec]) -> bool:
+    long_enough = record.extent(spec.target).span >= SHORTEST_HISTORY + 3 * spec.horizon
+    return long_enough and (spec in tested or (spec.target.has_parts and record.has_quotes))
 
 
 def _next_runs(state: ServiceRow) -> list[int | None]:

@@ -5,9 +5,11 @@ from contextlib import closing
 
 import pytest
 
+from app.times import SECOND
 from tests.support.outside import DAY
 from tests.support.server import pool, until
 from tests.support.syncing import holds_exactly
+from tests.support.yields import yield_file
 
 
 @pytest.fixture
@@ -42,7 +44,8 @@ def test_scheduled_syncs_grow_the_track_record_with_no_caller(live):
 
 def test_the_schedule_survives_a_restart_and_a_missed_run_happens_once(live):
     def scheduled():
-        return [each for each in live.get("/benchmarks")["items"] if each["scheduled"]]
+        runs = live.get("/benchmarks")["items"]
+        return [each for each in runs if each["scheduled"] and each["target"] == "virtual_price"]
 
     for name in ("uploaded", "never-benchmarked"):
         live.upload(name, pool(days=30))
@@ -60,3 +63,22 @@ def test_the_schedule_survives_a_restart_and_a_missed_run_happens_once(live):
     schedule = live.get("/schedule")
     assert schedule["retrain_every_hours"] == 2
     assert schedule["next_retrain"] > benchmark["finished"]
+
+
+def test_retraining_renews_each_horizon_that_a_pool_is_long_enough_for(live):
+    live.upload("quoted", yield_file(days=70))
+    live.upload("priced", pool(days=70, step=DAY * SECOND))
+    live.benchmark(pools=["quoted"], models=["no_change"], target="total_yield")
+    live.benchmark(pools=["priced"], models=["no_change"], horizon_hours=168)
+    live.http.put("/schedule", json={"retrain_every_hours": 0.001}).raise_for_status()
+    runs = until(lambda: [each for each in live.get("/benchmarks")["items"] if each["scheduled"]])
+    assert {
+        (name, each["target"], each["horizon_hours"])
+        for each in runs
+        for name in {"quoted", "priced"} & {*each["pools"]}
+    } == {
+        ("quoted", "total_yield", 24),
+        ("quoted", "total_yield", 168),
+        ("priced", "virtual_price", 24),
+        ("priced", "virtual_price", 168),
+    }
