@@ -31,6 +31,7 @@ REMEDIES = {
     r'send \{"replace": true\}': "add --replace",
     r"\b(timezone|target|rates)=": r"--\1 ",
     r"\b(time|value|series)_column\b": r"--\1-column",
+    r"\bset rates\.": "set --rates.",
     r"\bdate_order\b": "--date-order",
 }
 

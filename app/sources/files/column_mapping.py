@@ -80,26 +80,35 @@ def map_columns(table: RawTable, kind: Kind, options: ReadOptions) -> ColumnMapp
         own = {p: [c for c in free if c.label and c.label == p.label and c is not p] for p in wide}
         return ColumnMapping(time, clock, None, {p: _find_extras(own[p]) for p in wide}, wide=True)
     if not price:
-        raise _missing("prices", "'virtual_price' or 'close'", "value_column", known)
+        usual = "'virtual_price' (or, for yields, 'base_apy_pct')" if kind == "pool" else "'close'"
+        raise _missing("prices", usual, "value_column", known)
+    free = [column for column in free if column not in (price, series)]
+    if candle[4:] and candle[4] in free:
+        extras = {"volume": candle[4]}
+    else:
+        extras = _pool_extras(free, price, rates, tokens) if kind == "pool" else _find_extras(free)
+    return ColumnMapping(time, clock, series, {price: extras}, price in wide, rates)
+
+
+def _pool_extras(
+    columns: Columns, price: Column, rates: Sequence[Rate], tokens: dict[Column, str]
+) -> dict[str, Column]:
     stored = [rate.column for rate in rates if rate.has_stored_name]
-    free = [column for column in free if column not in (price, series, *stored)]
-    extras = {"volume": candle[4]} if candle[4:] and candle[4] in free else _find_extras(free)
+    extras = _find_extras([column for column in columns if column not in stored])
     apy = extras.get("apy")
     if apy and rates and price.blank.all() and not (stored and apy.name == "apy"):
         del extras["apy"]  # It is one of a yield history's rates, and not a download's `apy`.
-    if kind == "pool":
-        extras |= {c.name: c for c in free if c.name in POOL_PARAMETERS}
-        extras |= {name: c for c, name in tokens.items() if names.balance_beside(name) in extras}
-    return ColumnMapping(time, clock, series, {price: extras}, price in wide, rates)
+    extras |= {column.name: column for column in columns if column.name in POOL_PARAMETERS}
+    return extras | {name: c for c, name in tokens.items() if names.has_balance(name, extras)}
 
 
 def _find_token_prices(columns: Columns, value: Column | None) -> dict[Column, str]:
     """The stored name of each price that stands beside its token's balance."""
     balances = {names.balance_name(column.name) for column in columns}
     if not (value or any(column.name == "value" for column in columns)):
-        columns = [column for column in columns if not names.matches(column.name, names.LP_PRICE)]
+        columns = [column for column in columns if not names.matches(column.name, names.OWN_PRICE)]
     prices = {c: name for c in columns if (name := names.token_price_name(c.name))}
-    return {c: name for c, name in prices.items() if names.balance_beside(name) in balances}
+    return {c: name for c, name in prices.items() if names.has_balance(name, balances)}
 
 
 def _find_time(columns: Columns) -> Column | None:

@@ -1,7 +1,7 @@
 """Patterns that recognise a column by its name. In each tuple, earlier patterns rank higher."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from app.forecasting.data.series import BALANCE_SUFFIX, POOL_PARAMETERS, PRICE_SUFFIX
 from app.sources.files.raw_table import Column
@@ -30,7 +30,7 @@ LOOSE_PRICE = (
     f"(?!.*(open|high|low|gas|time|date|scale|oracle|{_DERIVED})).*price.*",
 )
 PRICE = VIRTUAL_PRICE + PLAIN_PRICE + LOOSE_PRICE
-LP_PRICE = (*VIRTUAL_PRICE, "lp(token)?price")
+OWN_PRICE = (*VIRTUAL_PRICE, *PLAIN_PRICE, "lp(token)?price")  # Though named like a token's.
 YIELD = (".{0,20}ap[ry](base|rewards?|pct|percent)?",)
 VALUE = {"pool": PRICE, "coin": PLAIN_PRICE + LOOSE_PRICE + VIRTUAL_PRICE}
 SERIES = (
@@ -130,8 +130,11 @@ def token_price_name(name: str) -> str | None:
     return _token_column(name, _TOKEN_PRICE, PRICE_SUFFIX)
 
 
-def balance_beside(price: str) -> str:
-    return price.removesuffix(PRICE_SUFFIX) + BALANCE_SUFFIX
+def has_balance(price: str, balances: Container[str | None]) -> bool:
+    """By stored names. A sync numbers the price of the token VIRTUAL: `virtual_0_price`."""
+    token = price.removesuffix(PRICE_SUFFIX)
+    spellings = (token, re.sub(r"^virtual_\d$", "virtual", token))
+    return any(each + BALANCE_SUFFIX in balances for each in spellings)
 
 
 def _token_column(name: str, pattern: re.Pattern[str], suffix: str) -> str | None:

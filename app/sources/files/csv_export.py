@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from app.forecasting.data.series import PRICE_SUFFIX
 from app.forecasting.targets import Kind
 from app.sources.files import column_names
 
@@ -21,8 +22,9 @@ def to_csv(frame: pd.DataFrame) -> bytes:
 def observations_csv(frame: pd.DataFrame, kind: Kind) -> bytes:
     """A file that `read_file` turns back into `frame`, bit for bit."""
     names = {"time": "timestamp", "value": "virtual_price" if kind == "pool" else "close"}
-    if any(column_names.matches(name, column_names.LP_PRICE) for name in frame.columns):
-        del names["value"]  # A token called VIRTUAL has a `virtual_price` of its own.
+    token_prices = (name for name in frame.columns if name.endswith(PRICE_SUFFIX))
+    if any(column_names.matches(name, column_names.OWN_PRICE) for name in token_prices):
+        del names["value"]  # Only beside `value` is a name such as `lp_price` read as a token's.
     elif len(frame) and frame["value"].isna().all():
         frame = frame.drop(columns="value")
     return to_csv(frame.assign(time=iso_times(frame["time"])).rename(columns=names))

@@ -117,6 +117,8 @@ class _Reader:
         in_order = sorted(optional, key=lambda name: order[how.extra_columns[name]])
         columns = {"value": values} | {name: optional[name] for name in in_order}
 
+        hint = " or, if it holds only yields, set rates" if rates and not quotes else ""
+        fix = f"Correct the row{hint}."
         only = price.label or (price.name if len(mapping.prices) > 1 else "")
         groups = split_series(mapping.series.take(rows)) if mapping.series else None
         for label, own_rows in (groups or {only: np.arange(len(rows))}).items():
@@ -127,7 +129,7 @@ class _Reader:
                 stamps = timezones.to_utc(stamps, local, self.zone, self.time.take(own_rows))
             cells = {"time": stamps} | {name: each[own_rows] for name, each in columns.items()}
             frame, self.parsed.skipped[label] = series_frame(
-                cells, [*quotes], price.take(own_rows), blanks, local & (not self.zone)
+                cells, price.take(own_rows), blanks, local & (not self.zone), fix
             )
             if not self.options.value_column and len(priced := own_rows[values[own_rows] > 0]):
                 if source is self.table.unterminated and rows[priced[-1]] == len(source.cells) - 1:

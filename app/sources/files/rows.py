@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from app.errors import Invalid
 from app.forecasting.arrays import Floats, Ints, Mask
+from app.forecasting.data.series import QUOTES
 from app.sources.files import limits, timezones
 from app.sources.files.column_mapping import ColumnMapping
 from app.sources.files.raw_table import NO_ROWS, Column, quote
@@ -17,7 +18,8 @@ from app.times import iso
 
 def data_rows(mapping: ColumnMapping) -> tuple[Ints, Column]:
     """The rows that are neither blank nor a final totals row, and their time column."""
-    readings = (*mapping.prices, *(rate.column for rate in mapping.rates if not mapping.priced))
+    rates = (rate.column for rate in mapping.rates if rate.has_stored_name or not mapping.priced)
+    readings = (*mapping.prices, *rates)
     rows = np.flatnonzero(~np.all([each.blank for each in (mapping.time, *readings)], axis=0))
     if (time := mapping.time).take(rows[-1:]).matches("((grand )?totals?|sum|average):?").any():
         rows = rows[:-1]
@@ -41,10 +43,14 @@ def split_series(labels: Column) -> dict[str, Ints]:
 
 
 def series_frame(
-    cells: Mapping[str, np.ndarray], quotes: list[str], price: Column, blanks: str, local: Mask
+    cells: Mapping[str, np.ndarray], price: Column, blanks: str, local: Mask, fix: str
 ) -> tuple[pd.DataFrame, int]:
-    """One series' frame, sorted by time, and how many rows had neither a price nor a quote."""
+    """One series' frame, sorted by time, and how many rows had neither a price nor a quote.
+
+    A missing price that does not match `blanks` is refused, with `fix` as the remedy.
+    """
     times, priced = cells["time"], cells["value"] > 0
+    quotes = [name for name in cells if name in QUOTES]
     readings = {"value": np.where(priced, cells["value"], np.nan)} | {n: cells[n] for n in quotes}
     ordered = np.argsort(times, kind="stable")
     kept = ordered[~np.all([np.isnan(each) for each in readings.values()], axis=0)[ordered]]
@@ -56,7 +62,7 @@ def series_frame(
         raise Invalid(f"{cause}. Remove its rows, or set value_column.")
     if priced.any():
         why = "is not a price: only readings before a series' first price may be 0 or blank."
-        price.refuse(~priced & (times >= times[priced].min()), f"{why} Correct the row.", blanks)
+        price.refuse(~priced & (times >= times[priced].min()), f"{why} {fix}", blanks)
     frame = pd.DataFrame({n: each[kept] for n, each in {**cells, **readings}.items()}, copy=False)
     if (np.diff(times[kept]) == 0).any():
         for name, values in readings.items():

@@ -108,7 +108,7 @@ def _read_details(
             if name == "fee" and alone:
                 column.refuse(values >= HIGHEST_LONE_FEE, "may not be a fraction, as 0.0004 is.")
             if name.endswith(PRICE_SUFFIX):
-                unpaired = column_names.balance_beside(name) not in kept
+                unpaired = not column_names.has_balance(name, kept)
                 column.refuse((values >= RAW_PRICE) | unpaired, "is not a whole token's price.")
             details[name] = values
         except Invalid as problem:

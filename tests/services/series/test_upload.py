@@ -146,3 +146,22 @@ def test_the_option_outranks_the_stored_denomination_then_the_files_then_the_cat
     assert unit_after("link", "BTC") == "BTC"
     assert unit_after("link", "ETH") == "BTC"
     assert unit_after("link", "ETH", denomination="usd") == "USD"
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_prices_and_yields_join_in_either_order_and_come_back_unchanged(server, order):
+    name, copy = f"up-joined{order}", f"up-joined-copy{order}"
+    yields = "date,Base APY,CRV APR\n2024-01-13,0.02,0.031\n2024-01-14,-0.01,0\n"
+    for text in (HEADER + "2024-01-12,1.01\n2024-01-13,1.0101\n", yields)[::order]:
+        server.upload(name, text, rates="fraction")
+    path = "/pools/{}/observations?target=total_yield"
+    items = server.get(path.format(name))["items"]
+    rows = [(each["value"], each["base_apy_pct"], each["reward_apr_pct"]) for each in items]
+    assert rows == [(1.01, None, None), (1.0101, 2, 3.1), (None, -1, 0)]
+    for form in ("csv", "json"):
+        download = server.http.get(f"{path.format(name)}&format={form}").content
+        server.upload(copy, download, replace=True)
+        assert server.get(path.format(copy))["items"] == items
+
+    server.http.delete(f"/pools/{name}/observations?end=2024-01-13")
+    assert b"virtual_price" not in stored(server, name)

@@ -24,6 +24,8 @@ observations = st.lists(
 ).map(
     lambda rows: pd.DataFrame(sorted(rows), columns=["time", "value", "tvl", "apy", "3crv_balance"])
 )
+TOKENS = [(name, name) for name in ("dai", "0", "virtual", "lp", "usd", "usdc.e")]
+TOKENS += [("virtual", "virtual_1")]
 kinds = st.sampled_from(["pool", "coin"])
 
 
@@ -33,16 +35,17 @@ def test_a_download_reads_back_bit_for_bit(frame, kind):
     pd.testing.assert_frame_equal(again, frame, check_exact=True)
 
 
-@given(st.data(), st.sampled_from(["dai", "0", "virtual", "lp", "usdc.e"]), st.booleans())
+@given(st.data(), st.sampled_from(TOKENS), st.booleans())
 def test_a_download_with_quotes_reads_back_bit_for_bit(data, token, priced):
-    names = ["apy", *QUOTES, *POOL_PARAMETERS, f"{token}_balance", f"{token}_price"]
+    balance, price = token
+    names = ["apy", *QUOTES, *POOL_PARAMETERS, f"{balance}_balance", f"{price}_price"]
     cells = st.lists(st.floats(0, 1) | st.just(np.nan), min_size=len(names), max_size=len(names))
     frame = pd.DataFrame(data.draw(st.lists(cells, min_size=2, max_size=2)), columns=names)
     frame = frame.fillna({"reward_apr_pct": 49_743.1})[data.draw(st.permutations(names))]
     frame.insert(0, "value", [1.01 if priced else np.nan, np.nan])
     frame.insert(0, "time", [16 * 10**14, 17 * 10**14])
     text = observations_csv(frame, "pool")
-    assert priced or token == "virtual" or b"virtual_price" not in text
+    assert priced or price == "virtual" or b"virtual_price" not in text
     items = frame.astype(object).where(frame.notna(), None).to_dict("records")
     for download in (text, json.dumps({"items": items}).encode()):
         again = read_file(download, "pool", ReadOptions()).frames[""]

@@ -147,6 +147,8 @@ def test_a_total_is_never_base_and_never_makes_up_rewards():
         (table("reward_apr_pct", 1e6, 1e7), "line 3.*limit of 1,000,000%"),
         (table("base_apr_pct", 1, 900_000), "line 3.*limit of 1,000,000% as an APY"),
         (table("base_apy_pct,pool", "1,a", ",b"), "no rate or price.*line 3"),
+        (table("vp,base_apy_pct", "1.01,1") + ",,2\n", "line 3.*is not a time"),
+        (table("vp,base_apy", "1.01,0.03", ",0.03"), "line 3.*only yields, set rates"),
         (table("vp,base_apy_pct", "1.01,1", "0,1"), "line 3.*is not a price"),
         ("date,vAPY %\n" + "".join(f"2024-01-13,{x}\n" for x in (1, "", 2)), "line 2 and .*line 4"),
     ],
