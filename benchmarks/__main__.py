@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import interfaces, nets, papers, quantum, replies, scale, uploads
+from benchmarks import follow, interfaces, nets, papers, quantum, replies, scale, uploads
 from benchmarks.harness import HEADER, METHOD, Line, Run
 from benchmarks.peers import CORES
 
@@ -23,6 +23,7 @@ ROWS: dict[str, Callable[[Run], Iterator[Line]]] = {
     "upload": uploads.upload,
     "many-pools": scale.many_pools,
     "total-yield": scale.total_yield,
+    "follow": follow.first_ranking,
     "growth": scale.growth,
     "workers": scale.workers,
     "start": replies.start,

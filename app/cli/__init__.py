@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from app.cli import backup, benchmarks, data, export, processes, reproduce, terminal
+from app.cli import backup, benchmarks, data, export, following, processes, reproduce, terminal
 from app.errors import Problem
 from app.gc_threshold import raise_gc_threshold
 
@@ -15,6 +15,7 @@ cli = typer.Typer(
     add_completion=False,
 )
 cli.add_typer(data.commands)
+cli.add_typer(following.commands)
 cli.add_typer(benchmarks.commands)
 cli.add_typer(export.commands, name="export")
 cli.add_typer(reproduce.commands, name="reproduce")

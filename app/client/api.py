@@ -42,6 +42,9 @@ class Client:
     def post(self, path: str, **body: Any) -> Json:
         return self._send("POST", path, json=_given(body)).json()
 
+    def put(self, path: str, **body: Any) -> Json:
+        return self._send("PUT", path, json=_given(body)).json()
+
     def delete(self, path: str, **query: Any) -> Json:
         return self._send("DELETE", path, params=_given(query)).json()
 

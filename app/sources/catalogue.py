@@ -131,6 +131,15 @@ def curve_chain(name: str) -> str:
     return next((chain for chain, others in CHAINS.items() if plain in others), plain)
 
 
+def known_chain(name: str) -> str:
+    if (chain := curve_chain(name)) not in CHAINS:
+        raise Invalid(
+            f"Curve's API has no history for a chain named {chain[:40]!r}. "
+            f"Give Curve's name for the chain: {', '.join(CHAINS)}."
+        )
+    return chain
+
+
 def listing_for(
     kind: Kind,
     name: str,
@@ -144,11 +153,8 @@ def listing_for(
     if kind == "pool" and re.fullmatch(ADDRESS_PATTERN, name):
         address = address or name
     # Checked here and not in `Listing`, which must load whatever name was stored.
-    if kind == "pool" and chain is not None and (chain := curve_chain(chain)) not in CHAINS:
-        raise Invalid(
-            f"Curve's API has no history for a chain named {chain[:40]!r}. "
-            f"Give Curve's name for the chain: {', '.join(CHAINS)}."
-        )
+    if kind == "pool" and chain is not None:
+        chain = known_chain(chain)
     named = find(kind, name)
     if not (named or address or symbol):
         needed = "its chain and address" if kind == "pool" else "its Binance symbol"

@@ -1,7 +1,8 @@
 """Infer a pool's denomination (USD, ETH, BTC or EUR) from its coins or its name."""
 
 import re
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Iterable, Sequence
 
 from app.forecasting.data.series import BALANCE_SUFFIX
 
@@ -14,6 +15,15 @@ COINS = {
     "EUR": r"(|s|ag|c|ib)eur[a-z]?",
 }
 OTHER_WORDS = r"curve|fi|factory|plain|meta|stable(swap)?|pool|lp|ng|ethereum|v?\d+"
+# Wider, for what is known to be the symbol of one coin in a stable pool.
+FAMILIES = {
+    "USD": r"\w*usd\w*|\w{0,3}(dai|frax|dola|gho)e?|fxb\d*",
+    "ETH": r"\w*eth(\w|plus)?",
+    "BTC": r"\w*btc\w*",
+    "EUR": r"\w*eur\w{0,2}",
+}
+AT_PAR = 0.03
+"""A coin with an unknown symbol counts as one that it is pooled with, at a price this close."""
 
 
 def infer(name: str, columns: Iterable[str]) -> str | None:
@@ -22,15 +32,46 @@ def infer(name: str, columns: Iterable[str]) -> str | None:
         each.removesuffix(BALANCE_SUFFIX) for each in columns if each.endswith(BALANCE_SUFFIX)
     ]
     if any(map(_unit, tokens)):
-        return _shared_unit(tokens)
+        return _shared_unit(map(_unit, tokens))
     words = re.findall(r"[^\W_]+", name)
-    return _shared_unit(each for each in words if not re.fullmatch(OTHER_WORDS, each))
+    return _shared_unit(_unit(each) for each in words if not re.fullmatch(OTHER_WORDS, each))
 
 
-def _shared_unit(symbols: Iterable[str]) -> str | None:
-    units = set(map(_unit, symbols))
-    return units.pop() if len(units) == 1 else None
+def of_stable_pool(coins: Sequence[tuple[str, float | None]]) -> str | None:
+    """From each coin's symbol and USD price. Coins that wrap one other token count in that."""
+    symbols, prices = [plain_symbol(symbol) for symbol, _ in coins], [each for _, each in coins]
+    units = [_unit(each) or _family(each) for each in symbols]
+    if not any(units):
+        return _wrapped_token(symbols)
+    known = [(unit, price) for unit, price in zip(units, prices, strict=True) if unit and price]
+
+    def at_par(price: float | None) -> str | None:
+        return _shared_unit(u for u, other in known if price and abs(price / other - 1) < AT_PAR)
+
+    return _shared_unit(unit or at_par(price) for unit, price in zip(units, prices, strict=True))
+
+
+def plain_symbol(symbol: str) -> str:
+    """In small letters and digits alone. A token's deployer can choose any text."""
+    spelt = unicodedata.normalize("NFKD", symbol).lower().replace("+", "plus").replace("₮", "t")
+    return re.sub(r"[^a-z0-9]", "", spelt)
+
+
+def _shared_unit(units: Iterable[str | None]) -> str | None:
+    distinct = set(units)
+    return distinct.pop() if len(distinct) == 1 else None
 
 
 def _unit(symbol: str) -> str | None:
     return next((unit for unit, coins in COINS.items() if re.fullmatch(coins, symbol)), None)
+
+
+def _family(symbol: str) -> str | None:
+    return _shared_unit(unit for unit, each in FAMILIES.items() if re.fullmatch(each, symbol[:32]))
+
+
+def _wrapped_token(symbols: list[str]) -> str | None:
+    """LINK for LINK and sLINK."""
+    shortest = min(symbols, key=len, default="")
+    is_shared = 3 <= len(shortest) <= 12 and all(each.endswith(shortest) for each in symbols)
+    return shortest.upper() if is_shared else None

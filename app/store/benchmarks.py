@@ -64,9 +64,10 @@ def members(session: Session, benchmark_id: int, with_series: bool = False) -> l
 
 
 def has_active_sync(session: Session, benchmark_id: int) -> bool:
+    """Back-fills do not count: one follows another, perhaps for hours."""
     own = select(MemberRow.series_id).filter_by(benchmark_id=benchmark_id)
     syncing = exists().where(SyncRow.series_id.in_(own), SyncRow.status.in_(tables.ACTIVE))
-    return bool(session.scalar(select(syncing)))
+    return bool(session.scalar(select(syncing.where(SyncRow.purpose != "history"))))
 
 
 def specs_by_name(session: Session, kind: Kind) -> defaultdict[str, set[Spec]]:

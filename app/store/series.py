@@ -11,7 +11,7 @@ from app.forecasting.data.series import Series
 from app.forecasting.targets import Kind, Target
 from app.forecasting.total_yield.index import to_series
 from app.store import parquet
-from app.store.tables import ACTIVE, ChunkRow, Json, SeriesRow, SnapshotRow, SyncRow
+from app.store.tables import ACTIVE, ChunkRow, Json, SeriesRow, SnapshotRow, SyncPurpose, SyncRow
 from app.times import now
 
 CHUNK_ROWS = 32_768
@@ -21,9 +21,16 @@ def find(session: Session, kind: Kind, name: str) -> SeriesRow | None:
     return session.scalar(select(SeriesRow).filter_by(kind=kind, name=name))
 
 
+def stored(session: Session, kind: Kind | None = None) -> Sequence[SeriesRow]:
+    return session.scalars(select(SeriesRow).filter_by(**{"kind": kind} if kind else {})).all()
+
+
 def listed(session: Session, kind: Kind | None = None) -> list[SeriesRow]:
-    """A name that has never held a row is listed only while its first sync is under way."""
-    found = session.scalars(select(SeriesRow).filter_by(**{"kind": kind} if kind else {}))
+    """Without the pools that the follow rule dropped.
+
+    A name that has never held a row is listed only while its first sync is under way.
+    """
+    found = (each for each in stored(session, kind) if each.by_rule != "dropped")
     return sorted((r for r in found if r.version or r.active_sync), key=lambda each: each.name)
 
 
@@ -85,9 +92,12 @@ def snapshot(session: Session, series_id: int) -> str | None:
     return checksum
 
 
-def queue_sync(record: SeriesRow, wanted: Json, replacing: bool = False) -> None:
-    """One that is queued or running stays as it is."""
-    if not record.active_sync:
+def queue_sync(
+    record: SeriesRow, wanted: Json, purpose: SyncPurpose, replacing: bool = False
+) -> None:
+    """One that is queued or running stays as it is, unless a user asks in place of the service."""
+    if not (active := record.active_sync) or purpose == "requested" != active.purpose:
         sync = record.sync = record.sync or SyncRow()
+        sync.purpose = purpose
         sync.wanted, sync.replacing, sync.requested = wanted, replacing, now()
         sync.status, sync.progress, sync.added, sync.updated = "queued", 0, 0, 0

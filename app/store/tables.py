@@ -15,6 +15,8 @@ from app.times import Micros
 
 Json = dict[str, Any]
 SyncStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+SyncPurpose = Literal["requested", "scheduled", "recent", "history"]
+"""Who asked: a user, the schedule, or the follow rule for one of its two rounds."""
 BenchmarkStatus = Literal["queued", "running", "succeeded", "partial", "failed", "cancelled"]
 Unscored = Literal["late", "bad_reading", "corrected"]
 ACTIVE, FINISHED = ("queued", "running"), ("succeeded", "partial")
@@ -62,6 +64,7 @@ class SyncRow(Base):
     wanted: Mapped[Json]  # It becomes the series' listing once it has given rows.
     replacing: Mapped[bool | None]  # Whether its rows are to take the stored ones' place.
     requested: Mapped[Micros]
+    purpose: Mapped[SyncPurpose] = mapped_column(server_default="requested")
     status: Mapped[SyncStatus]
     progress: Mapped[float]
     added: Mapped[int]
@@ -69,6 +72,7 @@ class SyncRow(Base):
     error: Mapped[str | None] = mapped_column(sa.Text)
     succeeded: Mapped[Micros | None]
     cursors: Mapped[Json | None] = mapped_column(deferred=True)  # How far each source was read.
+    backlog: Mapped[bool | None]  # Whether the cursors leave older history unread.
 
 
 class SeriesRow(Base):
@@ -81,6 +85,7 @@ class SeriesRow(Base):
     simulated: Mapped[bool]
     denomination: Mapped[str | None]
     listing: Mapped[Json | None]  # Where it is synced from.
+    by_rule: Mapped[Literal["added", "dropped"] | None]  # None for one that a user added.
     version: Mapped[int] = mapped_column(default=0)  # Rises whenever its rows change.
     observations: Mapped[int] = mapped_column(default=0)
     first_time: Mapped[Micros | None]
@@ -112,6 +117,30 @@ class SeriesRow(Base):
     @property
     def active_sync(self) -> SyncRow | None:
         return self.sync if self.sync and self.sync.status in ACTIVE else None
+
+
+class RuleRow(Base):
+    __tablename__ = "follow_rule"  # One row, while pools are followed.
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False, default=1)
+    min_tvl: Mapped[float]
+    chains: Mapped[list[str]]
+    changed: Mapped[Micros]
+    due: Mapped[Micros | None]  # When to list the pools next.
+    listed: Mapped[Micros | None]
+    error: Mapped[str | None] = mapped_column(sa.Text)
+
+
+class FollowedRow(Base):
+    """A pool that met the rule. It outlives its series, so that a deleted pool stays out."""
+
+    __tablename__ = "followed"
+
+    chain: Mapped[str] = mapped_column(primary_key=True)
+    address: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    qualified: Mapped[Micros | None]  # When it last met the rule. None once it has left.
+    series_id: Mapped[int | None] = mapped_column(sa.ForeignKey("series.id", ondelete="SET NULL"))
 
 
 class ChunkRow(Base):

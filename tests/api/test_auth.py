@@ -26,6 +26,9 @@ def test_keys_decide_who_reads_and_writes_and_are_never_kept(tmp_path):
         refusal(call("GET", "/pools", KEY[:-1]), 401)
         assert call("GET", "/pools", READ_ONLY).is_success
         assert "read-only" in refusal(call("POST", "/pools/3pool/sync", READ_ONLY), 403)
+        for method in ("PUT", "DELETE"):
+            refusal(call(method, "/follow", READ_ONLY), 403)
+        assert call("GET", "/follow", READ_ONLY).json()["status"] == "off"
 
         server.post("/pools/3pool/sync", {"source": "rpc"})
         failed = server.benchmark(pools=["3pool"], models=["no_change"])

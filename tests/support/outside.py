@@ -71,7 +71,7 @@ class CurveStandIn(StandIn):
         super().__init__()
         self.days, self.until, self.pools = days, math.inf, {}
         self.row_cut, self.keeps_newest, self.inclusive = 300, True, True
-        self.empty_is_404 = False
+        self.empty_is_404, self.hidden = False, {"ethereum": ["factory-v2-0"]}
 
     def reset(self):
         super().reset()
@@ -116,6 +116,8 @@ class CurveStandIn(StandIn):
                 return _listing(
                     {"poolData": [pool_entry(p, chain) for p in self.listed_pools(chain)]}
                 )
+            case ["v1", "getHiddenPools"]:
+                return _listing(self.hidden)
             case ["v1", "getAllGauges"]:
                 pools = (each for each in self.listed_pools() if each.gauge)
                 return _listing({p.address: gauge_entry(p, p.chain or "ethereum") for p in pools})

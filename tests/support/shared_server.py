@@ -23,6 +23,7 @@ class SharedServer(Server):
 
     def reset(self):
         """Back to no data, the default schedule and sources that work. Ids stay spent."""
+        self.http.delete("/follow").raise_for_status()
         self.http.put("/schedule", json=self._schedule).raise_for_status()
         for collection, key in (("benchmarks", "id"), ("pools", "name"), ("coins", "name")):
             while items := self.get(f"/{collection}")["items"]:

@@ -7,7 +7,16 @@ from fastapi.security import HTTPBearer
 
 from app.api import error_replies
 from app.api.dependencies import PATH_PARAMETERS, check_query
-from app.api.routes import benchmarks, forecasts, operations, results, series, syncs, uploads
+from app.api.routes import (
+    benchmarks,
+    following,
+    forecasts,
+    operations,
+    results,
+    series,
+    syncs,
+    uploads,
+)
 
 # The middleware checks the key. This only gives the docs page its Authorize button.
 _KEY = Security(HTTPBearer(auto_error=False, description="Needed if CURVECAST_API_KEY is set."))
@@ -28,5 +37,5 @@ def install(app: FastAPI) -> None:
             mount(many, f"/{kind}s", tag=f"{kind}s")
         for one in (series.one, uploads.one, syncs.one, forecasts.one):
             mount(one, f"/{kind}s/{{{kind}}}", parameter, tag=f"{kind}s")
-    for router in (benchmarks.router, results.router, forecasts.router, operations.router):
-        mount(router)
+    for module in (benchmarks, results, forecasts, following, operations):
+        mount(module.router)

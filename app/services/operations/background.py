@@ -9,6 +9,8 @@ from app.background_thread import Loop
 from app.compute.scheduling.coordinator import Coordinator
 from app.services.benchmarks.finish import finish_ready
 from app.services.benchmarks.submit import freeze_waiting
+from app.services.following.backfill import queue_next
+from app.services.following.membership import list_if_due
 from app.services.operations import schedule
 from app.services.operations.preload import Preloader
 from app.services.runtime import Runtime
@@ -63,6 +65,7 @@ def running(settings: Settings, *, on_demand: bool = False) -> Iterator[Runtime]
         benchmarks,
         coordinator,
         Loop("syncs", as_leader(syncs.start_queued), seconds=1),
+        Loop("follow", as_leader(list_if_due, queue_next), seconds=1),
         Loop("lease", renew_lease, seconds=1),
     ]
     if not on_demand:

@@ -18,7 +18,7 @@ from sqlalchemy.orm import Session
 
 from app.errors import Conflict, Invalid, NotFound, Unavailable
 from app.settings import Settings
-from app.store import benchmarks, retention, series
+from app.store import benchmarks, following, retention, series
 from app.store.artifacts import Artifacts, Unusable
 from app.store.copy_database import copy_rows
 from app.store.database import Database, is_outdated
@@ -93,7 +93,8 @@ def _copy(
 
 
 def _holds_data(session: Session) -> bool:
-    return bool(series.count(session) or benchmarks.newest(session, 1, None))
+    held = series.count(session), benchmarks.newest(session, 1, None), following.rule(session)
+    return any(held)
 
 
 def _configured(settings: Settings) -> closing[Database]:

@@ -13,6 +13,7 @@ from app.forecasting.targets import TARGETS, Kind, default_target
 from app.schemas.benchmarks import BenchmarkRequest
 from app.schemas.operations import Schedule, ScheduleChange
 from app.services.benchmarks.submit import queue_benchmark
+from app.services.following.rule import list_again
 from app.services.forecasts.read import USUAL_HOURS
 from app.services.runtime import Runtime
 from app.services.series.lookup import real_or_simulated
@@ -51,7 +52,8 @@ def run_due(runtime: Runtime) -> None:
             state.synced = now()
             for record in series.listed(session):
                 if record.listing:
-                    series.queue_sync(record, record.listing)
+                    series.queue_sync(record, record.listing, "scheduled")
+            list_again(session)
         if retrain:
             state.retrained = now()
             for request in _retraining(session):

@@ -43,7 +43,15 @@ def find_or_create(session: Session, kind: Kind, name: str, simulated: bool) -> 
             f"The {kind} {name!r} is {held}, and cannot take {given} data. "
             f"Use another name, such as {name}-{given}."
         )
+    take_back(session, record)
     return record
+
+
+def take_back(session: Session, record: SeriesRow) -> None:
+    """A pool that the follow rule dropped is the user's own once they add to it."""
+    if record.by_rule == "dropped":
+        record.by_rule = None
+        invalidate_caches(session)
 
 
 def save(session: Session, record: SeriesRow, merged: Merged) -> None:
@@ -74,7 +82,8 @@ def _summarise(session: Session, record: SeriesRow, frame: pd.DataFrame) -> None
         record.first_time = record.last_time = record.spacing = None
         record.observations, record.summary = 0, {}
         return
-    if record.kind == "pool" and not record.denomination and not _has_events(record):
+    may_have_unit = record.kind == "pool" and not (record.listing or {}).get("crypto_pool")
+    if may_have_unit and not record.denomination and not _has_events(record):
         record.denomination = denominations.infer(record.name, frame.columns)
 
     @cache

@@ -18,7 +18,9 @@ class Cursor(BaseModel):
     """How far one source has been read."""
 
     until: int | None = None
-    """Its history has been read from the start up to this row."""
+    """Its history has been read from the start up to this row, apart from `unread`."""
+    unread: tuple[int, int] | None = None
+    """The times, ends excluded, that were passed over to get the recent rows first."""
     newest: int | None = None
     """Stored rows up to here may be its own. Usually the same as `until`."""
     recent: dict[int, dict[str, float]] = {}
@@ -81,8 +83,15 @@ def is_unchecked(sources: dict[str, Cursor]) -> bool:
 
 
 def store(record: SeriesRow, sources: dict[str, Cursor]) -> None:
-    if record.sync:
-        record.sync.cursors = {key: each.model_dump(mode="json") for key, each in sources.items()}
+    if sync := record.sync:
+        sync.cursors = {key: each.model_dump(mode="json") for key, each in sources.items()}
+        sync.backlog = sources.get(sync.wanted["source"], Cursor()).unread is not None
+
+
+def note_unread(record: SeriesRow, source: str, unread: tuple[int, int] | None) -> None:
+    sources = load(record)
+    sources[source].unread = unread
+    store(record, sources)
 
 
 def note_removal(record: SeriesRow, start: int, end: int) -> None:

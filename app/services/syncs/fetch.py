@@ -8,7 +8,7 @@ from threading import Event
 import pandas as pd
 from sqlalchemy.orm import Session
 
-from app.errors import Conflict
+from app.errors import Conflict, SourceFailed
 from app.forecasting.data.series import priced_rows
 from app.services.runtime import Runtime
 from app.services.series.merge import merge, swap
@@ -19,8 +19,10 @@ from app.services.syncs.cursors import Cursor
 from app.services.syncs.submit import OTHER_HISTORY, endpoints, is_same_series
 from app.sources import live
 from app.sources.catalogue import Listing
+from app.sources.live import newest_first
 from app.store import series
 from app.store.tables import SeriesRow, SyncRow
+from app.times import now
 
 
 class Fetch:
@@ -31,21 +33,20 @@ class Fetch:
         self._endpoints = replace(endpoints(runtime.settings), cancelled=stopped)
 
     def run(self) -> None:
+        """The follow rule splits a sync in two: `recent` skips ahead, and `history` goes back."""
         with self.writing() as (_, record, sync):
             sync.status = "running"
             sources = {} if sync.replacing else cursors.load(record)
         listing = live.describe(Listing(**sync.wanted), self._endpoints)
-        after = sources.get(listing.source, Cursor()).resume_after
-        batches = live.fetch(listing, self._endpoints, after)
-        if cursors.is_unchecked(sources):
-            batches = self._held_back(batches)
-        for batch in batches:
-            with self.writing() as (session, record, sync):
-                sync.progress = batch.progress
-                _store(session, record, sync, listing, batch.frame)
-        quotes.store_current(self.writing, self._endpoints, listing)
-        if after is not None and listing.source != "rpc":  # Finalized blocks never change.
-            self._fill_a_gap(listing, after)
+        # Stored rows that no source has confirmed need the checks of a whole first sync.
+        may_skip = not (record.observations and cursors.is_unchecked(sources))
+        if sync.purpose == "recent" and listing.source == "curve" and may_skip:
+            self._read_recent(listing)
+            return
+        if sync.purpose != "history":
+            self._read_newer(listing, sources)
+        if sync.purpose != "scheduled":
+            self._read_skipped(listing)
         quotes.store_past(self.writing, self._endpoints, listing)
 
     @contextmanager
@@ -59,6 +60,48 @@ class Fetch:
             if not (record and sync and sync.requested == self._sync.requested):
                 raise live.Cancelled
             yield session, record, sync
+
+    def _read_recent(self, listing: Listing) -> None:
+        frame = newest_first.recent(listing, self._endpoints)
+        with self.writing() as (session, record, sync):
+            if frame.empty and not record.observations:
+                raise SourceFailed(
+                    f"Curve has no history for {listing.address} in the last "
+                    f"{newest_first.RECENT_DAYS} days."
+                )
+            cursor = cursors.load(record).get(listing.source, Cursor())
+            _store(session, record, sync, listing, frame)
+            if len(frame):
+                after = cursor.unread[0] if cursor.unread else cursor.resume_after or 0
+                cursors.note_unread(record, listing.source, (after, now()))
+        quotes.store_current(self.writing, self._endpoints, listing)
+
+    def _read_skipped(self, listing: Listing) -> None:
+        with self.writing() as (_, record, _):
+            if not (unread := cursors.load(record).get(listing.source, Cursor()).unread):
+                return
+        for batch in newest_first.older(listing, self._endpoints, *unread):
+            with self.writing() as (session, record, sync):
+                sync.progress = batch.progress
+                _store(session, record, sync, listing, batch.frame)
+                if len(batch.frame):
+                    left = unread[0], int(batch.frame["time"].iloc[0])
+                    cursors.note_unread(record, listing.source, left)
+        with self.writing() as (_, record, _):
+            cursors.note_unread(record, listing.source, None)
+
+    def _read_newer(self, listing: Listing, sources: dict[str, Cursor]) -> None:
+        after = sources.get(listing.source, Cursor()).resume_after
+        batches = live.fetch(listing, self._endpoints, after)
+        if cursors.is_unchecked(sources):
+            batches = self._held_back(batches)
+        for batch in batches:
+            with self.writing() as (session, record, sync):
+                sync.progress = batch.progress
+                _store(session, record, sync, listing, batch.frame)
+        quotes.store_current(self.writing, self._endpoints, listing)
+        if after is not None and listing.source != "rpc":  # Finalized blocks never change.
+            self._fill_a_gap(listing, after)
 
     def _held_back(self, batches: Iterator[live.Batch]) -> Iterator[live.Batch]:
         """One batch of all the rows that replace the stored ones or may disagree, then the rest."""

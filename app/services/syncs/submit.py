@@ -4,12 +4,12 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
-from app.errors import Conflict, Invalid, NotFound
+from app.errors import Conflict, Invalid, NotFound, Problem
 from app.forecasting.targets import Kind
 from app.schemas.syncs import Sync, SyncRequest
 from app.services.runtime import Runtime
 from app.services.series.lookup import normalised, require
-from app.services.series.save import find_or_create
+from app.services.series.save import find_or_create, take_back
 from app.settings import Settings
 from app.sources import catalogue, live
 from app.sources.catalogue import Listing
@@ -72,12 +72,18 @@ def queue_sync(session: Session, kind: Kind, name: str, request: SyncRequest) ->
     wanted = listing.model_dump(mode="json")
     if sync := record.active_sync:
         other = any(sync.wanted[key] != wanted[key] for key in given)
-        if other or (request.replace and not sync.replacing):
+        if other or (request.replace and not sync.replacing and sync.purpose == "requested"):
             raise Conflict(f"{name} is being synced. Cancel that sync, or let it end, first.")
     elif record.observations and not request.replace:
         _refuse_other_history(record, listing)
-    series.queue_sync(record, wanted, request.replace)
+    series.queue_sync(record, wanted, "requested", request.replace)
+    take_back(session, record)
     return record
+
+
+def storable(problem: Problem) -> str:
+    """It may quote a service's reply, and Postgres stores no NUL."""
+    return "".join(each if each.isprintable() else " " for each in str(problem))
 
 
 def is_same_series(one: dict[str, Any] | None, other: Listing) -> bool:

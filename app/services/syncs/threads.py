@@ -2,6 +2,7 @@
 
 from collections import Counter
 from threading import Event, Thread
+from typing import NamedTuple
 
 import structlog
 
@@ -10,6 +11,7 @@ from app.errors import Problem
 from app.services.forecasts.read import refresh
 from app.services.runtime import Runtime
 from app.services.syncs.fetch import Fetch
+from app.services.syncs.submit import storable
 from app.sources.live import Cancelled
 from app.store import series
 from app.store.database import invalidate_caches
@@ -19,6 +21,17 @@ from app.times import now
 
 AT_ONCE_PER_SOURCE = 8
 log = structlog.get_logger()
+
+
+class _Lane(NamedTuple):
+    """What a user asked for never queues behind what the schedule or the follow rule did."""
+
+    source: str
+    background: bool
+
+
+def _lane(sync: SyncRow) -> _Lane:
+    return _Lane(sync.wanted["source"], sync.purpose != "requested")
 
 
 class SyncThreads:
@@ -35,11 +48,14 @@ class SyncThreads:
         for key, run in list(self._runs.items()):
             if key not in wanted or run.interrupted:
                 self._runs.pop(key).stopped.set()
-        busy = Counter(run.source for run in self._runs.values() if run.is_alive())
-        for key, sync in wanted.items():
-            source = sync.wanted["source"]
-            if key not in self._runs and busy[source] < AT_ONCE_PER_SOURCE and not self._stopping:
-                busy[source] += 1
+        busy = Counter(run.lane for run in self._runs.values() if run.is_alive())
+        for key, sync in sorted(wanted.items(), key=lambda each: _lane(each[1]).background):
+            lane = _lane(sync)
+            # Calls to a source are spaced, so every further thread would slow a user's sync.
+            gives_way = lane.background and busy[_Lane(lane.source, background=False)]
+            room = 1 if gives_way else AT_ONCE_PER_SOURCE
+            if key not in self._runs and busy[lane] < room and not self._stopping:
+                busy[lane] += 1
                 self._runs[key] = _Run(runtime, sync)
                 self._runs[key].start()
 
@@ -54,7 +70,7 @@ class _Run(Thread):
     def __init__(self, runtime: Runtime, sync: SyncRow) -> None:
         super().__init__(name=f"sync {sync.series_id}", daemon=True)
         self._runtime, self._sync = runtime, sync
-        self.source = sync.wanted["source"]
+        self.lane = _lane(sync)
         self.stopped = Event()
         self.interrupted = False
 
@@ -84,8 +100,7 @@ class _Run(Thread):
         except Cancelled:
             raise
         except Problem as problem:
-            # It may quote a service's reply, and Postgres stores no NUL.
-            return "".join(each if each.isprintable() else " " for each in str(problem))
+            return storable(problem)
         except Exception as error:
             if is_outage(error):
                 raise

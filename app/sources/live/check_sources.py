@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from app.errors import SourceFailed
-from app.sources.catalogue import listing_for
-from app.sources.live import binance, curve, ethereum, pool_list
+from app.sources.catalogue import ETHEREUM, listing_for
+from app.sources.live import binance, curve, ethereum, pool_list, pool_search
 from app.sources.live.curve import ONE_DAY, Holdings, Snapshot, Volume
 from app.sources.live.ethereum_node import Call, EthereumNode
 from app.sources.live.quotes import checks as quotes
@@ -106,7 +106,26 @@ def _pool_list(endpoints: Endpoints) -> Results:
     entry = pool_list.look_up(POOL.chain, POOL.address, endpoints)
     agrees = (entry.lp_token, entry.denomination) == (POOL.lp_token, POOL.denomination)
     yield "The list gives a pool's LP token and unit", agrees, str(entry)
+    yield from _following(endpoints)
     yield from quotes.curve_api(endpoints)
+
+
+def _following(endpoints: Endpoints) -> Results:
+    pools = pool_search.live_pools([ETHEREUM], endpoints)
+    with pool_list.connect(endpoints) as api:
+        entries = pool_list.download(api, ETHEREUM).body.data.entries
+        hidden = pool_search.hidden_ids(api, ETHEREUM)
+    detail = f"{len(pools)} pools from {len(entries)} entries"
+    yield "Entries have an address, coins and a TVL", len(pools) > 0.8 * len(entries), detail
+    marked = all({"id", "isBroken", "registryId"} <= each.keys() for each in entries)
+    detail = f"{len(hidden)} hidden ids, {sum(not each.sound for each in pools)} pools left out"
+    yield "Broken, hidden and crypto pools are marked", marked and bool(hidden), detail
+
+    own = next((each for each in pools if each.address == POOL.address), None)
+    tvl, created = (own.tvl, own.created) if own else (0, None)
+    yield "The list gives TVL in USD", 1e5 < tvl < 1e11, f"3pool holds {tvl:,.0f}"
+    dated = created is not None and created > curve.LAUNCH and created.timestamp() < time.time()
+    yield "The list dates a pool's creation", dated, f"3pool's is {created}"
 
 
 def _binance(endpoints: Endpoints) -> Results:

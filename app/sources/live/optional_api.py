@@ -1,5 +1,6 @@
 """Calls that a sync can do without: they give up early, and syncs share the large replies."""
 
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cache
 from threading import Lock
@@ -30,7 +31,7 @@ class _Route:
     lock: Lock = field(default_factory=Lock)
     reply: Received[Any] | None = None
     expires: float = 0
-    failure: str = ""
+    failure: SourceFailed | None = None
     rests_until: float = 0
 
 
@@ -67,11 +68,11 @@ class OptionalApi(HttpClient):
 
     def _get(self, route: str, path: str, schema: type[T]) -> T:
         state = shared_route(self._url, route)
-        if monotonic() < state.rests_until:
-            raise SourceFailed(state.failure)
+        if state.failure and monotonic() < state.rests_until:
+            raise copy(state.failure)
         try:
             return self.get(path, schema)
         except SourceFailed as failure:
             rest = max(min(REST_SECONDS, self._cache_seconds), self.retry_after)
-            state.failure, state.rests_until = str(failure), monotonic() + rest
+            state.failure, state.rests_until = copy(failure), monotonic() + rest
             raise

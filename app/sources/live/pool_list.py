@@ -1,24 +1,44 @@
 """Curve's list of pools, for the facts that neither the Prices API nor a contract gives."""
 
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
 from app.sources.catalogue import Address
+from app.sources.denominations import of_stable_pool
+from app.sources.live.observations import Figure, blank_if_invalid
 from app.sources.live.optional_api import OptionalApi, Received
 from app.sources.live.types import Endpoints
 
 T = TypeVar("T")
 
 NAME = "Curve's pool list"
+SYMBOL_LENGTH = 64
+
+
+def _printable(symbol: object) -> str:
+    return "".join(each for each in str(symbol or "")[:SYMBOL_LENGTH] if each.isprintable())
+
+
+class Coin(BaseModel):
+    symbol: Annotated[str, BeforeValidator(_printable)] = ""
+    address: Annotated[Address | None, blank_if_invalid] = None
+    decimals: Annotated[Annotated[int, Field(ge=0, le=255)] | None, blank_if_invalid] = None
+    usd_price: Figure = Field(default=None, alias="usdPrice")
 
 
 class Entry(BaseModel):
     lp_token: Address | None = Field(default=None, alias="lpTokenAddress")
     asset_type: str | None = Field(default=None, alias="assetTypeName")
+    coins: list[Coin] = []
+    underlying: list[Coin] | None = Field(default=None, alias="underlyingCoins")
+    """A metapool's own first coin, and its base pool's coins."""
 
     @property
     def denomination(self) -> str | None:
+        """If it is a stable pool. Most newer ones have no asset type, so the coins come first."""
+        if coins := self.underlying or self.coins:
+            return of_stable_pool([(each.symbol, each.usd_price) for each in coins])
         unit = (self.asset_type or "").upper()
         return unit if unit in ("USD", "ETH", "BTC") else None
 

@@ -180,4 +180,4 @@ def test_the_recorded_pool_list_agrees_with_the_catalogue(curve, recorded):
     for pool in (each for each in CATALOGUE if each.kind == "pool"):
         entry = pool_list.look_up(pool.chain, pool.address, endpoints(curve))
         assert entry.lp_token == pool.lp_token
-        assert entry.denomination == (None if pool.name in ("eurs", "link") else pool.denomination)
+        assert entry.denomination == pool.denomination

@@ -1,0 +1,31 @@
+"""Searching Curve's live list, with the name that each pool has or could have here."""
+
+from app.schemas.following import FoundPool, SearchQuery, SearchResult
+from app.services.following.names import by_pool, names_for
+from app.services.following.rule import known_chains
+from app.services.runtime import Runtime
+from app.services.syncs.submit import endpoints
+from app.sources.live.pool_search import live_pools, matching
+from app.store import series
+
+
+def search(runtime: Runtime, query: SearchQuery) -> SearchResult:
+    chains = known_chains(query.chain.split(","))
+    pools = [each for each in live_pools(chains, endpoints(runtime.settings)) if each.sound]
+    with runtime.database.read() as session:
+        records = series.stored(session, "pool")
+    # Every pool is named, so that a name does not depend on the search.
+    names = names_for(pools, records)
+    stored = by_pool(each for each in records if each.version or each.active_sync)
+    found = [e for e in matching(pools, query.coin) if e.tvl >= query.min_tvl and e.key in names]
+    items = [
+        FoundPool.of(
+            each,
+            name=names[each.key],
+            coins=each.symbols,
+            denomination=each.listing(names[each.key]).denomination,
+            stored_as=stored[each.key].name if each.key in stored else None,
+        )
+        for each in found[: query.limit]
+    ]
+    return SearchResult(items=items, total=len(found))
