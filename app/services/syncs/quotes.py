@@ -47,6 +47,8 @@ def store_current(writing: Writing, endpoints: Endpoints, listing: Listing) -> N
     with writing() as (session, record, _):
         _update_listing(record, asset_types=reading.asset_types)
         stored = series.observations(session, record.id)
+        if REWARDS not in known:
+            _skip_today(record)
         if known and not _repeats(stored, reading.time, known):
             _add(session, record, stored, pd.DataFrame([{"time": reading.time, **known}]))
 
@@ -123,7 +125,16 @@ def _holes(record: SeriesRow, stored: pd.DataFrame, today: int) -> Ints:
 def _mark_done(record: SeriesRow, stored: pd.DataFrame, today: int) -> None:
     if days := _days(stored, today):
         sources = cursors.load(record)
-        sources.setdefault(CURSOR, Cursor()).days_done = days.start, today
+        own = sources.setdefault(CURSOR, Cursor())
+        own.days_done = days.start, max(today, own.days_done[1])
+        cursors.store(record, sources)
+
+
+def _skip_today(record: SeriesRow) -> None:
+    """So that a rate that was refused does not come back as DefiLlama's sample of this day."""
+    sources, today = cursors.load(record), now() // DAY
+    if (own := sources.get(CURSOR)) and own.days_done[1] == today:
+        own.days_done = own.days_done[0], today + 1
         cursors.store(record, sources)
 
 

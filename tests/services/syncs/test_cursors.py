@@ -31,7 +31,8 @@ def client(tmp_path_factory, curve, binance):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("no_proxy", "127.0.0.1")
         patch.setattr("app.client.api.POLL_SECONDS", 0.02)
-        with local(settings(tmp_path_factory.mktemp("coverage"), curve, binance)) as connected:
+        folder = tmp_path_factory.mktemp("coverage")
+        with local(settings(folder, curve, binance, source_cache_seconds=0)) as connected:
             yield connected
 
 
