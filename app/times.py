@@ -9,6 +9,7 @@ Micros = Annotated[int, 64]
 SECOND = 1_000_000
 HOUR = 3_600 * SECOND
 DAY = 24 * HOUR
+WEEK = 7 * DAY
 YEAR = 365 * DAY
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 

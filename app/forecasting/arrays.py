@@ -15,7 +15,7 @@ def finite(value: Floats | float) -> float | None:
     return float(value) if math.isfinite(value) else None
 
 
-def ratio(top: Floats, bottom: Floats | float) -> Floats:
+def ratio(top: Floats | float, bottom: Floats | Ints | float) -> Floats:
     """NaN where `bottom` is zero."""
     return top / np.where(bottom == 0, np.nan, bottom)
 

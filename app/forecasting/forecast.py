@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,11 +10,14 @@ import numpy as np
 from app.forecasting.arrays import Floats, Ints
 from app.forecasting.data.design import Design
 from app.forecasting.data.predictions import Predictions, average, tabulate
+from app.forecasting.data.series import Series
 from app.forecasting.intervals import DEFAULT_LEVEL, LONG_WINDOW, MAX_ERRORS, bounds
 from app.forecasting.mean import expected_growth
 from app.forecasting.models.registry import BASELINES, DEFAULT_MODEL, lookup
 from app.forecasting.total_yield.breakdown import Breakdown, break_down
+from app.forecasting.total_yield.fall import fall_chance
 from app.forecasting.total_yield.index import YieldIndex
+from app.forecasting.total_yield.rule import YieldRule, total
 from app.forecasting.training.fitted import Fitted
 from app.times import Micros
 
@@ -51,6 +55,8 @@ class Estimate(NamedTuple):
     mean: Floats
     lower: Floats
     upper: Floats
+    fall_chance: Floats
+    """A probability. NaN unless the target is total yield."""
 
 
 @dataclass(frozen=True)
@@ -82,8 +88,10 @@ def forecast(
     for each, median, mean in zip(forecasters, medians, means, strict=True):
         rows["forecast"] = median
         is_baseline = set(each.models) <= set(BASELINES)  # A baseline's mean is its median.
-        lower, upper = bounds(past_predictions(design, each), rows, level)
-        estimates.append(Estimate(median, median if is_baseline else mean, lower, upper))
+        past = past_predictions(design, each)
+        lower, upper = bounds(past, rows, level)
+        chance = fall_chance(past, rows) if design.spec.target.has_parts else rows["fall_chance"]
+        estimates.append(Estimate(median, median if is_baseline else mean, lower, upper, chance))
     return estimates
 
 
@@ -95,10 +103,11 @@ def forecast_newest(
     columns = own._asdict() | {"as_of": newest.origins, "price": newest.prices}
     columns |= {"scale": newest.scale, "previous": newest.previous, "baseline": baseline.median}
     columns |= {"baseline_lower": baseline.lower, "baseline_upper": baseline.upper}
+    chance = columns.pop("fall_chance").item()
     made = Forecast(**{name: each.tolist()[0] for name, each in columns.items()})
     if not isinstance(index := design.history.cleaned, YieldIndex):
         return made, None
-    return made, break_down(index, design.horizon, made.mean, None)
+    return made, break_down(YieldRule(index, newest.origins, design.horizon), made.mean, chance)
 
 
 def past_predictions(design: Design, forecaster: Forecaster) -> Predictions:
@@ -123,8 +132,16 @@ def _blend(components: Sequence[Component]) -> Floats:
 def _means(design: Design, origins: Ints, medians: Floats) -> Floats:
     if not design.spec.target.is_yield:
         return medians
+    if design.spec.target.has_parts:
+        means = medians + design.look_back(partial(_mean_less_median, design.horizon), origins)
+        return np.where(medians < 0, means, np.maximum(means, 0))
     stretches = [
         expected_growth(known.cleaned, origins[rows], design.horizon, medians[:, rows])
         for known, rows in design.history.as_known(origins)
     ]
     return np.hstack(stretches)
+
+
+def _mean_less_median(horizon: int, series: Series, origins: Ints) -> Floats:
+    rule = YieldRule.of(series, origins, horizon)
+    return total(rule.means) - rule.median

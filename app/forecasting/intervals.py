@@ -12,6 +12,7 @@ import numpy as np
 from app.forecasting.arrays import Floats, Ints
 from app.forecasting.data.predictions import Predictions
 from app.forecasting.evaluation.metrics import ROUNDING
+from app.forecasting.total_yield.distribution import Distribution
 
 DEFAULT_LEVEL = 0.9
 MAX_ERRORS = 1_000
@@ -31,8 +32,12 @@ def bounds(
 ) -> tuple[Floats, Floats]:
     """Lower and upper log growth for `rows`, from the errors in `past` known at each origin.
 
-    `past` is in order of `known_at`. Of `rows`, only origin, scale, previous and forecast count.
+    `past` is in order of `known_at`. Of `rows`, only origin, scale, previous and forecast count,
+    or for total yield, which has a distribution of its own, origin, forecast, spread and may_lose.
     """
+    if rows["spread"].any():
+        own, tail = Distribution.of(past, rows), (1 - level) / 2
+        return own.quantile(tail), own.quantile(1 - tail)
     horizon, overlap = 0, 1
     if len(past):
         horizon = int(past["known_at"][0] - past["origin"][0])

@@ -23,6 +23,8 @@ class Target:
     """The same, for horizons of a week or more."""
     prior_weights: Mapping[str, float] = field(hash=False)
     """The weights of `auto`'s components, before any validation."""
+    fixed_blend: bool = False
+    """Whether `auto` keeps those weights, and so has no other components."""
     meaning: str
 
 
@@ -43,6 +45,7 @@ TOTAL_YIELD = Target(
     reference="trailing_1d",
     weekly_reference="trailing_7d",
     prior_weights={"smoothing": 1},
+    fixed_blend=True,
     meaning="Total yield: base yield, staking yield inside the coins, and token rewards.",
 )
 COIN_PRICE = Target(

@@ -71,8 +71,9 @@ def job_for(session: Session, benchmark: BenchmarkRow, task: TaskRow) -> Job:
     same = {"series": task.series, "model": job.spec.reference}
     if failed := ledger.matching(session, benchmark.id, 1, status="failed", **same):
         raise Invalid(failed[0].error)
-    outputs = ledger.outputs(session, benchmark.id, task.series, entry.components)
-    return replace(job, components={name: outputs[name, 0] for name in entry.components})
+    components = entry.components_for(job.spec.target)
+    outputs = ledger.outputs(session, benchmark.id, task.series, components)
+    return replace(job, components={name: outputs[name, 0] for name in components})
 
 
 def record(session: Session, artifacts: Artifacts, task_id: int, outcome: Outcome) -> None:

@@ -7,12 +7,13 @@ from typing import Self
 
 import numpy as np
 
-from app.forecasting.arrays import Floats, Ints
+from app.forecasting.arrays import Floats, Ints, Mask
 from app.forecasting.data.series import Series
 from app.forecasting.events.history import History
 from app.forecasting.features.covariates import covariate_features
 from app.forecasting.features.scale import trailing_scale
 from app.forecasting.spec import Spec
+from app.forecasting.total_yield.rule import YieldRule, total
 from app.times import HOUR
 
 
@@ -87,7 +88,19 @@ class Design:
     @cached_property
     def previous(self) -> Floats:
         """Log growth over the horizon before each origin."""
-        return self.look_back(partial(Series.growth, span=self.horizon), self.origins)
+        return self.look_back(partial(Series.trailing_growth, span=self.horizon), self.origins)
+
+    @cached_property
+    def yield_columns(self) -> dict[str, Floats | Mask]:
+        """For total yield, the columns of `Predictions` that are the same for every model."""
+        if not self.spec.target.has_parts:
+            return {}
+        rules = [YieldRule.of(*each, self.horizon) for each in self._cleaned_views(self.origins)]
+        return {
+            "today": np.concatenate([total(each.today) for each in rules]),
+            "spread": np.concatenate([each.spread for each in rules]),
+            "may_lose": np.concatenate([each.may_lose for each in rules]),
+        }
 
     @cached_property
     def outcomes(self) -> tuple[Floats, Ints]:

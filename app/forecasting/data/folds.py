@@ -31,8 +31,12 @@ class Fold:
     """The lowest and highest price before the first fold's test."""
 
 
-def split(design: Design, number: int, folds: int) -> Fold:
-    """Fold `number` of `folds`, from 0. Its test rows are none if a gap covers them all."""
+def split(design: Design, number: int, folds: int, learns: bool = True) -> Fold:
+    """Fold `number` of `folds`, from 0. Its test rows are none if a gap covers them all.
+
+    Where `auto` needs no training, a model that `learns` nothing from this series is tested even
+    if there is nothing to learn from.
+    """
     usable, origins, series = design.usable, design.origins, design.series
     if len(usable) < MIN_ORIGINS:
         raise _too_short(design, f"{MIN_ORIGINS} observations", len(usable))
@@ -43,11 +47,12 @@ def split(design: Design, number: int, folds: int) -> Fold:
     if design.history.misread(tested, design.horizon).all():
         raise _too_short(design, "one sound reading in its test period", 0)
     first, start = (int(origins[usable[starts[each]]]) for each in (0, number))
-    if (known := len(design.known_by(first))) < MIN_TRAINING_ROWS:
+    known = len(design.known_by(first))
+    if known < MIN_TRAINING_ROWS and (learns or not design.spec.target.fixed_blend):
         raise _too_short(design, f"{MIN_TRAINING_ROWS} observations before its test period", known)
     train = design.known_by(start)
     validation = train[int((1 - VALIDATION_SHARE) * len(train)) :]
-    earlier = design.known_by(origins[validation[0]])
+    earlier = design.known_by(origins[validation[0]]) if len(train) else train
     if len(earlier) < MIN_TRAINING_ROWS:
         earlier, validation = train, train[:0]
     test = usable[starts[number] : starts[number + 1]]

@@ -35,6 +35,8 @@ COLUMNS = np.dtype(
         ("expected", "<f8"),
         ("today", "<f8"),  # For total yield only: its growth if today's rates held,
         ("fall_chance", "<f8"),  # and the chance that it comes out well below that.
+        ("spread", "<f8"),  # The usual size of its error, which is 0 for any other target.
+        ("may_lose", "?"),  # Whether it can be negative.
     ]
 )
 
@@ -47,6 +49,8 @@ def tabulate(
     table["price"], table["scale"] = design.prices[at], design.scale[at]
     table["previous"], table["actual"] = design.previous[at], design.growth[at]
     table["forecast"], table["today"], table["fall_chance"] = forecast, np.nan, np.nan
+    for name, column in design.yield_columns.items():
+        table[name] = column[at]
     if fold:
         table["fold"], table["tested"] = fold.number, origins >= fold.start
         table["low"], table["high"] = fold.price_range

@@ -136,6 +136,11 @@ class Series:
         """Log growth over the `span` before each of `ends`."""
         return self.log_at(ends) - self.log_at(ends - span)
 
+    def trailing_growth(self, ends: Ints, span: int) -> Floats:
+        """As `growth`, but a history shorter than the span is scaled up to it."""
+        covered = np.minimum(ends - self.times[0], span)
+        return (self.log_at(ends) - self.log_at(ends - covered)) * ratio(span, covered)
+
     def past_growth(self, origins: Ints, span: int | Ints, count: int) -> Floats:
         """Growth over each of the `count` spans before each origin, oldest first."""
         edges = origins[:, None] - span * np.arange(count, -1, -1)

@@ -18,6 +18,7 @@ from app.forecasting.forecast import Component, Estimate, Forecaster, forecast
 from app.forecasting.intervals import DEFAULT_LEVEL
 from app.forecasting.models.registry import BASELINES
 from app.forecasting.protocols.base import Protocol
+from app.forecasting.total_yield.fall import brier_skill, fall_scores
 from app.forecasting.training.local_models import Evaluation
 
 SPREAD = ("mae", "rmse", "directional_accuracy")
@@ -92,7 +93,8 @@ def _estimates(design: Design, runs: Sequence[Run]) -> list[Estimate]:
         "unranked": design.spec.protocol.cleans and unranked_at(history, origins),
     }
     for table, estimate in zip(tables, estimates, strict=True):
-        for column, values in {"expected": estimate.mean, **from_events}.items():
+        own = {"expected": estimate.mean, "fall_chance": estimate.fall_chance}
+        for column, values in (own | from_events).items():
             table[column][table["tested"]] = values
     return estimates
 
@@ -105,11 +107,14 @@ def _row(scores: Sequence[Score], rivals: int) -> dict[str, Any]:
         comparison = Comparison("erratic data")
     else:
         comparison = compare(skill, [each.losses for each in scores], rivals)
+    means = _means([each.metrics for each in scores])
+    if (brier := means.get("brier")) is not None:
+        means["brier_skill"] = brier_skill(brier, means["fall_rate"] or 0)
     return {
         "model": first.model,
         "baseline": first.model in BASELINES,
         "series_count": len(scores),
-        **_means([each.metrics for each in scores]),
+        **means,
         **_deviations([each.metrics for each in scores], SPREAD_OVER_SERIES, "{}_sd"),
         "skill": skill,
         **asdict(comparison),
@@ -125,6 +130,7 @@ def _measure(protocol: Protocol, run: Run, estimate: Estimate) -> Metrics:
         **metrics.point_errors(protocol, rows),
         "bias": metrics.bias(protocol, rows),
         **metrics.interval_errors(protocol, rows, lower, upper, DEFAULT_LEVEL),
+        **({} if np.isnan(rows["today"]).all() else fall_scores(rows)),
         **{f"train_{name}": training.get(name) for name in SPREAD},
         "training_seconds": fmean(each["training_seconds"] for each in stats),
         "inference_ms": 1000 * sum(each["inference_seconds"] for each in stats) / len(rows),

@@ -6,8 +6,11 @@ from app.forecasting.arrays import Floats, Ints, known_mean, known_median, ratio
 from app.forecasting.data.series import EXTRAS, Series
 from app.forecasting.features import indicators
 from app.forecasting.features.indicators import calendar, imbalance, weekend_days
+from app.forecasting.features.rewards import reward_features
 from app.forecasting.features.scale import AGO, DAYS, daily_scale
 from app.forecasting.smoother.combine_rules import smoothed
+from app.forecasting.total_yield.index import YieldIndex
+from app.forecasting.total_yield.rule import YieldRule
 from app.times import DAY, HOUR
 
 RULE_COLUMNS = ("weekend", "weekday", "calm", "slow", "next_update", "reversal")
@@ -16,7 +19,12 @@ RULE_COLUMNS = ("weekend", "weekday", "calm", "slow", "next_update", "reversal")
 def scale_free_features(series: Series, origins: Ints, horizon: int) -> dict[str, Floats]:
     days, share = series.past_growth(origins, DAY, DAYS), horizon / DAY
     scale = daily_scale(series, origins, days)
-    centre, spread, rules = smoothed(series, origins, horizon)
+    if isinstance(series, YieldIndex):
+        rule = YieldRule(series, origins, horizon)
+        centre, spread, rules, rewards = rule.median, rule.spread, {}, reward_features(rule)
+    else:
+        centre, spread, every_rule = smoothed(series, origins, horizon)
+        rules, rewards = {name: every_rule[name] for name in RULE_COLUMNS}, {}
 
     rates = {f"growth_{ago}d_ago": days[:, -1 - ago] for ago in (0, 1, 2, 6)}
     for hours in (4, 12):
@@ -29,7 +37,7 @@ def scale_free_features(series: Series, origins: Ints, horizon: int) -> dict[str
         deviation = np.sqrt(known_mean((window - mean[:, None]) ** 2))
         sizes[f"std_{count}d"] = ratio(deviation, scale)
     sizes |= {name: ratio(rate * share - centre, spread) for name, rate in rates.items()}
-    sizes |= {f"rule_{name}": ratio(rules[name] - centre, spread) for name in RULE_COLUMNS}
+    sizes |= {f"rule_{name}": ratio(each - centre, spread) for name, each in rules.items()}
     sizes["change_1d"] = ratio((days[:, -1] - days[:, -2]) * share, spread)
     for name in EXTRAS:  # Only as changes, since files give these in any unit.
         for count in (1, 7):
@@ -50,6 +58,7 @@ def scale_free_features(series: Series, origins: Ints, horizon: int) -> dict[str
         "weekend_ahead": (weekend_days(origins + horizon) - weekend_days(origins)) / share,
         # With under a year of history, the month would only let a model memorise its rows.
         **{name: wave for name, wave in calendar(origins).items() if "month" not in name},
+        **rewards,
     }
 
 

@@ -4,7 +4,7 @@ from abc import abstractmethod
 
 import numpy as np
 
-from app.forecasting.arrays import Floats, Ints
+from app.forecasting.arrays import Floats, Ints, known_median
 from app.forecasting.data.rows import Rows
 from app.forecasting.data.series import Series
 from app.forecasting.models.base import Rule
@@ -33,9 +33,9 @@ class TrailingDay(DailyRate):
 
 class TrailingWeek(DailyRate):
     def daily_growth(self, series: Series, origins: Ints) -> Floats:
-        return series.growth(origins, 7 * DAY) / 7
+        return series.trailing_growth(origins, 7 * DAY) / 7
 
 
 class MedianWeek(DailyRate):
     def daily_growth(self, series: Series, origins: Ints) -> Floats:
-        return np.median(series.past_growth(origins, DAY, 7), axis=1)
+        return known_median(series.past_growth(origins, DAY, 7))

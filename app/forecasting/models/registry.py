@@ -9,6 +9,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Literal
 
 from app.errors import Invalid
+from app.forecasting.targets import VIRTUAL_PRICE, Target
 
 if TYPE_CHECKING:
     from app.forecasting.models.base import Model
@@ -40,6 +41,11 @@ class ModelEntry:
 
     def load(self) -> type["Model"]:
         return resolve_name(__package__ + self.path if self.path.startswith(".") else self.path)
+
+    def components_for(self, target: Target) -> Sequence[str]:
+        return (
+            [*target.prior_weights] if self.components and target.fixed_blend else self.components
+        )
 
     @property
     def trains(self) -> bool:
@@ -111,7 +117,7 @@ def checked_names(names: Iterable[str]) -> list[str]:
     return wanted
 
 
-def with_implied(names: Sequence[str]) -> list[str]:
+def with_implied(names: Sequence[str], target: Target = VIRTUAL_PRICE) -> list[str]:
     """The baselines are in every benchmark, and a blend brings its components."""
-    components = (each for name in names for each in lookup(name).components)
+    components = (each for name in names for each in lookup(name).components_for(target))
     return list(dict.fromkeys([*BASELINES, *components, *names]))

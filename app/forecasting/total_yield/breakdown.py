@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.forecasting.arrays import finite
-from app.forecasting.total_yield.index import Part, YieldIndex
-from app.times import YEAR
+from app.forecasting.total_yield.index import Part
+from app.forecasting.total_yield.rule import YieldRule, total
 
 
 @dataclass(frozen=True)
@@ -18,20 +18,23 @@ class Breakdown:
     crv_share: float | None
     """The share of the rewards that a boost multiplies. None if the source does not split them."""
     fall_chance: float | None
+    spread: float
+    """This and `may_lose` are as in `Predictions`: an interval at another level needs them."""
+    may_lose: bool
 
 
-def break_down(
-    index: YieldIndex, horizon: int, mean: float, fall_chance: float | None
-) -> Breakdown:
-    """For the forecast from the newest row."""
-    today = {key: each[0] * horizon / YEAR for key, each in index.today(index.times[-1:]).items()}
-    known = np.abs([each for each in today.values() if not np.isnan(each)]) + 1e-18
-    rest = mean - np.nansum([*today.values()])
-    parts = {key: each + rest * (abs(each) + 1e-18) / known.sum() for key, each in today.items()}
-    crv, rewards = (index.quotes[key][-1] for key in ("crv", "rewards"))
+def break_down(rule: YieldRule, mean: float, fall_chance: float) -> Breakdown:
+    """For a rule of one origin. Another model's `mean` is shared out as the rule's own is."""
+    sizes = {part: np.abs(each) + 1e-30 for part, each in rule.means.items()}
+    rest = mean - total(rule.means)
+    parts = {part: each + rest * sizes[part] / total(sizes) for part, each in rule.means.items()}
+    row = rule.index.rows_at(rule.origins).item()
+    crv, rewards = (rule.index.quotes[key][row] for key in ("crv", "rewards"))
     return Breakdown(
-        parts={key: finite(each) for key, each in parts.items()},
-        today={key: finite(each) for key, each in today.items()},
-        crv_share=finite(min(crv / rewards, 1)) if rewards > 0 else None,
+        parts={part: finite(each.item()) for part, each in parts.items()},
+        today={part: finite(each.item()) for part, each in rule.today.items()},
+        crv_share=finite(np.minimum(crv / rewards, 1)) if rewards > 0 else None,
         fall_chance=fall_chance,
+        spread=rule.spread.item(),
+        may_lose=rule.may_lose.item(),
     )

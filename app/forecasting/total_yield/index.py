@@ -11,7 +11,7 @@ import pandas as pd
 from app.forecasting.arrays import Floats, Ints, Mask, ratio
 from app.forecasting.data.series import QUOTES, Series
 from app.forecasting.targets import VIRTUAL_PRICE, Target
-from app.times import DAY, YEAR
+from app.times import DAY, WEEK, YEAR
 
 Part = Literal["base", "staking", "rewards"]
 PARTS: tuple[Part, ...] = get_args(Part)
@@ -121,18 +121,34 @@ class YieldIndex(Series):
         """
         rates = self.rates[part]
         spans = np.diff(self.times, prepend=self.times[0]) * ~(self.after_gap | np.isnan(rates))
-        edges = origins[:, None] - DAY * np.arange(count, -1, -1)
-        earned, covered = (
-            np.diff(np.interp(edges, self._float_times, each.cumsum()), axis=1)
-            for each in (np.nan_to_num(rates) * spans, spans)
-        )
-        return ratio(earned, covered)
+        return _daily_means(rates, spans, self._float_times, origins, count)
+
+    def known_days(self, values: Floats, origins: Ints, count: int) -> Floats:
+        """The mean of `values` on the last `count` days that have any, oldest first.
+
+        Gaps are closed up, and the row after one stands for a day. NaN where the days run out.
+        """
+        spans = np.where(self.after_gap, DAY, np.diff(self.times, prepend=self.times[0] - DAY))
+        spans = np.append(0, spans * ~np.isnan(values))
+        clock = spans.cumsum()
+        ends = clock[self.rows_at(origins) + 1]
+        return _daily_means(np.append(0, values), spans, clock.astype(np.float64), ends, count)
 
     @cached_property
     def _stretches(self) -> Ints:
         """A number for each row, shared by the rows of an unbroken run with the same parts."""
         unknown = np.isnan([*self.rates.values()])
         return np.cumsum(self.after_gap | np.diff(unknown, prepend=unknown[:, :1]).any(axis=0))
+
+
+def _daily_means(values: Floats, spans: Ints, clock: Floats, ends: Ints, count: int) -> Floats:
+    """Each value holds for its span, which ends at its time on the clock."""
+    edges = ends[:, None] - DAY * np.arange(count, -1, -1)
+    total, covered = (
+        np.diff(np.interp(edges, clock, each.cumsum()), axis=1)
+        for each in (np.nan_to_num(values) * spans, spans)
+    )
+    return ratio(total, covered)
 
 
 def _index_rows(stored: Series) -> Ints:
@@ -148,7 +164,10 @@ def _rate(stored: Series, column: str, times: Ints) -> Floats:
         return np.full(len(times), np.nan)
     quoted = stored.extras[column]
     quoted_at = stored.last_known(np.where(np.isnan(quoted), np.nan, stored.times), times)
-    rates = np.where(times - quoted_at <= LONGEST_STEP, stored.last_known(quoted, times), np.nan)
+    holds = times - quoted_at <= LONGEST_STEP
+    if column == QUOTE_NAMES["next_crv"]:  # From Thursday, it would be about the current week.
+        holds &= times // WEEK == quoted_at // WEEK
+    rates = np.where(holds, stored.last_known(quoted, times), np.nan)
     return np.log1p(rates / 100) if "_apy_" in column else rates / 100
 
 

@@ -52,7 +52,10 @@ class Fitted:
         predictions = self.model.predict(rows) if self.model else np.zeros(len(rows))
         if not np.isfinite(predictions).all():
             raise FloatingPointError(f"{self.name} predicted NaN or infinity")
-        return rows.to_growth(predictions)
+        (design, at), growth = part, rows.to_growth(predictions)
+        if (may_lose := design.yield_columns.get("may_lose")) is None:
+            return growth
+        return np.where(may_lose[at], growth, np.maximum(growth, 0))
 
     def drivers(self, part: Part) -> dict[str, float]:
         """The log growth that each feature added to the first row's forecast, if known."""

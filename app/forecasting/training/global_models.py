@@ -9,7 +9,7 @@ import numpy as np
 
 from app.errors import Invalid
 from app.forecasting.data.design import Design
-from app.forecasting.data.folds import Fold, split
+from app.forecasting.data.folds import MIN_TRAINING_ROWS, Fold, split
 from app.forecasting.data.rows import Part
 from app.forecasting.models.base import ModelSettings
 from app.forecasting.training.fitted import Fitted
@@ -34,8 +34,12 @@ def evaluate_global(
     splits: dict[Design, Fold] = {}
     for design in designs:
         with suppress(Invalid):  # A short series is not tested, but others may learn from it.
-            splits[design] = split(design, number, folds)
-    cutoffs = _cutoffs([f.start for d, f in splits.items() if d.growth[f.train].any()])
+            splits[design] = split(design, number, folds, learns=False)
+    trained = {each: fold for each, fold in splits.items() if len(fold.train) >= MIN_TRAINING_ROWS}
+    cutoffs = _cutoffs([f.start for d, f in trained.items() if d.growth[f.train].any()])
+    # A series with too few rows of its own is tested if others had some by then.
+    earliest = min(cutoffs, default=END_OF_TIME)
+    splits = {d: f for d, f in splits.items() if d in trained or f.start >= earliest}
     tested = {
         design: fold
         for design, fold in splits.items()

@@ -32,7 +32,8 @@ class Evaluation:
 def evaluate(
     name: str, settings: ModelSettings, design: Design, number: int, folds: int
 ) -> Evaluation:
-    fold, entry = split(design, number, folds), lookup(name)
+    entry = lookup(name)
+    fold = split(design, number, folds, learns=entry.trains)
     refits, stops_early = design.spec.protocol.refits_after_validation, entry.load().stops_early
     is_blended = any(name in each.components for each in all_models().values())
 
@@ -70,7 +71,8 @@ def predict_fold(
         "inference_seconds": perf_counter() - started,
     }
     check_for_leak(fitted, design, fold.test, tested)
-    if lookup(fitted.name).training != "pretrained":  # It has no training error, and is slow.
+    # A pretrained model has no training error, and is slow.
+    if len(fold.train) and lookup(fitted.name).training != "pretrained":
         sample = fold.train[:: -(-len(fold.train) // MAX_TRAINING_ROWS_SCORED)]
         seen = tabulate(design, sample, fitted.growth((design, sample)), fold)
         stats["train"] = point_errors(design.spec.protocol, seen)

@@ -40,7 +40,7 @@ def queue_benchmark(
     session: Session, request: BenchmarkRequest, key: str | None = None, scheduled: bool = False
 ) -> BenchmarkRow:
     protocol = protocol_named(request.protocol)
-    models = with_implied(checked_names(request.models or DEFAULT_MODELS))
+    requested = checked_names(request.models or DEFAULT_MODELS)
     folds = protocol.test_months or request.folds or 1
     tune = DEFAULT_TRIALS if request.tune is True else int(request.tune)
     if request.folds not in (None, folds):
@@ -59,6 +59,7 @@ def queue_benchmark(
     overrides = {} if share in (None, protocol.test_share) else {"test_share": share}
     target = chosen_target(records[0].kind, request.target)
     spec = Spec(target, request.horizon_hours * HOUR, protocol, overrides)
+    models = with_implied(requested, target)
     benchmark = BenchmarkRow(
         spec=spec,
         models=models,

@@ -118,5 +118,7 @@ def _at_level(runtime: Runtime, row: ForecastRow, level: float) -> Forecast:
     stored, newest = row.forecast, np.zeros(1, COLUMNS)
     newest["origin"], newest["forecast"] = stored.as_of, stored.median
     newest["scale"], newest["previous"] = stored.scale, stored.previous
+    if breakdown := row.details.get("breakdown"):
+        newest["spread"], newest["may_lose"] = breakdown["spread"], breakdown["may_lose"]
     lower, upper = bounds(past, newest, level)
     return replace(stored, lower=lower.item(), upper=upper.item())

@@ -70,7 +70,8 @@ def _record_outcomes(history: History, horizon: int, rows: list[ForecastRow]) ->
     origins = np.array([each.forecast.as_of for each in rows])
     actual, _ = history.cleaned.outcomes(origins, horizon)
     observed = np.where(np.isnan(actual), np.nan, np.exp(history.real.log_at(origins + horizon)))
-    misread, previous = history.misread(origins, horizon), history.cleaned.growth(origins, horizon)
+    misread = history.misread(origins, horizon)
+    previous = history.cleaned.trailing_growth(origins, horizon)
     prices = np.exp(history.series.log_at(origins)).tolist()
     for at, row in enumerate(rows):
         moved = not math.isclose(prices[at], row.forecast.price, rel_tol=1e-9)

@@ -1,0 +1,39 @@
+"""The forecast of rewards, which follow weekly votes and are shared among all deposits."""
+
+import numpy as np
+
+from app.forecasting.arrays import Floats, Ints, known_median, ratio
+from app.forecasting.total_yield.index import YieldIndex
+from app.forecasting.total_yield.outliers import rate_limit
+from app.times import DAY, WEEK
+
+STEPS = 30  # The horizon is forecast in this many equal steps.
+# The share of its distance from the last week's median that a quote gives up, and how soon.
+PULL_DOWN, PULL_UP, PULL_TIME = 0.5, 0.25, 5 * DAY
+WEEKLY_DECAY = 0.02
+DILUTION = 0.1 / DAY  # After a week, TVL grows by this share of the reward's yearly rate.
+
+
+def reward_rate(index: YieldIndex, days: Floats, origins: Ints, horizon: int) -> Floats:
+    """The median of the mean rate over the horizon. `days` are the last known daily rates."""
+    rows, limit = index.rows_at(origins), rate_limit(days)[:, None]
+    today, crv, next_crv = (index.quotes[key][rows, None] for key in ("rewards", "crv", "next_crv"))
+    change = np.minimum(next_crv, limit) - np.minimum(crv, limit)
+    voted = ~np.isnan(change)
+
+    edges = np.linspace(0, horizon, STEPS + 1)
+    ahead = (edges[:-1] + edges[1:]) / 2
+    # The share of each step that lies in a later gauge week. 1970 began on a Thursday.
+    to_thursday = WEEK - origins[:, None] % WEEK
+    next_week = np.clip((edges[1:] - to_thursday) / (horizon / STEPS), 0, 1)
+    unknown_votes = np.maximum(np.ceil((ahead - to_thursday) / WEEK) - voted, 0)
+
+    # Where the gauge's weights are known, only the other rewards need a guess.
+    guessed = np.where(voted, np.clip(np.nan_to_num(1 - ratio(crv, today)), 0, 1), 1)
+    level = np.minimum(today, limit)
+    distance = np.minimum(known_median(days[:, -7:])[:, None], limit) - level
+    pull = np.where(distance < 0, PULL_DOWN, PULL_UP) * -np.expm1(-ahead / PULL_TIME)
+    rates = np.maximum(level + guessed * pull * distance + next_week * np.nan_to_num(change), 0)
+
+    rates /= 1 + DILUTION * rates * np.maximum(ahead - WEEK, 0)
+    return (rates * (1 - WEEKLY_DECAY) ** unknown_votes).mean(axis=1)
