@@ -108,7 +108,7 @@ def test_a_pool_that_wakes_later_does_not_move_earlier_cutoffs():
         for steps in (np.zeros(60), np.linspace(0, 1e-4, 60))
     )
     for each in early:
-        np.testing.assert_array_equal(dead[each.name].predictions, awake[each.name].predictions)
+        assert dead[each.name].predictions.tobytes() == awake[each.name].predictions.tobytes()
 
 
 def test_a_dead_pool_stays_put_and_leaves_the_others_unchanged(pools, tables):
@@ -116,7 +116,7 @@ def test_a_dead_pool_stays_put_and_leaves_the_others_unchanged(pools, tables):
     assert not any(published(table).any() for table in after["dead"].values())
     for name, models in tables.items():
         for model, table in models.items():
-            np.testing.assert_array_equal(after[name][model], table)
+            assert after[name][model].tobytes() == table.tobytes()
 
 
 @pytest.mark.parametrize("rate", [0, 1e-7])
