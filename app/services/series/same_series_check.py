@@ -30,6 +30,10 @@ PLAUSIBLE_YEARLY_LOG_MOVE = {"pool": 0.3, "coin": 6.0}
 LARGEST_POOL_EVENT = 75
 NEIGHBOURS = 3
 
+QUOTE_TOLERANCES = {"tvl": (1.5, 0), "base_apy_pct": (2, 0.25), "reward_apr_pct": (3, 1)}
+"""A factor and a margin. They are wide, since vendors sample and count these differently."""
+MIN_SHARED_DAYS = 7
+
 
 @dataclass(frozen=True)
 class Disagreement:
@@ -54,6 +58,21 @@ def disagreement(stored: pd.DataFrame, new: pd.DataFrame, target: Target) -> Dis
         return None
     before, value = (each.values[np.abs(each.times - time).argmin()] for each in (old, given))
     return Disagreement(time, before, value, in_scale=rescaled is not None)
+
+
+def differing_quotes(stored: pd.DataFrame, new: pd.DataFrame) -> str | None:
+    """For yields with no price: a figure whose usual size differs on the days that both have."""
+    if stored.empty or not new["value"].hasnans:
+        return None
+    for name, (factor, margin) in QUOTE_TOLERANCES.items():
+        if name not in stored or name not in new:
+            continue
+        daily = [each[name].groupby(each["time"] // DAY).last() for each in (stored, new)]
+        shared = pd.concat(daily, axis="columns").dropna()
+        held, given = shared.median()
+        if len(shared) >= MIN_SHARED_DAYS and max(held, given) > factor * min(held, given) + margin:
+            return f"the file's usual {name} is {given:.4g} on days when {held:.4g} is stored"
+    return None
 
 
 def _find_rescaling(old: Series, given: Series) -> int | None:

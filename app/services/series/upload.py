@@ -4,12 +4,13 @@ import pandas as pd
 from sqlalchemy.orm import Session
 
 from app.errors import Conflict, Invalid
-from app.forecasting.targets import Kind
+from app.forecasting.data.series import priced_rows
+from app.forecasting.targets import Kind, Target
 from app.schemas.uploads import StoredSeries, TableOptions, TableUpload, Upload, UploadOptions
 from app.services.runtime import Runtime
 from app.services.series.lookup import choices, normalised
 from app.services.series.merge import Merged, merge, swap
-from app.services.series.same_series_check import disagreement
+from app.services.series.same_series_check import differing_quotes, disagreement
 from app.services.series.save import find_or_create, save
 from app.services.series.status import extent
 from app.services.syncs import cursors
@@ -94,7 +95,13 @@ def _merged(
     stored = series.observations(session, record.id)
     if options.replace:
         cursors.note_replacement(record, stored, frame)
-        return swap(stored, frame)
+        return swap(stored, _with_stored_quotes(stored, frame, record.target))
+    if not options.overwrite and (figures := differing_quotes(stored, frame)):
+        raise Conflict(
+            f"These rows look like another pool's: {figures}. Nothing was stored. Use another "
+            "name, or check `rates`. If the stored history is wrong, add ?replace=true to swap it; "
+            "if both are right, add ?overwrite=true."
+        )
     found = None if options.overwrite else disagreement(stored, frame, record.target)
     if found and not (found.in_scale and options.scale):
         cause, remedy = (
@@ -107,3 +114,16 @@ def _merged(
             "is wrong, add ?replace=true to swap it; if both are right, add ?overwrite=true."
         )
     return merge(stored, frame, options.overwrite)
+
+
+def _with_stored_quotes(stored: pd.DataFrame, new: pd.DataFrame, target: Target) -> pd.DataFrame:
+    """Corrected prices keep the rows that hold only quotes, which a plain download leaves out."""
+    quotes = stored[stored["value"].isna()]
+    overlaps = priced_rows(stored)["time"].between(*new["time"].iloc[[0, -1]]).any()
+    if quotes.empty or new["value"].hasnans or not overlaps:
+        return new
+    found = disagreement(stored, new, target)
+    if found and not found.in_scale:
+        return new
+    filled = ["time", "value", *quotes.columns[2:][quotes.iloc[:, 2:].notna().any()]]
+    return merge(quotes[filled], new, overwrite=True).frame

@@ -8,6 +8,7 @@ from app.store.series import CHUNK_ROWS
 from app.times import DAY, HOUR, iso
 from tests.support.checks import refusal
 from tests.support.server import pool
+from tests.support.yields import yield_file
 
 FRAME = pool(days=20)[["time", "value"]]
 OTHER = FRAME.assign(time=FRAME["time"] + HOUR, value=1.003 * FRAME["value"])
@@ -132,3 +133,13 @@ def test_simultaneous_changes_to_one_series_leave_it_consistent(either):
     for started in filter(lambda reply: reply.is_success, replies[1 :: len(actions)]):
         progress = either.ended(started.json()["id"])["progress"]
         assert progress["done"] + progress["failed"] == progress["total"]
+
+
+@pytest.mark.parametrize(("seed", "kept"), [(0, 20), (5, 0)], ids=["corrected", "another pool"])
+def test_replacing_prices_keeps_the_quotes_that_their_download_left_out(server, seed, kept):
+    name = f"edit-quotes-{seed}"
+    server.upload(name, pool(0, days=30))
+    server.upload(name, yield_file(20, end="2024-12-31 23:00", tvl_usd=None))
+    server.upload(name, pool(seed, days=30)[3:], replace=True)
+    rows = server.get(f"/pools/{name}/observations", target="total_yield")["items"]
+    assert (len(rows), [each["value"] for each in rows].count(None)) == (117 + kept, kept)

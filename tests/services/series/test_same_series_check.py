@@ -12,6 +12,7 @@ from app.services.series.same_series_check import disagreement
 from app.sources.files import ReadOptions, read_file
 from app.times import DAY, HOUR
 from tests.support.server import pool
+from tests.support.yields import yield_file
 
 FRAME = pool(days=60)[["time", "value"]]
 EVENTS = {
@@ -122,3 +123,16 @@ def test_a_wild_reading_where_two_files_meet_is_no_wrong_scale():
     wild = with_events(FRAME, [(0.5, 0.5, 100)])
     for cut in (120, 121):
         assert disagreement(wild[:cut], wild[cut:], VIRTUAL_PRICE) is None
+
+
+@pytest.mark.parametrize(
+    ("columns", "status"),
+    [({"base_apy_pct": 2.2}, 200), ({"base_apy_pct": 0.02}, 409), ({"tvl_usd": 9e6}, 409)],
+)
+def test_yields_at_other_hours_are_merged_only_if_they_could_be_the_same_pools(
+    empty_server, columns, status
+):
+    empty_server.upload("quoted", yield_file(30))
+    reply = empty_server.send("quoted", yield_file(30, end="2025-01-01 23:00", **columns))
+    assert reply.status_code == status
+    assert empty_server.get("/pools/quoted")["observations"] == (60 if status == 200 else 30)
