@@ -1,5 +1,6 @@
 """The commands that follow Curve's pools by rule, and search its live list."""
 
+import math
 import time
 from typing import TYPE_CHECKING, Annotated
 
@@ -44,6 +45,8 @@ def follow(
     given = {name: value for name, value in given.items() if value is not None}
     if status + stop + bool(given) > 1:
         raise Invalid("Give only one of a rule, --status and --stop.")
+    if not math.isfinite(min_tvl or 0):
+        raise Invalid("--min-tvl must be a number of US dollars, such as 1000000.")
     with options.connect(url) as client:
         if status or stop:
             state = client.delete("/follow") if stop else client.get("/follow")

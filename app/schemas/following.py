@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from app.schemas.base import Name, Request, Schema, Time
 from app.sources.catalogue import ETHEREUM
@@ -45,11 +45,11 @@ class Following(Schema):
 
 
 class SearchQuery(Request):
-    coin: Name | None = Field(default=None, examples=["crvUSD"])
+    coin: str = Field(default="", max_length=200, examples=["crvUSD"])
     """A symbol in any case, several as in `crvUSD/USDT`, or a coin's or a pool's address."""
     chain: Name = ETHEREUM
     """One, or several with commas."""
-    min_tvl: Tvl = 0
+    min_tvl: Annotated[Tvl, BeforeValidator(lambda given: given or 0)] = 0
     limit: int = Field(default=50, ge=1, le=1_000)
 
 

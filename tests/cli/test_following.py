@@ -6,6 +6,7 @@ def test_one_command_ranks_the_pools_and_others_show_and_stop_it(curvecast, empt
     empty_server.curve.add(address, [("USDC", 6), ("[red]USD", 18)], tvl=2e9, chain="ethereum")
     assert "USDC/[red]USD" in curvecast("search usdc --min-tvl 1e9").out
     assert "Lower --min-tvl" in curvecast("follow --min-tvl 1e12").err
+    assert "must be a number" in curvecast("follow --min-tvl nan").err
     assert "chain named 'solana'" in curvecast("follow --chains solana").err
 
     ran = curvecast("follow --min-tvl 1000000000")

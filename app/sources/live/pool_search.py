@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Annotated, Any
 
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
@@ -47,6 +48,7 @@ class LivePool(Entry):
         if known := IN_CATALOGUE.get(self.key):
             return known.model_copy(update={"name": name})
         is_crypto = "crypto" in self.registry
+        dated = self.created and LAUNCH < self.created < datetime.now(UTC)
         return Listing(
             kind="pool",
             name=name,
@@ -57,7 +59,7 @@ class LivePool(Entry):
             crypto_pool=is_crypto,
             coins=tuple(Token(symbol=each.symbol, decimals=each.decimals) for each in self.coins),
             lp_token=self.lp_token,
-            created=self.created and max(self.created, LAUNCH),
+            created=self.created if dated else None,
         )
 
 
@@ -73,7 +75,10 @@ def live_pools(chains: Iterable[str], endpoints: Endpoints) -> list[LivePool]:
             try:
                 pools += _on_chain(api, chain)
             except SourceFailed as failure:
-                raise SourceFailed(f"The pools on {chain} could not be listed. {failure}") from None
+                raise SourceFailed(
+                    f"The pools on {chain} could not be listed: leave that chain out, or try again "
+                    f"later. {failure}"
+                ) from None
     # A pool can be in two registries, and hidden in only one.
     unique = {each.key: each for each in sorted(pools, key=lambda each: each.sound)}
     return sorted(unique.values(), key=lambda each: (-each.tvl, each.key))
@@ -83,9 +88,9 @@ def hidden_ids(api: OptionalApi, chain: str) -> list[str]:
     return api.shared("/v1/getHiddenPools", _Hidden).body.data.get(chain, [])
 
 
-def matching(pools: Sequence[LivePool], text: str | None) -> list[LivePool]:
+def matching(pools: Sequence[LivePool], text: str) -> list[LivePool]:
     """The pools that have every symbol or address in `text`. A metapool has its base's coins."""
-    wanted = {each.lower() for each in re.split(r"[/,\s]+", text or "") if each}
+    wanted = {each.lower() for each in re.split(r"[/,\s]+", text) if each}
     return [each for each in pools if wanted <= _terms(each)]
 
 

@@ -5,6 +5,7 @@ import time
 from contextlib import closing
 
 import pytest
+from pydantic import SecretStr
 
 from app.client.local import local
 from app.errors import NotFound
@@ -48,7 +49,7 @@ def test_a_ranking_comes_first_and_the_rest_survives_a_restart(chosen, curve, tm
         assert client.get("/follow")["status"] == "history"
 
     backup.create(chosen, tmp_path / "backup")
-    url = type(chosen.database_url)(f"sqlite:///{tmp_path / 'restored.db'}")
+    url = SecretStr(f"sqlite:///{tmp_path / 'restored.db'}")
     backup.restore(restored := chosen.model_copy(update={"database_url": url}), tmp_path / "backup")
     curve.resume()
     with local(restored) as client:
@@ -106,6 +107,7 @@ def test_a_first_sync_that_failed_is_tried_again(client, curve, monkeypatch):
 
     curve.failing.clear()
     monkeypatch.setattr(backfill, "RETRY_AFTER", 0)
+    client.put("/schedule")  # Only so as not to wait for the next look.
     until(lambda: client.get("/follow")["complete"] == 2)
 
 
@@ -120,7 +122,7 @@ def test_stopping_leaves_nothing_of_a_pool_that_had_no_rows_yet(client, curve):
 
 
 def test_the_schedule_lists_again_on_either_database(chosen, curve, database_url):
-    chosen = chosen.model_copy(update={"database_url": type(chosen.database_url)(database_url)})
+    chosen = chosen.model_copy(update={"database_url": SecretStr(database_url)})
     curve.add_pool("USDC/A\0")
     replica = Runtime(chosen)
     with local(chosen) as client, closing(replica.database):
@@ -129,6 +131,7 @@ def test_the_schedule_lists_again_on_either_database(chosen, curve, database_url
         with replica.database.write() as session:
             service_state(session).synced, service_state(session).retrain_every_hours = 0, None
         schedule.run_due(replica)
+        client.put("/schedule")  # Only so as not to wait for the next look.
         assert settled(client)["complete"] == 2
         client._send("DELETE", "/pools/usdc-a")
         assert client.get("/follow")["deleted"] == ["usdc-a"]

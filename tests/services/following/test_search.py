@@ -33,6 +33,7 @@ def test_pools_are_found_by_coin_and_added_under_the_name_given(client, curve):
     assert found(client, "eth") == found(client, "ETH+") == ["ethplus-weth"]
     assert found(client, "crvusd/usdc", chain="arb,ethereum") == [free, "arbitrum-crvusd-usdc"]
     assert found(client, "usd") == []
+    assert len(found(client, "", min_tvl="")) == 4
     assert names(client) == ["usdc-crvusd"]
 
     (item,) = client.get("/catalogue/search", coin="crvusd", limit=1)["items"]
