@@ -5,6 +5,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 from app.forecasting.arrays import Ints, Mask
+from app.forecasting.data.series import priced_rows
 from app.services.series.merge import SAME
 from app.services.series.same_series_check import disagreement
 from app.store.tables import SeriesRow
@@ -105,7 +106,8 @@ def note_removal(record: SeriesRow, start: int, end: int) -> None:
 
 def note_replacement(record: SeriesRow, stored: pd.DataFrame, new: pd.DataFrame) -> None:
     """If `new` corrects the same history, its sources carry on outside its period."""
-    first, last = new["time"].iloc[[0, -1]].tolist()
+    period = priced_rows(new) if new["value"].notna().any() else new  # A quote may be later.
+    first, last = period["time"].iloc[[0, -1]].tolist()
     sources, overlaps = load(record), stored["time"].between(first, last).any()
     if not (sources and overlaps) or disagreement(stored, new, record.target):
         return forget_source(record)

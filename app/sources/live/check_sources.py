@@ -105,7 +105,11 @@ def _base_apy(snapshots: list[Snapshot]) -> Result:
 def _pool_list(endpoints: Endpoints) -> Results:
     entry = pool_list.look_up(POOL.chain, POOL.address, endpoints)
     agrees = (entry.lp_token, entry.denomination) == (POOL.lp_token, POOL.denomination)
-    yield "The list gives a pool's LP token and unit", agrees, str(entry)
+    yield (
+        "The list gives a pool's LP token and unit",
+        agrees,
+        f"{entry.lp_token}, in {entry.denomination}",
+    )
     yield from _following(endpoints)
     yield from quotes.curve_api(endpoints)
 

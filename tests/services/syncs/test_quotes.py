@@ -1,5 +1,6 @@
 """The rewards and staking yield that syncs store, beside prices and what users have done."""
 
+import math
 from zlib import crc32
 
 import pandas as pd
@@ -7,7 +8,7 @@ import pytest
 
 from app.client.local import local
 from app.services.syncs import quotes
-from app.times import DAY, iso, now, to_time
+from app.times import DAY, SECOND, iso, now, to_time
 from tests.support.llama import LlamaStandIn
 from tests.support.outside import WITH_STAKING, CurveStandIn
 from tests.support.server import until
@@ -178,6 +179,19 @@ def test_a_users_quotes_and_deletions_stand_until_a_replacement(client, curve, l
     assert rows(client, name) == curve.served(name)
 
 
+def test_a_download_with_its_quotes_can_replace_the_history_and_hides_no_price(client, curve, name):
+    curve.until = (now() - 2 * DAY) / SECOND
+    synced(client, name)
+    before, download = (
+        quoted(client, name),
+        client.csv(f"/pools/{name}/observations", target="total_yield"),
+    )
+    client.upload("pool", download, name=name, replace=True)
+    curve.until = math.inf
+    synced(client, name)
+    assert (rows(client, name), quoted(client, name)) == (curve.served(name), before)
+
+
 def test_quotes_hide_no_gap_in_the_prices(client, curve, name):
     history = curve.pool(name)
     whole = history.snapshots
@@ -199,7 +213,7 @@ def test_a_synced_pools_total_yield_has_its_parts(empty_server, outage):
     # Each part is shown as its share of the compounded total, so a little above its quote.
     assert today["staking"] == pytest.approx(1.5, rel=0.1)  # Half of the pool earns 3%.
     assert today["rewards"] == pytest.approx(pool.gauge.rewards, rel=0.1)
-    assert not total["partial"] and min(parts.values()) > 0
+    assert parts == pytest.approx(today, rel=0.3) and not total["partial"]
     assert sum(parts.values()) == pytest.approx(total["expected_apy_pct"])
     assert holds_exactly(server, "/pools/staked", server.curve.served(pool.address))
     prices = pd.DataFrame(server.curve.served(pool.address).items(), columns=["time", "value"])

@@ -24,7 +24,8 @@ COMPARED = 3
 def curve_api(endpoints: Endpoints) -> Results:
     quotes = current.read(POOL, endpoints).quotes
     known = None not in quotes.values() and quotes["staking_apy_pct"] == 0
-    yield "A fresh list gives 3pool's rewards and coins", known, str(quotes)
+    detail = f"{quotes['reward_apr_pct']}% in rewards, {quotes['staking_apy_pct']}% from staking"
+    yield "A fresh list gives 3pool's rewards and coins", known, detail
 
     pools = _large_pools(ETHEREUM, endpoints)
     paying = [each for each in pools if _crv(each)]
