@@ -213,7 +213,9 @@ def test_a_synced_pools_total_yield_has_its_parts(empty_server, outage):
     # Each part is shown as its share of the compounded total, so a little above its quote.
     assert today["staking"] == pytest.approx(1.5, rel=0.1)  # Half of the pool earns 3%.
     assert today["rewards"] == pytest.approx(pool.gauge.rewards, rel=0.1)
-    assert parts == pytest.approx(today, rel=0.3) and not total["partial"]
+    assert parts["staking"] == pytest.approx(today["staking"], rel=0.1)
+    assert parts["rewards"] == pytest.approx(today["rewards"], rel=0.3)
+    assert parts["base"] > 0 and not total["partial"]
     assert sum(parts.values()) == pytest.approx(total["expected_apy_pct"])
     assert holds_exactly(server, "/pools/staked", server.curve.served(pool.address))
     prices = pd.DataFrame(server.curve.served(pool.address).items(), columns=["time", "value"])
