@@ -4,12 +4,12 @@ import { abortReads, key } from "./api.js";
 import { fill } from "./dom.js";
 import { empty, loader } from "./loading-states.js";
 import { currentRoute } from "./routes.js";
-import { addDataView } from "./views/add-data.js";
+import { addDataView } from "./views/add-data/view.js";
 import { apiKeyView } from "./views/api-key.js";
-import { benchmarksView } from "./views/benchmarks.js";
-import { leaderboardView } from "./views/leaderboard.js";
-import { poolsView } from "./views/pools.js";
-import { seriesView } from "./views/series.js";
+import { benchmarksView } from "./views/benchmarks/view.js";
+import { leaderboardView } from "./views/leaderboard/view.js";
+import { poolsView } from "./views/pools/view.js";
+import { seriesView } from "./views/series/view.js";
 import { linkButton } from "./widgets.js";
 
 const VIEWS = new Map([

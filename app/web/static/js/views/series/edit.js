@@ -1,10 +1,10 @@
 // Correcting a series' history without losing its track record.
 
-import { patch, remove } from "../api.js";
-import { h } from "../dom.js";
-import { sync } from "../jobs.js";
-import { reload, seriesPath } from "../routes.js";
-import * as ui from "../widgets.js";
+import { patch, remove } from "../../api.js";
+import { h } from "../../dom.js";
+import { sync } from "../../jobs.js";
+import { reload, seriesPath } from "../../routes.js";
+import * as ui from "../../widgets.js";
 
 export function editCard(series) {
   const replaceForms = [!series.simulated && sourceForm(series), fileLink(series)];

@@ -1,12 +1,12 @@
 // A series' events: losses, jumps, bad readings and other problems.
 
-import { get } from "../api.js";
-import { h } from "../dom.js";
-import * as format from "../format.js";
-import { loader } from "../loading-states.js";
-import { seriesPath } from "../routes.js";
-import { table } from "../table.js";
-import { card, eventBadge } from "../widgets.js";
+import { get } from "../../api.js";
+import { h } from "../../dom.js";
+import * as format from "../../format.js";
+import { loader } from "../../loading-states.js";
+import { seriesPath } from "../../routes.js";
+import { table } from "../../table.js";
+import { card, eventBadge } from "../../widgets.js";
 
 const ABOUT = "Losses, jumps and bad readings are not yield: no APY or score here includes them.";
 const COLUMNS = [

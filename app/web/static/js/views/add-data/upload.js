@@ -1,12 +1,12 @@
 // Uploading files, and showing how each was read.
 
-import { upload } from "../api.js";
-import { fill, h } from "../dom.js";
-import * as format from "../format.js";
-import { errorNotice } from "../loading-states.js";
-import { seriesPath } from "../routes.js";
-import { table } from "../table.js";
-import * as ui from "../widgets.js";
+import { upload } from "../../api.js";
+import { fill, h } from "../../dom.js";
+import * as format from "../../format.js";
+import { errorNotice } from "../../loading-states.js";
+import { seriesPath } from "../../routes.js";
+import { table } from "../../table.js";
+import * as ui from "../../widgets.js";
 
 const DATE_ORDERS = { dmy: "day first", mdy: "month first", ymd: "year first" };
 const DETECT = ["", "detect"];

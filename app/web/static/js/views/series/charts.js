@@ -1,12 +1,12 @@
 // A series' history with its forecast, and its test predictions.
 
-import { get } from "../api.js";
-import { band, chart, line, redraw, translucent } from "../charts.js";
-import { h } from "../dom.js";
-import * as format from "../format.js";
-import { empty, loader } from "../loading-states.js";
-import { saveInUrl, seriesPath } from "../routes.js";
-import { card, checkbox, segments, simulatedBadge } from "../widgets.js";
+import { get } from "../../api.js";
+import { band, chart, line, redraw, translucent } from "../../charts.js";
+import { h } from "../../dom.js";
+import * as format from "../../format.js";
+import { empty, loader } from "../../loading-states.js";
+import { saveInUrl, seriesPath } from "../../routes.js";
+import { card, checkbox, segments, simulatedBadge } from "../../widgets.js";
 
 const PERIODS = [["7", "7 d"], ["30", "30 d"], ["90", "90 d"], ["365", "1 y"], ["all", "All"]];
 const POINTS = 1000;

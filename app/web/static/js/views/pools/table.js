@@ -1,12 +1,12 @@
 // The table of pools or coins, with its columns and filters.
 
-import { fill, h } from "../dom.js";
-import * as format from "../format.js";
-import { empty } from "../loading-states.js";
-import { sparkline } from "../mini-charts.js";
-import { saveInUrl } from "../routes.js";
-import { table } from "../table.js";
-import * as ui from "../widgets.js";
+import { fill, h } from "../../dom.js";
+import * as format from "../../format.js";
+import { empty } from "../../loading-states.js";
+import { sparkline } from "../../mini-charts.js";
+import { saveInUrl } from "../../routes.js";
+import { table } from "../../table.js";
+import * as ui from "../../widgets.js";
 
 const TVL_MINIMUMS = [1e5, 1e6, 1e7, 1e8];
 

@@ -1,13 +1,13 @@
 // A series' track record, the drivers of its forecast, and its data's health.
 
-import { get } from "../api.js";
-import { h } from "../dom.js";
-import * as format from "../format.js";
-import { empty, loader } from "../loading-states.js";
-import { bar } from "../mini-charts.js";
-import { seriesPath } from "../routes.js";
-import { table } from "../table.js";
-import { card, details, facts, simulatedBadge } from "../widgets.js";
+import { get } from "../../api.js";
+import { h } from "../../dom.js";
+import * as format from "../../format.js";
+import { empty, loader } from "../../loading-states.js";
+import { bar } from "../../mini-charts.js";
+import { seriesPath } from "../../routes.js";
+import { table } from "../../table.js";
+import { card, details, facts, simulatedBadge } from "../../widgets.js";
 
 const UNSCORED = {
   late: "made too late",

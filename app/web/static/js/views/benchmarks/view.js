@@ -1,12 +1,12 @@
 // Start benchmarks, watch them, cancel them, and read why a task failed.
 
-import { get, getAllSeries, hasResults, isActive, poll, post } from "../api.js";
-import { fill, h } from "../dom.js";
-import * as format from "../format.js";
-import { failureTable, progressBar } from "../jobs.js";
-import { empty, errorNotice } from "../loading-states.js";
-import * as ui from "../widgets.js";
-import { benchmarkForm } from "./benchmarks-form.js";
+import { get, getAllSeries, hasResults, isActive, poll, post } from "../../api.js";
+import { fill, h } from "../../dom.js";
+import * as format from "../../format.js";
+import { failureTable, progressBar } from "../../jobs.js";
+import { empty, errorNotice } from "../../loading-states.js";
+import * as ui from "../../widgets.js";
+import { benchmarkForm } from "./form.js";
 
 const PAGE_SIZE = 20;
 

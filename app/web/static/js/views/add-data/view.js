@@ -1,14 +1,14 @@
 // Add data: from a file, from the catalogue, or by address.
 
-import { get, getAllSeries } from "../api.js";
-import { fill, h } from "../dom.js";
-import { plural } from "../format.js";
-import { sync } from "../jobs.js";
-import { empty, notice } from "../loading-states.js";
-import { seriesPath } from "../routes.js";
-import { table } from "../table.js";
-import * as ui from "../widgets.js";
-import { uploadCard } from "./add-data-upload.js";
+import { get, getAllSeries } from "../../api.js";
+import { fill, h } from "../../dom.js";
+import { plural } from "../../format.js";
+import { sync } from "../../jobs.js";
+import { empty, notice } from "../../loading-states.js";
+import { seriesPath } from "../../routes.js";
+import { table } from "../../table.js";
+import * as ui from "../../widgets.js";
+import { uploadCard } from "./upload.js";
 
 export async function addDataView({ query }) {
   const [catalogue, series] = await Promise.all([get("catalogue"), getAllSeries()]);

@@ -1,9 +1,9 @@
 // The form that starts a benchmark.
 
-import { post } from "../api.js";
-import { h } from "../dom.js";
-import { empty } from "../loading-states.js";
-import { card, checkbox, details, form, input, linkButton, select } from "../widgets.js";
+import { post } from "../../api.js";
+import { h } from "../../dom.js";
+import { empty } from "../../loading-states.js";
+import { card, checkbox, details, form, input, linkButton, select } from "../../widgets.js";
 
 const TITLE = "New benchmark";
 const NUMBER_FIELDS = ["horizon_hours", "folds", "seed", "repeats"];

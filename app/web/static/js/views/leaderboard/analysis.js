@@ -1,12 +1,12 @@
 // The leaderboard's ensembles and allocation backtest cards.
 
-import { get } from "../api.js";
-import { chart, line } from "../charts.js";
-import { h } from "../dom.js";
-import * as format from "../format.js";
-import { empty, loader } from "../loading-states.js";
-import { table } from "../table.js";
-import { card, checkbox, details, input, select, simulatedBadge } from "../widgets.js";
+import { get } from "../../api.js";
+import { chart, line } from "../../charts.js";
+import { h } from "../../dom.js";
+import * as format from "../../format.js";
+import { empty, loader } from "../../loading-states.js";
+import { table } from "../../table.js";
+import { card, checkbox, details, input, select, simulatedBadge } from "../../widgets.js";
 
 const TICKED_BY_DEFAULT = 8;
 const STRATEGIES = {

@@ -1,16 +1,16 @@
 // One benchmark's results.
 
-import { downloadCsv, get, hasResults } from "../api.js";
-import { chart, escapeHtml } from "../charts.js";
-import { h } from "../dom.js";
-import * as format from "../format.js";
-import { failureTable } from "../jobs.js";
-import { empty, loader, notice } from "../loading-states.js";
-import { errorBar } from "../mini-charts.js";
-import { navigate, saveInUrl } from "../routes.js";
-import { table } from "../table.js";
-import * as ui from "../widgets.js";
-import { backtestCard, ensemblesCard } from "./leaderboard-analysis.js";
+import { downloadCsv, get, hasResults } from "../../api.js";
+import { chart, escapeHtml } from "../../charts.js";
+import { h } from "../../dom.js";
+import * as format from "../../format.js";
+import { failureTable } from "../../jobs.js";
+import { empty, loader, notice } from "../../loading-states.js";
+import { errorBar } from "../../mini-charts.js";
+import { navigate, saveInUrl } from "../../routes.js";
+import { table } from "../../table.js";
+import * as ui from "../../widgets.js";
+import { backtestCard, ensemblesCard } from "./analysis.js";
 
 const ABOUT = "Every model on the same unseen rows, beside the naive baselines.";
 const TONES = { better: "good", worse: "bad", reference: "info" };

@@ -1,14 +1,14 @@
-// The Pools view: its tabs, summary tiles and notices. The table is in pools-table.js.
+// The Pools view: its tabs, summary tiles and notices. The table is in table.js.
 
-import { get, isActive, sleep } from "../api.js";
-import { h } from "../dom.js";
-import * as format from "../format.js";
-import { benchmarkNotice } from "../jobs.js";
-import { empty, loader, notice } from "../loading-states.js";
-import { saveInUrl } from "../routes.js";
-import { table } from "../table.js";
-import * as ui from "../widgets.js";
-import { coinTable, poolTable } from "./pools-table.js";
+import { get, isActive, sleep } from "../../api.js";
+import { h } from "../../dom.js";
+import * as format from "../../format.js";
+import { benchmarkNotice } from "../../jobs.js";
+import { empty, loader, notice } from "../../loading-states.js";
+import { saveInUrl } from "../../routes.js";
+import { table } from "../../table.js";
+import * as ui from "../../widgets.js";
+import { coinTable, poolTable } from "./table.js";
 
 const ABOUT =
   "Pools are ranked by the base yield expected over the next 24 hours, without token rewards.";

@@ -1,16 +1,16 @@
 // One pool or coin.
 
-import { downloadCsv, get, isActive, remove } from "../api.js";
-import { fill, h } from "../dom.js";
-import * as format from "../format.js";
-import { sync, watchSync } from "../jobs.js";
-import { empty, loader, notice, runAction } from "../loading-states.js";
-import { href, navigate, reload, saveInUrl, seriesPath } from "../routes.js";
-import * as ui from "../widgets.js";
-import { historyCard, predictionsCard } from "./series-charts.js";
-import { driversCard, healthCard, trackRecordCard } from "./series-details.js";
-import { editCard } from "./series-edit.js";
-import { eventsCard } from "./series-events.js";
+import { downloadCsv, get, isActive, remove } from "../../api.js";
+import { fill, h } from "../../dom.js";
+import * as format from "../../format.js";
+import { sync, watchSync } from "../../jobs.js";
+import { empty, loader, notice, runAction } from "../../loading-states.js";
+import { href, navigate, reload, saveInUrl, seriesPath } from "../../routes.js";
+import * as ui from "../../widgets.js";
+import { historyCard, predictionsCard } from "./charts.js";
+import { driversCard, healthCard, trackRecordCard } from "./details.js";
+import { editCard } from "./edit.js";
+import { eventsCard } from "./events.js";
 
 const WEEK_MS = 7 * 86_400_000;
 
