@@ -30,6 +30,7 @@ export async function getAllSeries() {
 }
 
 export const post = (path, body = {}) => send("POST", path, body);
+export const put = (path, body) => send("PUT", path, body);
 export const patch = (path, body) => send("PATCH", path, body);
 export const remove = (path, query) => call(withQuery(path, query), { method: "DELETE" });
 
@@ -66,6 +67,16 @@ export async function poll(path, job, show) {
     show(job = await get(path));
   }
   return job;
+}
+
+/** Calls `work` after each pause, until the user leaves the view. */
+export async function repeat(work, pauseMs) {
+  const { signal } = reads;
+  await sleep(pauseMs);
+  while (!signal.aborted) {
+    await work();
+    await sleep(pauseMs);
+  }
 }
 
 async function call(path, { headers = {}, ...options } = {}) {

@@ -4,10 +4,12 @@
 import { sleep } from "./api.js";
 import { fill, h } from "./dom.js";
 import { errorNotice, loading } from "./loading-states.js";
-import { sketch } from "./mini-charts.js";
+import { sketch, unbrokenRuns } from "./mini-charts.js";
 
+export const PRICE_AXIS = { hoverformat: ",.7~r", tickformat: ",.7~r" };
+export const PERCENT_AXIS = { ticksuffix: "%", hoverformat: ",.2f" };
 const CONFIG = { displayModeBar: false, showTips: false };
-const COLOURS = ["accent", "forecast", "muted", "line", "text", "card", "good"];
+const COLOURS = "accent forecast muted line text card base staking rewards".split(" ");
 let library;
 
 function loadPlotly() {
@@ -40,13 +42,25 @@ export function line(name, x, y, color, { width = 1.6, dash, ...rest } = {}) {
   return { name: escapeHtml(name), x, y, mode: "lines", line: { color, width, dash }, ...rest };
 }
 
-/** Two traces, which shade the area between them. */
-export function band(name, x, lower, upper, color) {
-  const edge = { x, mode: "lines", line: { width: 0, color }, legendgroup: name };
+/** A line that breaks at each null. A value between two nulls has no line, so it gets a dot. */
+export function brokenLine(name, x, y, color, options) {
+  const alone = (_, at) => y[at] != null && y[at - 1] == null && y[at + 1] == null;
+  const shared = { legendgroup: name };
+  const dots = { x: x.filter(alone), y: y.filter(alone), marker: { color, size: 4 } };
   return [
-    { ...edge, y: lower, hoverinfo: "skip", showlegend: false },
-    { ...edge, y: upper, hoverinfo: "skip", name, fill: "tonexty", fillcolor: translucent(color) },
+    line(name, x, y, color, { ...shared, ...options }),
+    { ...shared, ...dots, mode: "markers", showlegend: false, hoverinfo: "skip" },
   ];
+}
+
+/** Pairs of traces, which shade the area between `lower` and `upper`. It breaks at each null. */
+export function band(name, x, lower, upper, color) {
+  const style = { mode: "lines", line: { width: 0, color }, legendgroup: name, hoverinfo: "skip" };
+  const shade = { name, fill: "tonexty", fillcolor: translucent(color) };
+  return unbrokenRuns(upper).map((run, at) => {
+    const edge = (y) => ({ ...style, x: x.slice(...run), y: y.slice(...run), showlegend: false });
+    return [edge(lower), { ...edge(upper), ...shade, showlegend: at === 0 }];
+  });
 }
 
 export const translucent = (hex) => `${hex}2e`;
@@ -120,7 +134,7 @@ class Chart extends HTMLElement {
     );
     const { traces, layout } = this.figure(colours);
     const size = { width: this.clientWidth, height: this.clientHeight };
-    return { traces: traces.flat(2), layout: layoutFor(colours, { ...layout, ...size }) };
+    return { traces: traces.flat(Infinity), layout: layoutFor(colours, { ...layout, ...size }) };
   }
 }
 

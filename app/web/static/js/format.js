@@ -29,7 +29,20 @@ export const fraction = numbers({ ...places(1), style: "percent" });
 export const skill = numbers({ ...places(1), style: "percent", signDisplay: "exceptZero" });
 export const level = (value) => `${Math.round(100 * value)}%`;
 
-export const range = (low, high, as) => (low == null ? BLANK : `${as(low)} to ${as(high)}`);
+const wholePercent = numbers({ ...places(0), style: "percent" });
+
+/** Of a probability, which is never shown as certain. */
+export function chance(value) {
+  if (value == null) return BLANK;
+  return value < 0.01 ? "<1%" : value > 0.99 ? ">99%" : wholePercent(value);
+}
+
+export function range(low, high, as) {
+  if (low == null) return BLANK;
+  return high == null ? `${as(low)} or more` : `${as(low)} to ${as(high)}`;
+}
+
+export const apyInterval = (row) => range(row.apy_lower_pct, row.apy_upper_pct, percent);
 export const plural = (n, one, many = `${one}s`) => `${count(n)} ${n === 1 ? one : many}`;
 export const day = (time) => time?.slice(0, 10) ?? BLANK;
 export const minute = (time) => (time ? `${day(time)} ${time.slice(11, 16)} UTC` : BLANK);

@@ -20,19 +20,27 @@ export function sparkline(values) {
 
 /** A placeholder with a chart's lines and its first and last day. Null if it has no lines. */
 export function sketch(traces) {
-  const lines = traces.filter((trace) => trace.mode === "lines");
+  const lines = traces.filter((trace) => trace.mode === "lines" && trace.x.length);
   if (!lines.length) return null;
   const times = lines.flatMap((trace) => trace.x).map(Date.parse);
   const scaleX = scale(times);
-  const scaleY = scale(lines.flatMap((trace) => trace.y));
+  const scaleY = scale(lines.flatMap((trace) => trace.y).filter((value) => value != null));
   const polylines = lines.map(({ x, y, line }) => {
-    const point = (time, at) => `${scaleX(Date.parse(time))},${1 - scaleY(y[at])}`;
-    const points = x.map(point).join(" ");
-    return h("polyline", { points, stroke: line.color, "stroke-width": line.width || 0.4 });
+    const points = x.map((time, at) => `${scaleX(Date.parse(time))},${1 - scaleY(y[at])}`);
+    const style = { stroke: line.color, "stroke-width": line.width || 0.4 };
+    return unbrokenRuns(y)
+      .map((run) => h("polyline", { ...style, points: points.slice(...run).join(" ") }));
   });
   const svg = h("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none" }, polylines);
   const label = (time) => h("small", day(new Date(time).toISOString()));
   return h("div.sketch", svg, label(Math.min(...times)), label(Math.max(...times)));
+}
+
+/** The [start, end] of each slice of `values` that has no null. */
+export function unbrokenRuns(values) {
+  const ends = [...values.keys()].filter((at) => values[at] == null).concat(values.length);
+  const runs = ends.map((end, at) => [at ? ends[at - 1] + 1 : 0, end]);
+  return runs.filter(([start, end]) => start < end);
 }
 
 /** Maps the lowest of `values` to 0, and the highest to 1. */
@@ -54,6 +62,6 @@ export function errorBar(value, low, high, limit, tone) {
 }
 
 /** A bar from the left edge; `fraction` runs from 0 to 1. */
-export function bar(fraction, tone = "info") {
-  return h(`span.bar.${tone}`, { style: { "--filled": `${100 * fraction}%` } });
+export function bar(fraction) {
+  return h("span.bar.info", { style: { "--filled": `${100 * fraction}%` } });
 }

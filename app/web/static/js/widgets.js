@@ -67,14 +67,16 @@ export function facts(values) {
 
 export const details = (summary, ...content) => h("details", h("summary", summary), content);
 
-export const seriesLink = (series) => h("a.name", { href: href(seriesPath(series)) }, series.name);
+export function seriesLink(series, query) {
+  return h("a.name", { href: href(seriesPath(series), query) }, series.name);
+}
 
 export function linkButton(text, path, query, style = "primary") {
   return h(`a.button.${style}`, { href: href(path, query) }, text);
 }
 
-export const benchmarkButton = (series) =>
-  linkButton("Benchmark it", "benchmarks", { [series.kind]: series.name }, "secondary");
+export const benchmarkButton = (series, query) =>
+  linkButton("Benchmark it", "benchmarks", { [series.kind]: series.name, ...query }, "secondary");
 
 /** A button whose failure appears in `output`. */
 export function actionButton(text, output, work) {

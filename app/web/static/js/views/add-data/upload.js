@@ -3,12 +3,13 @@
 import { upload } from "../../api.js";
 import { fill, h } from "../../dom.js";
 import * as format from "../../format.js";
-import { errorNotice } from "../../loading-states.js";
+import { errorNotice, notice } from "../../loading-states.js";
 import { seriesPath } from "../../routes.js";
 import { table } from "../../table.js";
 import * as ui from "../../widgets.js";
 
 const DATE_ORDERS = { dmy: "day first", mdy: "month first", ymd: "year first" };
+const RATES = { percent: "Percent: 5 is 5%", fraction: "Fractions: 0.05 is 5%" };
 const DETECT = ["", "detect"];
 const SUFFIX = /\.(csv|tsv|jsonl?|parquet|xlsx)\.(gz|zip)$|\.\w+$/i;
 
@@ -34,22 +35,24 @@ export function uploadCard(query) {
   }
 
   /** A refused file stays in the form with its reason, to be retried with other options. */
-  async function send(values) {
+  async function send(values, files = pending) {
     const { kind, many, ...params } = Object.fromEntries(values);
     const names = new Set(pending.map(({ name }) => name.value.trim().toLowerCase()));
     if (params.replace && !many && names.size < pending.length) {
       throw new Error("Each file would replace the one before it. Send one, then add the rest.");
     }
-    for (const each of pending) {
+    for (const each of files) {
       const name = each.name.value.replaceAll("/", "-");
       const path = many ? `${kind}s` : seriesPath({ kind, name });
+      const options = { ...params, rates: each.rates ?? params.rates };
       try {
-        const reply = await upload(`${path}/observations`, params, each.file);
+        const reply = await upload(`${path}/observations`, options, each.file);
         results.prepend(report(each.file, kind, reply));
         each.row.remove();
         pending = pending.filter((other) => other !== each);
       } catch (error) {
-        fill(each.output, errorNotice(error));
+        const sendAgain = () => form.reportValidity() && send(new FormData(form), [each]);
+        fill(each.output, refusal(error, each, sendAgain));
       }
     }
     form.hidden = !pending.length;
@@ -61,7 +64,7 @@ export function uploadCard(query) {
 
   const about = replaced
     ? `Choose the file that is to replace the history of ${replaced}.`
-    : "It needs a time and a virtual price or close. The rest is worked out.";
+    : "It needs a time, and a virtual price, a base APY or a close. The rest is worked out.";
   return ui.card("From a file", { about }, dropZone(choose), form, results);
 }
 
@@ -96,6 +99,20 @@ function fileRow(file, initialName) {
   return { file, name, output, row };
 }
 
+/** If the server asks what the rates are in, the answer is kept for that file alone. */
+function refusal(error, pendingFile, sendAgain) {
+  if (!error.message.includes("rates=percent")) return errorNotice(error);
+  const output = h("div.output");
+  const answers = Object.entries(RATES).map(([rates, text]) =>
+    ui.actionButton(text, output, () => {
+      pendingFile.rates = rates;
+      return sendAgain();
+    })
+  );
+  const question = h("div.stack.compact", { role: "alert" }, error.message, output);
+  return notice(question, h("div.row", answers));
+}
+
 function optionFields() {
   const detected = (label, name) => ui.input(label, { name, placeholder: "detect" });
   return [
@@ -117,6 +134,7 @@ function optionFields() {
         detected("Series column", "series_column"),
         ui.select("Date order", [DETECT, ...Object.entries(DATE_ORDERS)], { name: "date_order" }),
         ui.select("Decimal mark", [DETECT, [".", "point"], [",", "comma"]], { name: "decimal" }),
+        ui.select("Rates", [DETECT, ...Object.entries(RATES)], { name: "rates" }),
         detected("Divide values by", "scale"),
         detected("Excel sheet", "sheet"),
         ui.input("Time zone", { name: "timezone", placeholder: "UTC, Europe/Paris…" }),

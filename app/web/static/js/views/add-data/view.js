@@ -1,44 +1,30 @@
-// Add data: from a file, from the catalogue, or by address.
+// Add data: from a file, by rule, by coin, from the catalogue, or by address.
 
 import { get, getAllSeries } from "../../api.js";
 import { fill, h } from "../../dom.js";
-import { plural } from "../../format.js";
-import { sync } from "../../jobs.js";
-import { empty, notice } from "../../loading-states.js";
+import { empty } from "../../loading-states.js";
 import { seriesPath } from "../../routes.js";
 import { table } from "../../table.js";
 import * as ui from "../../widgets.js";
+import { followCard } from "./follow.js";
+import { searchCard } from "./search.js";
+import { syncAndReport, syncButton } from "./sync.js";
 import { uploadCard } from "./upload.js";
 
 export async function addDataView({ query }) {
   const [catalogue, series] = await Promise.all([get("catalogue"), getAllSeries()]);
   const stored = new Set(series.filter((each) => each.observations).map(seriesPath));
   const about = "Bring a file of your own, or sync a history from Curve or Binance.";
-  const forms = h("div.stack", uploadCard(query), addressCard());
-  return [
-    ui.heading("Add data", { about }),
-    h("div.columns", forms, catalogueCard(catalogue.items, stored)),
-  ];
-}
-
-async function syncAndReport(series, source, output) {
-  const { added } = await sync(series, source, output);
-  const text = [ui.seriesLink(series), `: ${plural(added, "observation")} added.`];
-  fill(output, notice(text, ui.benchmarkButton(series)));
+  const forms = h("div.stack", uploadCard(query), followCard(), addressCard());
+  const lists = h("div.stack", searchCard(), catalogueCard(catalogue.items, stored));
+  return [ui.heading("Add data", { about }), h("div.columns", forms, lists)];
 }
 
 function catalogueCard(listings, stored) {
   const outputs = h("div.stack.output", { "aria-live": "polite" });
   // Made once, so that a search does not lose a sync that is under way.
   const rows = listings.map((listing) => {
-    const output = h("div.output");
-    const label = stored.has(seriesPath(listing)) ? "Update" : "Add";
-    const button = ui.actionButton(label, output, async () => {
-      outputs.prepend(output);
-      await syncAndReport(listing, {}, output);
-      button.textContent = "Update";
-    });
-    button.ariaDescription = listing.name;
+    const button = syncButton(listing, {}, stored.has(seriesPath(listing)), outputs);
     const tokens = listing.symbol ?? listing.coins.map((coin) => coin.symbol).join(" · ");
     return { ...listing, tokens, button };
   });

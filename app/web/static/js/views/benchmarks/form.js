@@ -3,12 +3,14 @@
 import { post } from "../../api.js";
 import { h } from "../../dom.js";
 import { empty } from "../../loading-states.js";
+import { isTotal, MAX_HOURS, measureFrom } from "../../measure.js";
 import { card, checkbox, details, form, input, linkButton, select } from "../../widgets.js";
 
 const TITLE = "New benchmark";
 const NUMBER_FIELDS = ["horizon_hours", "folds", "seed", "repeats"];
+const TARGETS = [["total_yield", "Total yield"], ["", "Base yield, or a coin's price"]];
 
-/** `query` may name the series to tick: `pool=`, `coin=`, or `simulated=true`. */
+/** `query` may name a measure, and the series to tick: `pool=`, `coin=`, or `simulated=true`. */
 export function benchmarkForm(series, { items: models, protocols }, query, onStart) {
   if (!series.length) {
     const add = linkButton("Add data", "add");
@@ -25,14 +27,31 @@ export function benchmarkForm(series, { items: models, protocols }, query, onSta
       coins,
       models: chosen.length ? chosen : baselines,
       protocol: values.get("protocol"),
+      target: values.get("target") || null,
+      test_share: values.get("share") / 100 || null,
     };
     onStart(await post("benchmarks", { ...request, ...Object.fromEntries(numbers) }));
   }
   const modelBoxes = models.filter((each) => !each.baseline).map(modelBox);
+  const groups = seriesGroups(series);
+  const ticked = tickedSeries(groups, query);
+  const measure = measureFrom(query, ticked);
+  const question = h(
+    "div.fields",
+    select("Target", TARGETS, { name: "target", value: isTotal(measure) ? measure.target : "" }),
+    input("Horizon, hours", {
+      name: "horizon_hours",
+      type: "number",
+      min: 1,
+      max: MAX_HOURS,
+      value: measure.horizon_hours,
+      required: true,
+    }),
+  );
   const settings = h(
     "div.fields",
     select("Protocol", protocols, { name: "protocol" }),
-    input("Horizon, hours", { name: "horizon_hours", type: "number", min: 1, placeholder: 24 }),
+    input("Test share, %", { name: "share", type: "number", min: 5, max: 90, placeholder: 20 }),
     input("Folds", { name: "folds", type: "number", min: 1, placeholder: "the protocol's" }),
     input("Seed", { name: "seed", type: "number", min: 0, placeholder: 0 }),
     input("Repeats", { name: "repeats", type: "number", min: 1, placeholder: 1 }),
@@ -43,7 +62,8 @@ export function benchmarkForm(series, { items: models, protocols }, query, onSta
     form(
       "Start benchmark",
       start,
-      seriesGroups(series, query),
+      question,
+      seriesBoxes(groups, new Set(ticked)),
       checkboxGroup("Models", modelBoxes),
       h("p.muted", "The baselines always run, and so does whatever auto is made of."),
       details("Protocol and settings", settings),
@@ -56,14 +76,21 @@ function modelBox({ name, summary, installed, default: checked }) {
   return Object.assign(box, { title: installed ? summary : `${summary}. It is not installed.` });
 }
 
-function seriesGroups(series, query) {
+function seriesGroups(series) {
   const titleOf = ({ kind, simulated }) =>
     simulated ? `Simulated ${kind}s` : kind === "pool" ? "Pools" : "Coins";
-  const groups = Map.groupBy(series.toSorted((a, b) => a.simulated - b.simulated), titleOf);
-  const named = series.filter(({ kind, name }) => query.getAll(kind).includes(name));
-  const defaults = (query.has("simulated") && groups.get("Simulated pools")) ||
-    [...groups.values()][0];
-  const ticked = new Set(named.length ? named : defaults.filter((each) => each.observations));
+  return Map.groupBy(series.toSorted((a, b) => a.simulated - b.simulated), titleOf);
+}
+
+function tickedSeries(groups, query) {
+  const lists = [...groups.values()];
+  const named = lists.flat().filter(({ kind, name }) => query.getAll(kind).includes(name));
+  const defaults = (query.has("simulated") && groups.get("Simulated pools")) || lists[0];
+  const hasTarget = ({ targets }) => !query.has("target") || targets.includes(query.get("target"));
+  return named.length ? named : defaults.filter((each) => each.observations && hasTarget(each));
+}
+
+function seriesBoxes(groups, ticked) {
   const box = (each) =>
     checkbox(each.name, { name: each.kind, value: each.name, checked: ticked.has(each) });
   return [...groups].map(([title, listed]) => checkboxGroup(title, listed.map(box)));

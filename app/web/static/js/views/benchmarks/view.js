@@ -5,6 +5,7 @@ import { fill, h } from "../../dom.js";
 import * as format from "../../format.js";
 import { failureTable, progressBar } from "../../jobs.js";
 import { empty, errorNotice } from "../../loading-states.js";
+import { measureName } from "../../measure.js";
 import * as ui from "../../widgets.js";
 import { benchmarkForm } from "./form.js";
 
@@ -73,7 +74,9 @@ function benchmarkCard(benchmark) {
   watch();
 
   const title = `Benchmark ${benchmark.id}`;
-  const { protocol, horizon_hours: hours, folds, seed, scheduled } = benchmark;
+  const { protocol, test_share: share, folds, seed, scheduled } = benchmark;
+  const tested = share && `${format.level(share)} tested`;
+  const settings = [protocol, tested, format.plural(folds, "fold"), `seed ${seed}`];
   const badges = [status, ui.simulatedBadge(benchmark), scheduled && ui.badge("scheduled")];
   const heading = h("div", h("div.row", h("h2", title), badges), summary);
   return h(
@@ -82,9 +85,10 @@ function benchmarkCard(benchmark) {
     h("header", heading, h("div.row", cancel, results)),
     progress,
     ui.facts({
+      Target: measureName(benchmark),
       Series: format.list([...benchmark.pools, ...benchmark.coins]),
       Models: format.list(benchmark.models.toReversed()),
-      Protocol: `${protocol}, ${hours} h, ${format.plural(folds, "fold")}, seed ${seed}`,
+      Protocol: settings.filter(Boolean).join(", "),
     }),
     output,
     failures,

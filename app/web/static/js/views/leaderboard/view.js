@@ -6,11 +6,13 @@ import { h } from "../../dom.js";
 import * as format from "../../format.js";
 import { failureTable } from "../../jobs.js";
 import { empty, loader, notice } from "../../loading-states.js";
+import { measureName, specOf } from "../../measure.js";
 import { errorBar } from "../../mini-charts.js";
 import { navigate, saveInUrl } from "../../routes.js";
 import { table } from "../../table.js";
 import * as ui from "../../widgets.js";
 import { backtestCard, ensemblesCard } from "./analysis.js";
+import { fallCard } from "./fall.js";
 
 const ABOUT = "Every model on the same unseen rows, beside the naive baselines.";
 const TONES = { better: "good", worse: "bad", reference: "info" };
@@ -63,7 +65,7 @@ const seriesOf = ({ pools, coins }) => [...pools, ...coins];
 
 function benchmarkLabel(each) {
   const size = `${format.count(seriesOf(each).length)}${each.simulated ? " simulated" : ""} series`;
-  return `#${each.id} · ${each.protocol} · ${each.horizon_hours} h · ${size}`;
+  return `#${each.id} · ${measureName(each)} · ${each.protocol} · ${size}`;
 }
 
 function results(benchmark, board) {
@@ -71,6 +73,7 @@ function results(benchmark, board) {
   return [
     board.caution && notice(board.caution),
     rankingCard(board),
+    fallCard(board),
     board.failures.length > 0 && ui.card("Failures", { about }, failureTable(board.failures)),
     heatMap(benchmark, board),
     h("div.columns", trainingTimeCard(board), ensemblesCard(board)),
@@ -132,7 +135,8 @@ function rankingCard(board) {
     board.failures.length > 0 &&
     { title: "Series", key: "series_count", hint: "Those on which it finished" },
   ];
-  const about = `Skill is the share of ${board.reference}'s error that a model removes. ` +
+  const about = `Forecasts of ${measureName(board)}. ` +
+    `Skill is the share of ${board.reference}'s error that a model removes. ` +
     `Ranked by ${board.sort.replace("_", " ")}; errors in ${board.unit}.`;
   return boardCard(board, "Skill against the baseline", about, table("Leaderboard", columns, rows));
 }
@@ -150,7 +154,8 @@ function heatMap(benchmark, board) {
     }));
     const columns = board.rows
       .map(({ model }) => ({ title: model, key: `skill ${model}`, as: heatCell }));
-    const nameCell = (row) => h("div.row.tight", ui.seriesLink(row), ui.flagBadges(row));
+    const nameCell = (row) =>
+      h("div.row.tight", ui.seriesLink(row, specOf(board)), ui.flagBadges(row));
     const nameColumn = { title: "Series", key: "name", text: true, cell: nameCell };
     const grid = table("Skill by series and model", [nameColumn, ...columns], rows, { page: 30 });
     return h("div.heat-map", grid);

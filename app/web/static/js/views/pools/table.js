@@ -1,113 +1,25 @@
-// The table of pools or coins, with its columns and filters.
+// The table of pools or coins, with its filters.
 
 import { fill, h } from "../../dom.js";
 import * as format from "../../format.js";
 import { empty } from "../../loading-states.js";
-import { sparkline } from "../../mini-charts.js";
+import { isTotal } from "../../measure.js";
 import { saveInUrl } from "../../routes.js";
 import { table } from "../../table.js";
 import * as ui from "../../widgets.js";
+import { partsLegend } from "../parts.js";
+import { COIN_COLUMNS, poolColumns } from "./columns.js";
 
 const TVL_MINIMUMS = [1e5, 1e6, 1e7, 1e8];
 
-// On a phone, these columns also show the content of the hidden ones.
-const NAME = {
-  key: "name",
-  text: true,
-  cell: (row) => [
-    h(
-      "div.row.tight",
-      ui.seriesLink(row),
-      row.denomination && h("small.desktop-only", row.denomination),
-      ui.simulatedBadge(row),
-      ui.flagBadges(row),
-    ),
-    h("small.phone-only", freshness(row)),
-  ],
-};
-const TREND = {
-  title: "30 days",
-  cell: (row) => [
-    sparkline(row.sparkline),
-    row.rank && h("div.phone-only", ui.verdictBadge(row.verdict)),
-  ],
-};
-const FRESHNESS = { title: "Updated", key: "last", cell: freshness, desktop: true };
-const COIN_COLUMNS = [
-  { ...NAME, title: "Coin" },
-  { title: "Price", key: "last_value", as: format.price },
-  TREND,
-  { title: "Observations", key: "observations", as: format.count, desktop: true },
-  FRESHNESS,
-];
-
 export const coinTable = (coins, filters) => filteredTable(coins, COIN_COLUMNS, filters);
-export const poolTable = (pools, filters) => filteredTable(pools, poolColumns(pools), filters);
 
-function poolColumns(rows) {
-  return [
-    { title: "#", key: "rank", text: true, desktop: true },
-    { ...NAME, title: "Pool" },
-    {
-      title: "Expected APY",
-      key: "expected_apy_pct",
-      cell: expectedApyCell,
-      hint: "The mean, which counts bursts of yield",
-    },
-    { title: "90% interval", key: "apy_lower_pct", cell: intervalCell, desktop: true },
-    {
-      title: "24 h APY",
-      key: "trailing_apy_pct",
-      as: format.percent,
-      hint: "Trailing 24 hours",
-      desktop: true,
-    },
-    {
-      title: "7 d APY",
-      key: "trailing_7d_apy_pct",
-      as: format.percent,
-      hint: "Trailing 7 days",
-      desktop: true,
-    },
-    rows.some((row) => row.tvl != null) &&
-    { title: "TVL", key: "tvl", as: format.dollars, desktop: true },
-    TREND,
-    {
-      title: "Against baseline",
-      key: "skill",
-      cell: skillCell,
-      hint: "The model's skill against repeating the last 24 hours",
-      desktop: true,
-    },
-    FRESHNESS,
-  ];
+export function poolTable(pools, measure, filters) {
+  const legend = isTotal(measure) && h("small.phone-only", partsLegend());
+  return filteredTable(pools, poolColumns(pools, measure), filters, legend);
 }
 
-const intervalCell = (row) =>
-  h("span.muted", format.range(row.apy_lower_pct, row.apy_upper_pct, format.percent));
-
-function expectedApyCell(row) {
-  if (!row.rank) return h("span", { title: row.reason }, "–");
-  const apy = h("strong", format.percent(row.expected_apy_pct));
-  return [apy, h("small.phone-only", intervalCell(row))];
-}
-
-function skillCell(row) {
-  if (!row.rank) return "–";
-  return h(
-    "div.row.tight",
-    row.skill != null && h("small", format.skill(row.skill)),
-    ui.verdictBadge(row.verdict),
-  );
-}
-
-function freshness(row) {
-  const text = [row.stale ? "Stale, " : "", format.ago(row.last)];
-  const tone = row.stale ? "warn" : "good";
-  return h(`span.status-dot.${tone}`, { title: format.minute(row.last) }, text);
-}
-
-function filteredTable(rows, columns, filters) {
+function filteredTable(rows, columns, filters, legend) {
   const grid = table("Pools and coins", columns, []);
   const notes = h("div.output");
   const rowCount = h("span.muted.row-count", { role: "status" });
@@ -159,5 +71,5 @@ function filteredTable(rows, columns, filters) {
     filter();
   }
   filter();
-  return Object.assign(h("section.card", controls, grid, notes), { show });
+  return Object.assign(h("section.card", controls, legend, grid, notes), { show });
 }

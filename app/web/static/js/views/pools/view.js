@@ -1,18 +1,16 @@
-// The Pools view: its tabs, summary tiles and notices. The table is in table.js.
+// The Pools view: its tabs for real pools, simulated pools and coins.
 
-import { get, isActive, sleep } from "../../api.js";
+import { get } from "../../api.js";
 import { h } from "../../dom.js";
 import * as format from "../../format.js";
-import { benchmarkNotice } from "../../jobs.js";
-import { empty, loader, notice } from "../../loading-states.js";
+import { empty, loader } from "../../loading-states.js";
 import { saveInUrl } from "../../routes.js";
-import { table } from "../../table.js";
 import * as ui from "../../widgets.js";
-import { coinTable, poolTable } from "./table.js";
+import { followCard } from "../add-data/follow.js";
+import { rankedPools } from "./ranking.js";
+import { coinTable } from "./table.js";
 
-const ABOUT =
-  "Pools are ranked by the base yield expected over the next 24 hours, without token rewards.";
-const FORECAST_WAIT_MS = 300;
+const ABOUT = "Ranked by the yield that each is expected to earn.";
 
 export async function poolsView(query) {
   const [{ items: pools }, { items: coins }] = await Promise.all([get("pools"), get("coins")]);
@@ -24,8 +22,10 @@ export async function poolsView(query) {
     { id: "coins", title: "Coins", listed: coins },
   ].filter(({ listed }) => listed.length);
   if (!groups.length) {
-    const advice = "Pick one from Curve's catalogue, paste an address, or drop a file of your own.";
-    return [head, h("div.card", empty("No pools yet", advice, ui.linkButton("Add a pool", "add")))];
+    const advice = "Follow Curve's largest pools, pick one yourself, or drop a file of your own.";
+    const add = ui.linkButton("Add a pool", "add", {}, "secondary");
+    const placeholder = h("div.card", empty("No pools yet", advice, add));
+    return [head, h("div.columns", placeholder, followCard())];
   }
 
   const filters = Object.fromEntries(
@@ -45,74 +45,4 @@ export async function poolsView(query) {
     .map(({ id, title, listed }) => [id, [title, h("small", format.count(listed.length))]]);
   if (groups.length > 1) actions.before(ui.segments("Show", options, group.id, show));
   return [head, content];
-}
-
-/** The table waits only briefly for forecasts, which are slow to compute after new data. */
-async function rankedPools({ id, listed }, filters) {
-  const grid = poolTable(listed, filters);
-  const byName = new Map(listed.map((pool) => [pool.name, pool]));
-  const overview = loader(async () => {
-    const [newest, ranking] = await Promise.all([
-      get("benchmarks", { limit: 3 }),
-      get("forecasts", { simulated: id === "simulated" }),
-    ]);
-    const running = newest.items.find((each) =>
-      isActive(each) && each.pools.some((name) => byName.has(name))
-    );
-    const forecasts = [...ranking.items, ...ranking.unranked]
-      .filter(({ name }) => byName.has(name));
-    // The API's `last` is a price in a forecast but a time in a pool. The table needs the time.
-    grid.show(forecasts.map((forecast) => ({ ...forecast, ...byName.get(forecast.name) })));
-    return [
-      ranking.items.length > 0 && summaryTiles(ranking, listed),
-      ranking.unranked.length > 0 && unrankedNotice(ranking),
-      running ? benchmarkNotice(running, overview.refresh) : untestedNotice(ranking),
-    ];
-  }, "Computing forecasts…");
-  await Promise.race([overview.loaded, sleep(FORECAST_WAIT_MS)]);
-  return [overview, grid];
-}
-
-function summaryTiles({ items }, listed) {
-  const [best] = items;
-  const tested = items.filter((each) => each.verdict);
-  const better = tested.filter((each) => each.verdict === "better");
-  const fresh = listed.filter((each) => !each.stale);
-  const observations = listed.reduce((sum, each) => sum + each.observations, 0);
-  const outOf = (part, whole) => `${format.count(part.length)} of ${format.count(whole.length)}`;
-  return ui.tiles(
-    ui.tile("Best expected APY", format.percent(best.expected_apy_pct), [
-      ui.seriesLink(best),
-      best.stale && ` as of ${format.day(best.as_of)}`,
-    ]),
-    ui.tile(
-      best.simulated ? "Simulated pools" : "Pools",
-      format.count(listed.length),
-      format.plural(observations, "observation"),
-    ),
-    ui.tile("Model beats baseline", outOf(better, tested), "on test rows, beyond chance"),
-    ui.tile(
-      "Up to date",
-      outOf(fresh, listed),
-      fresh.length < listed.length ? "sync or upload to refresh" : "no pool is stale",
-    ),
-  );
-}
-
-function unrankedNotice({ unranked: pools }) {
-  const columns = [
-    { title: "Pool", text: true, cell: ({ name }) => ui.seriesLink({ kind: "pool", name }) },
-    { title: "Reason", text: true, cell: ({ reason }) => h("p.reason", reason) },
-  ];
-  const why = table("Pools that are not ranked", columns, pools, { page: 5 });
-  const text = `Not ranked: ${format.list(pools.map((each) => each.name))}.`;
-  return notice([text, ui.details("Why", why)]);
-}
-
-function untestedNotice({ items, simulated }) {
-  const names = items.filter((each) => each.borrowed).map((each) => each.name);
-  return names.length > 0 && notice(
-    `Forecast, but not yet tested against the baseline: ${format.list(names)}.`,
-    ui.linkButton("Run a benchmark", "benchmarks", { simulated: simulated || null }, "secondary"),
-  );
 }

@@ -1,10 +1,10 @@
-// A series' track record, the drivers of its forecast, and its data's health.
+// A series' track record, and its data's health.
 
 import { get } from "../../api.js";
-import { h } from "../../dom.js";
+import { fill, h } from "../../dom.js";
 import * as format from "../../format.js";
 import { empty, loader } from "../../loading-states.js";
-import { bar } from "../../mini-charts.js";
+import { asApy, isTotal, measureName } from "../../measure.js";
 import { seriesPath } from "../../routes.js";
 import { table } from "../../table.js";
 import { card, details, facts, simulatedBadge } from "../../widgets.js";
@@ -15,9 +15,16 @@ const UNSCORED = {
   corrected: "price corrected",
 };
 
-export function trackRecordCard(series) {
+/** Its `refresh()` shows the record by `currentMeasure()`. */
+export function trackRecordCard(series, currentMeasure) {
+  const about = h("span");
   const content = loader(async () => {
-    const { rows, items, unit } = await get(`${seriesPath(series)}/track-record`, { limit: 50 });
+    const measure = currentMeasure();
+    const { target, horizon_hours: hours } = measure;
+    fill(about, `Forecasts of ${measureName(measure)} that were really served, against what came.`);
+    const record = await get(`${seriesPath(series)}/track-record`, { target });
+    const [rows, items] = [record.rows, record.items]
+      .map((all) => all.filter((each) => each.horizon_hours === hours));
     if (!rows.some((row) => row.scored)) {
       const waiting = rows.reduce((sum, row) => sum + row.pending, 0);
       const advice = "A forecast is scored once its target time is observed, if it was made " +
@@ -26,13 +33,9 @@ export function trackRecordCard(series) {
       return empty(`${format.plural(waiting, "forecast")} waiting`, advice);
     }
     const scoreColumns = [
-      {
-        title: "Model",
-        text: true,
-        cell: (row) => [row.model, " ", h("small", `${row.horizon_hours} h`)],
-      },
+      { title: "Model", key: "model", text: true },
       { title: "Scored", key: "scored", as: format.count },
-      { title: "MAE", key: "mae", as: format.metric, hint: unit },
+      { title: "MAE", key: "mae", as: format.metric, hint: record.unit },
       {
         title: "Baseline",
         key: "baseline_mae",
@@ -42,40 +45,23 @@ export function trackRecordCard(series) {
       { title: "Skill", key: "skill", as: format.skill },
       { title: "Coverage", key: "coverage", as: format.fraction, hint: "Of the 90% interval" },
     ];
+    const valueColumn = (title, key) =>
+      isTotal(measure)
+        ? { title: `${title} APY`, cell: (row) => format.percent(asApy(row, key, hours)) }
+        : { title, key, as: format.price };
     const forecastColumns = [
       { title: "For", key: "target_time", as: format.minute, text: true },
       { title: "Model", key: "model", text: true },
-      { title: "Forecast", key: "forecast", as: format.price },
-      { title: "Actual", key: "actual", as: format.price },
+      valueColumn("Forecast", "forecast"),
+      valueColumn("Actual", "actual"),
       { title: "Not scored", key: "unscored", as: (why) => UNSCORED[why] ?? "" },
     ];
     const newest = table("Served forecasts", forecastColumns, items.toReversed(), { page: 10 });
     return [table("Track record", scoreColumns, rows), details("The newest forecasts", newest)];
   });
-  const about = "Forecasts that were really served, against what came next.";
   const element = card("Track record", { about, actions: simulatedBadge(series) }, content);
   return Object.assign(element, { refresh: content.refresh });
 }
-
-export function driversCard({ drivers, components, model }) {
-  const largest = Math.max(...drivers.map((each) => Math.abs(each.effect_bps)));
-  const effects = drivers.map(({ feature, effect_bps: effect }) => {
-    const effectBar = bar(Math.abs(effect) / largest || 0, effect < 0 ? "bad" : "good");
-    return barRow(feature, effectBar, `${format.signed(effect)} bp`);
-  });
-  const weights = Object.entries(components)
-    .sort(([, a], [, b]) => b - a)
-    .map(([name, weight]) => barRow(name, bar(weight), format.fraction(weight)));
-  const advice = "This forecast has no drivers. Choose a tree model, such as xgboost, to see them.";
-  return card(
-    "Drivers",
-    { about: "What moved this forecast's growth, in basis points." },
-    effects.length ? h("div.bars", effects) : h("p.muted", advice),
-    !(model in components) && [h("h3", `What ${model} is made of`), h("div.bars", weights)],
-  );
-}
-
-const barRow = (name, element, value) => [h("span", name), element, h("span.number", value)];
 
 export function healthCard(series) {
   const { listing, gaps, jumps } = series;

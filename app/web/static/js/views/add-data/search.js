@@ -1,0 +1,48 @@
+// Searching Curve's live list of pools by coin.
+
+import { get } from "../../api.js";
+import { fill, h } from "../../dom.js";
+import * as format from "../../format.js";
+import { empty } from "../../loading-states.js";
+import { table } from "../../table.js";
+import * as ui from "../../widgets.js";
+import { syncButton } from "./sync.js";
+
+const ABOUT = "Search Curve's live list for the pools that hold a coin.";
+
+export function searchCard() {
+  const results = h("div.output");
+  const outputs = h("div.stack.output", { "aria-live": "polite" });
+  async function search(values) {
+    const query = Object.fromEntries([...values].map(([name, text]) => [name, text.trim()]));
+    fill(results);
+    const { items } = await get("catalogue/search", query);
+    const advice = "Check the symbol, or try another chain or a lower minimum.";
+    fill(results, items.length ? resultTable(items, outputs) : empty("No pool found", advice));
+  }
+  const fields = h(
+    "div.fields",
+    ui.input("Coin", { name: "coin", required: true, placeholder: "crvUSD", spellcheck: "false" }),
+    ui.input("On chain", { name: "chain", value: "ethereum" }),
+    ui.input("With TVL above, USD", { name: "min_tvl", type: "number", min: 0, step: "any" }),
+  );
+  return ui.card("By coin", { about: ABOUT }, ui.form("Search", search, fields), outputs, results);
+}
+
+function resultTable(items, outputs) {
+  const rows = items.map((item) => {
+    const { chain, address, stored_as: storedAs } = item;
+    const pool = { kind: "pool", name: storedAs ?? item.name };
+    return { ...item, ...pool, button: syncButton(pool, { chain, address }, storedAs, outputs) };
+  });
+  const nameCell = ({ name, coins, chain, address }) => {
+    const about = h("span.muted", `${coins.join(" · ")} on ${chain}`);
+    return h("p", { title: address }, h("strong", name), h("br"), about);
+  };
+  const columns = [
+    { title: "Pool", key: "name", text: true, cell: nameCell },
+    { title: "TVL", key: "tvl", as: format.dollars },
+    { title: "Sync", cell: (row) => row.button },
+  ];
+  return table("Pools found", columns, rows, { page: 10 });
+}

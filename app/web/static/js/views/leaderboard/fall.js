@@ -1,0 +1,35 @@
+// How good the chances of a fall were, in a benchmark of total yield.
+
+import { h } from "../../dom.js";
+import * as format from "../../format.js";
+import { table } from "../../table.js";
+import { card, simulatedBadge } from "../../widgets.js";
+
+const COLUMNS = [
+  { title: "Model", key: "model", text: true },
+  { title: "Against the base rate", key: "brier_skill", text: true, as: inWords },
+  {
+    title: "Brier score",
+    key: "brier",
+    as: format.metric,
+    hint: "The mean squared error of the chance: lower is better",
+    desktop: true,
+  },
+];
+
+/** Nothing for a board that scores no chances. */
+export function fallCard(board) {
+  const rows = board.rows.filter((row) => row.brier != null);
+  if (!rows.length) return null;
+  const about = "A fall is a yield over the horizon that is more than 20% below the rate at its " +
+    `start. One followed ${format.fraction(rows[0].fall_rate)} of the test forecasts. Each ` +
+    "model's chances are compared with always giving that base rate, known only in hindsight.";
+  const scores = table("Chance of a fall", COLUMNS, rows);
+  return card("Chance of a fall", { about, actions: simulatedBadge(board) }, scores);
+}
+
+function inWords(skill) {
+  if (skill == null) return h("span.muted", "no comparison");
+  const [direction, tone] = skill >= 0 ? ["less", "good"] : ["more", "bad"];
+  return h(`span.status-dot.${tone}`, `${format.fraction(Math.abs(skill))} ${direction} error`);
+}

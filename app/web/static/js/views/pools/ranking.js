@@ -1,0 +1,114 @@
+// The ranking of pools by the chosen measure, with its summary tiles and notices.
+
+import { downloadCsv, get, isActive, sleep } from "../../api.js";
+import { h } from "../../dom.js";
+import * as format from "../../format.js";
+import { benchmarkNotice } from "../../jobs.js";
+import { loader, notice } from "../../loading-states.js";
+import { measureControls, measureFrom, measureName, sameSpec, specOf } from "../../measure.js";
+import { currentRoute, saveInUrl } from "../../routes.js";
+import { table } from "../../table.js";
+import * as ui from "../../widgets.js";
+import { followNotice } from "../add-data/follow.js";
+import { poolTable } from "./table.js";
+
+const FORECAST_WAIT_MS = 300;
+const NO_RATES = { trailing_apy_pct: null, trailing_7d_apy_pct: null, sparkline: [] };
+
+export function rankedPools({ id, listed }, filters) {
+  const simulated = id === "simulated";
+  let measure = measureFrom(currentRoute().query, listed);
+  const content = loader(() => ranking(listed, measure, simulated, filters));
+  function pick(other) {
+    saveInUrl(measure = other);
+    content.refresh();
+  }
+  const output = h("div.output");
+  function download() {
+    const { denomination, tvl } = filters;
+    return downloadCsv("forecasts", { ...measure, simulated, denomination, min_tvl: tvl });
+  }
+  const csv = ui.actionButton("CSV", output, download);
+  const controls = h("div.filters", measureControls(measure, pick), csv);
+  return [controls, output, !simulated && followNotice(), content];
+}
+
+/** The table waits only briefly for forecasts, which are slow to compute after new data. */
+async function ranking(listed, measure, simulated, filters) {
+  // A pool's own rates are those of its first target, which is base yield if it has a price.
+  const pools = listed.map((pool) =>
+    pool.has_quotes && pool.targets[0] !== measure.target ? { ...pool, ...NO_RATES } : pool
+  );
+  const grid = poolTable(pools, measure, filters);
+  const byName = new Map(pools.map((pool) => [pool.name, pool]));
+  const overview = loader(async () => {
+    const [newest, ranked] = await Promise.all([
+      get("benchmarks", { limit: 5 }),
+      get("forecasts", { ...measure, simulated }),
+    ]);
+    const running = newest.items.find((each) =>
+      isActive(each) && sameSpec(each, measure) && each.pools.some((name) => byName.has(name))
+    );
+    const rows = [...ranked.items, ...ranked.unranked].flatMap((forecast) => {
+      const pool = byName.get(forecast.name);
+      // The API's `last` is a price in a forecast but a time in a pool. The table needs the time.
+      return pool ? { ...pool, ...forecast, last: forecast.as_of ?? pool.last } : [];
+    });
+    grid.show(rows);
+    return [
+      ranked.items.length > 0 && summaryTiles(ranked, rows, measure),
+      ranked.unranked.length > 0 && unrankedNotice(ranked, measure),
+      running ? benchmarkNotice(running, overview.refresh) : untestedNotice(ranked),
+    ];
+  }, "Computing forecasts…");
+  await Promise.race([overview.loaded, sleep(FORECAST_WAIT_MS)]);
+  return [overview, grid];
+}
+
+function summaryTiles({ items }, rows, measure) {
+  const [best] = items;
+  const tested = items.filter((each) => each.verdict);
+  const better = tested.filter((each) => each.verdict === "better");
+  const fresh = rows.filter((each) => !each.stale);
+  const observations = rows.reduce((sum, each) => sum + each.observations, 0);
+  const outOf = (part, whole) => `${format.count(part.length)} of ${format.count(whole.length)}`;
+  return ui.tiles(
+    ui.tile(`Best ${measureName(measure)}`, format.percent(best.expected_apy_pct), [
+      ui.seriesLink(best, measure),
+      best.stale && ` as of ${format.day(best.as_of)}`,
+    ]),
+    ui.tile(
+      best.simulated ? "Simulated pools" : "Pools",
+      format.count(rows.length),
+      format.plural(observations, "observation"),
+    ),
+    tested.length
+      ? ui.tile("Model beats baseline", outOf(better, tested), "on test rows, beyond chance")
+      : ui.tile("Model beats baseline", "–", "no pool is tested yet"),
+    ui.tile(
+      "Up to date",
+      outOf(fresh, rows),
+      fresh.length < rows.length ? "sync or upload to refresh" : "no pool is stale",
+    ),
+  );
+}
+
+function unrankedNotice({ unranked: pools }, measure) {
+  const link = ({ name }) => ui.seriesLink({ kind: "pool", name }, measure);
+  const columns = [
+    { title: "Pool", text: true, cell: link },
+    { title: "Reason", text: true, cell: ({ reason }) => h("p.reason", reason) },
+  ];
+  const why = table("Pools that are not ranked", columns, pools, { page: 5 });
+  const text = `Not ranked: ${format.list(pools.map((each) => each.name))}.`;
+  return notice([text, ui.details("Why", why)]);
+}
+
+function untestedNotice(ranked) {
+  const names = ranked.items.filter((each) => each.borrowed).map((each) => each.name);
+  const query = { ...specOf(ranked), simulated: ranked.simulated || null };
+  return names.length > 0 && notice(
+    `Forecast, but not yet tested against the baseline: ${format.list(names)}.`,
+    ui.linkButton("Run a benchmark", "benchmarks", query, "secondary"),
+  );
+}

@@ -1,0 +1,75 @@
+// A series' forecast: its main figures, and what it says in words.
+
+import { h } from "../../dom.js";
+import * as format from "../../format.js";
+import { horizonName, isTotal } from "../../measure.js";
+import { bar } from "../../mini-charts.js";
+import { href } from "../../routes.js";
+import * as ui from "../../widgets.js";
+import { partialBadge } from "../parts.js";
+
+export function forecastTiles(forecast) {
+  const tiles = forecast.kind === "pool" ? poolTiles(forecast) : coinTiles(forecast);
+  return h("section", { "aria-label": "Forecast" }, ui.tiles(tiles, skillTile(forecast)));
+}
+
+function poolTiles(forecast) {
+  return [
+    ui.tile(
+      `Expected APY over ${horizonName(forecast.horizon_hours)}`,
+      h("div.row.tight", format.percent(forecast.expected_apy_pct), partialBadge(forecast)),
+      `today: ${format.percent(forecast.trailing_apy_pct)}`,
+    ),
+    ui.tile(
+      "Median APY",
+      format.percent(forecast.apy_pct),
+      `${format.level(forecast.level)}: ${format.apyInterval(forecast)}`,
+    ),
+    isTotal(forecast) ? fallTile(forecast) : priceTile("Virtual price", forecast),
+  ];
+}
+
+function fallTile({ fall_chance: chance }) {
+  return ui.tile("Fall risk", format.chance(chance), "of a yield over 20% below today's");
+}
+
+function coinTiles(forecast) {
+  const horizon = horizonName(forecast.horizon_hours);
+  return [
+    ui.tile("Last price", format.price(forecast.last), format.minute(forecast.as_of)),
+    priceTile("Price", forecast),
+    ui.tile("Forecast return", format.change(forecast.return_pct), `over ${horizon}`),
+  ];
+}
+
+function priceTile(name, { forecast, lower, upper, level, horizon_hours: hours }) {
+  const interval = `${format.level(level)}: ${format.range(lower, upper, format.price)}`;
+  return ui.tile(`${name} in ${horizonName(hours)}`, format.price(forecast), interval);
+}
+
+function skillTile({ name, skill, verdict, borrowed, benchmark }) {
+  const board = href("leaderboard", { benchmark, series: name });
+  return ui.tile(
+    "Skill on test rows",
+    h("div.row.tight", format.skill(skill), ui.verdictBadge(verdict)),
+    borrowed ? "benchmark it to find out" : h("a", { href: board }, `benchmark ${benchmark}`),
+  );
+}
+
+const weightRow = ([name, weight]) =>
+  [h("span", name), bar(weight), h("span.number", format.fraction(weight))];
+
+export function explanationCard(forecast) {
+  const { model, components } = forecast;
+  const [target, asOf] = [forecast.target_time, forecast.as_of].map(format.minute);
+  const weights = Object.entries(components)
+    .sort(([, a], [, b]) => b - a)
+    .map(weightRow);
+  return ui.card(
+    "In words",
+    { about: forecast.meaning },
+    h("p.prose", forecast.explanation),
+    h("p.muted", `Forecast by ${model} for ${target}, from data up to ${asOf}.`),
+    !(model in components) && ui.details(`What ${model} is made of`, h("div.bars", weights)),
+  );
+}

@@ -1,0 +1,40 @@
+// The models that can forecast a series by a measure, and their forecasts.
+
+import { get } from "../../api.js";
+import { sameSpec } from "../../measure.js";
+import { seriesPath } from "../../routes.js";
+
+const UNTESTED = { id: "auto", model: "auto", label: "auto (untested)", isStandard: true };
+
+/** The trained models, with the service's default first. `auto` also serves with no benchmark. */
+export function modelChoices({ trained }, measure) {
+  const choices = trained.filter((each) => sameSpec(each, measure)).map((each) => {
+    const { model, protocol, horizon_hours: hours } = each;
+    const isStandard = protocol === "standard";
+    const label = isStandard ? model : `${model} (${protocol})`;
+    return { ...each, id: isStandard ? model : `${model}:${protocol}:${hours}`, label, isStandard };
+  });
+  const auto = ({ model }) => model === "auto";
+  choices.sort((a, b) =>
+    b.isStandard - a.isStandard || auto(b) - auto(a) || a.label.localeCompare(b.label)
+  );
+  return choices.some(({ id }) => id === "auto") ? choices : [...choices, UNTESTED];
+}
+
+/** The model with this `id` if it serves the measure, or else the first that does. */
+export function chooseModel(series, measure, id) {
+  const choices = modelChoices(series, measure);
+  return choices.find((each) => each.id === id) ?? choices[0];
+}
+
+/** Gives {forecast}, or {reason} if the history is too short or too sparse for one. */
+export async function getForecast(series, measure, id) {
+  const { model, benchmark, isStandard } = chooseModel(series, measure, id);
+  const query = { ...measure, model, benchmark: isStandard ? null : benchmark };
+  try {
+    return { forecast: await get(`${seriesPath(series)}/forecast`, query) };
+  } catch (error) {
+    if (error.status !== 422) throw error;
+    return { reason: error.message };
+  }
+}
