@@ -11,18 +11,23 @@ import { syncButton } from "./sync.js";
 const ABOUT = "Search Curve's live list for the pools that hold a coin.";
 
 export function searchCard() {
-  const results = h("div.output");
+  const results = h("div.stack.output");
   const outputs = h("div.stack.output", { "aria-live": "polite" });
   async function search(values) {
     const query = Object.fromEntries([...values].map(([name, text]) => [name, text.trim()]));
     fill(results);
-    const { items } = await get("catalogue/search", query);
+    const { items, total } = await get("catalogue/search", query);
     const advice = "Check the symbol, or try another chain or a lower minimum.";
-    fill(results, items.length ? resultTable(items, outputs) : empty("No pool found", advice));
+    const rest = `These are the largest ${items.length} of ${format.count(total)}.`;
+    fill(
+      results,
+      total ? resultTable(items, outputs) : empty("No pool found", advice),
+      total > items.length && h("p.muted", rest),
+    );
   }
   const fields = h(
     "div.fields",
-    ui.input("Coin", { name: "coin", required: true, placeholder: "crvUSD", spellcheck: "false" }),
+    ui.input("Coin", { name: "coin", placeholder: "crvUSD or GHO/USDC", spellcheck: "false" }),
     ui.input("On chain", { name: "chain", value: "ethereum" }),
     ui.input("With TVL above, USD", { name: "min_tvl", type: "number", min: 0, step: "any" }),
   );
@@ -31,9 +36,9 @@ export function searchCard() {
 
 function resultTable(items, outputs) {
   const rows = items.map((item) => {
-    const { chain, address, stored_as: storedAs } = item;
-    const pool = { kind: "pool", name: storedAs ?? item.name };
-    return { ...item, ...pool, button: syncButton(pool, { chain, address }, storedAs, outputs) };
+    const { name, chain, address, stored_as: storedAs } = item;
+    const button = syncButton({ kind: "pool", name }, { chain, address }, storedAs, outputs);
+    return { ...item, button };
   });
   const nameCell = ({ name, coins, chain, address }) => {
     const about = h("span.muted", `${coins.join(" · ")} on ${chain}`);

@@ -171,6 +171,7 @@ function report(file, kind, reply) {
       Dates: DATE_ORDERS[read.date_order] ?? "Unix or typed times",
       Period: reply.first && format.range(reply.first, reply.last, format.day),
       "Decimal mark": read.decimal === "," ? "comma" : "point",
+      Rates: RATES[read.rates],
       "Divided by": read.scale !== 1 && read.scale.toExponential(),
       "Also stored": extras.join(", ") || null,
       Ignored: read.ignored_columns.join(", ") || null,

@@ -72,10 +72,12 @@ export function poolColumns(pools, measure) {
 function nameCell(row, measure) {
   const marks = [ui.simulatedBadge(row), ui.flagBadges(row), partialBadge(row)];
   const denomination = row.denomination && h("small", row.denomination);
-  return [
-    h("div.row.tight.wrapping", ui.seriesLink(row, measure), denomination, marks),
-    h("small.phone-only", freshness(row)),
-  ];
+  return h(
+    "div.name-cell",
+    ui.seriesLink(row, measure),
+    h("div.row.tight", denomination, marks),
+    h("div.phone-only", freshness(row)),
+  );
 }
 
 function expectedApyCell(row) {
@@ -94,15 +96,11 @@ function expectedApyCell(row) {
 
 function skillCell(row) {
   if (!row.rank) return "–";
-  return h(
-    "div.row.tight",
-    row.skill != null && h("small", format.skill(row.skill)),
-    ui.verdictBadge(row.verdict),
-  );
+  return [row.skill != null && h("div", format.skill(row.skill)), ui.verdictBadge(row.verdict)];
 }
 
 function freshness(row) {
   const text = [row.stale ? "Stale, " : "", format.ago(row.last)];
   const tone = row.stale ? "warn" : "good";
-  return h(`span.status-dot.${tone}`, { title: format.minute(row.last) }, text);
+  return h(`small.status-dot.${tone}`, { title: format.minute(row.last) }, text);
 }

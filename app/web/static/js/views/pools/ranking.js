@@ -5,7 +5,7 @@ import { h } from "../../dom.js";
 import * as format from "../../format.js";
 import { benchmarkNotice } from "../../jobs.js";
 import { loader, notice } from "../../loading-states.js";
-import { measureControls, measureFrom, measureName, sameSpec, specOf } from "../../measure.js";
+import { measureControls, measureFrom, sameSpec, specOf } from "../../measure.js";
 import { currentRoute, saveInUrl } from "../../routes.js";
 import { table } from "../../table.js";
 import * as ui from "../../widgets.js";
@@ -13,6 +13,7 @@ import { followNotice } from "../add-data/follow.js";
 import { poolTable } from "./table.js";
 
 const FORECAST_WAIT_MS = 300;
+const NAMED = 3; // The most pools that a notice names.
 const NO_RATES = { trailing_apy_pct: null, trailing_7d_apy_pct: null, sparkline: [] };
 
 export function rankedPools({ id, listed }, filters) {
@@ -73,7 +74,7 @@ function summaryTiles({ items }, rows, measure) {
   const observations = rows.reduce((sum, each) => sum + each.observations, 0);
   const outOf = (part, whole) => `${format.count(part.length)} of ${format.count(whole.length)}`;
   return ui.tiles(
-    ui.tile(`Best ${measureName(measure)}`, format.percent(best.expected_apy_pct), [
+    ui.tile("Best expected APY", format.percent(best.expected_apy_pct), [
       ui.seriesLink(best, measure),
       best.stale && ` as of ${format.day(best.as_of)}`,
     ]),
@@ -100,7 +101,7 @@ function unrankedNotice({ unranked: pools }, measure) {
     { title: "Reason", text: true, cell: ({ reason }) => h("p.reason", reason) },
   ];
   const why = table("Pools that are not ranked", columns, pools, { page: 5 });
-  const text = `Not ranked: ${format.list(pools.map((each) => each.name))}.`;
+  const text = `Not ranked: ${format.list(pools.map((each) => each.name), NAMED)}.`;
   return notice([text, ui.details("Why", why)]);
 }
 
@@ -108,7 +109,7 @@ function untestedNotice(ranked) {
   const names = ranked.items.filter((each) => each.borrowed).map((each) => each.name);
   const query = { ...specOf(ranked), simulated: ranked.simulated || null };
   return names.length > 0 && notice(
-    `Forecast, but not yet tested against the baseline: ${format.list(names)}.`,
+    `Forecast, but not yet tested against the baseline: ${format.list(names, NAMED)}.`,
     ui.linkButton("Run a benchmark", "benchmarks", query, "secondary"),
   );
 }

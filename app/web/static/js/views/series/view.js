@@ -42,7 +42,8 @@ export async function seriesView(kind, encodedName, query) {
     history.showForecast(forecast);
     record.refresh(); // Serving it added to the record.
     const beside = kind === "pool" && horizonsCard(series, view.measure, view.model, forecast);
-    return [forecastTiles(forecast), h("div.columns", explanationCard(forecast), beside)];
+    const words = explanationCard(forecast);
+    return [forecastTiles(forecast), beside ? h("div.columns.sidebar", words, beside) : words];
   }, "Computing the forecast…");
   const predictions = loader(() => {
     const choice = chooseModel(series, view.measure, view.model);
