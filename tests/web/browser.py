@@ -17,6 +17,11 @@ FLAGS = [
 ]
 OPTIONS: dict = {"executable_path": shutil.which("chromium"), "args": FLAGS}
 TIMEOUT_MS = 60_000
+TRANSFER = """([name, text]) => {
+  const transfer = new DataTransfer();
+  transfer.items.add(new File([text], name));
+  return transfer;
+}"""
 
 
 def wait_until_loaded(page):
@@ -24,3 +29,25 @@ def wait_until_loaded(page):
     expect(
         page.locator(".loading, .sketch, [aria-busy], main:not(:has(h1, h2, h3, .notice))")
     ).to_have_count(0, timeout=TIMEOUT_MS)
+
+
+def click(within, name, role="button"):
+    within.get_by_role(role, name=name, exact=True).first.click()
+
+
+def region(page, name):
+    return page.get_by_role("region", name=name, exact=True)
+
+
+def column(page, table, place):
+    return page.get_by_role("table", name=table, exact=True).locator(f"td:nth-child({place})")
+
+
+def drop(page, name, text):
+    transfer = page.evaluate_handle(TRANSFER, [name, text])
+    page.locator(".drop-zone").dispatch_event("drop", {"dataTransfer": transfer})
+
+
+def assert_no_markup(page):
+    wait_until_loaded(page)
+    assert page.locator("main :is(img, b, i, script)").count() == 0

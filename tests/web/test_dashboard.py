@@ -9,16 +9,11 @@ from playwright.sync_api import expect
 from app.sources.files import observations_csv
 from tests.support.outside import CurveStandIn
 from tests.support.server import Server, pool
-from tests.web.browser import wait_until_loaded
+from tests.web.browser import assert_no_markup, click, column, drop, region, wait_until_loaded
 
 KEY = "the-dashboards-key"
 LABEL = "<img src=x onerror=alert(1)> & <b>#1?"
 COLUMN = "<i>note</i><script>alert(2)</script>"
-TRANSFER = """([name, text]) => {
-  const transfer = new DataTransfer();
-  transfer.items.add(new File([text], name));
-  return transfer;
-}"""
 
 # A plug-in chooses its model's name, and that reaches a chart's legend.
 DRAW = """async name => {
@@ -45,28 +40,6 @@ def visit(page, server, view):
     """Open a view and enter the key. Call it once in a test."""
     page.goto(f"{server.url}/#/{view}")
     unlock(page)
-
-
-def click(within, name, role="button"):
-    within.get_by_role(role, name=name, exact=True).first.click()
-
-
-def region(page, name):
-    return page.get_by_role("region", name=name, exact=True)
-
-
-def column(page, table, place):
-    return page.get_by_role("table", name=table, exact=True).locator(f"td:nth-child({place})")
-
-
-def drop(page, name, text):
-    transfer = page.evaluate_handle(TRANSFER, [name, text])
-    page.locator(".drop-zone").dispatch_event("drop", {"dataTransfer": transfer})
-
-
-def assert_no_markup(page):
-    wait_until_loaded(page)
-    assert page.locator("main :is(img, b, i, script)").count() == 0
 
 
 def test_the_key_is_asked_for_and_empty_views_say_what_to_do(page, server, browser_errors):
@@ -179,7 +152,7 @@ def test_a_refused_file_says_why_and_a_catalogue_pool_syncs(page, server, browse
     assert "422" in browser_errors.pop()
 
     page.get_by_label("Search the catalogue").fill("3pool")
-    click(page, "Add")
+    click(region(page, "From the catalogue"), "Add")
     expect(page.get_by_text(re.compile(r"3pool: [1-9]\d* observations added"))).to_be_visible()
 
 

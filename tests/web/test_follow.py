@@ -1,0 +1,50 @@
+"""Following pools by rule, and finding them by coin, from the dashboard."""
+
+from playwright.sync_api import expect
+
+from tests.web.browser import assert_no_markup, click, column, region
+
+ADDRESS = "0x" + "cd" * 20
+SYMBOL = "<img src=x onerror=alert(1)>"
+
+
+def test_following_starts_on_the_empty_page_survives_a_reload_and_stops(
+    page, empty_server, browser_errors
+):
+    empty_server.curve.add(ADDRESS, tvl=9e10)
+    page.goto(empty_server.url)
+    page.get_by_label("Minimum TVL").fill("80000000000")
+    page.get_by_label("Chains").fill("../x")
+    click(page, "Follow pools")
+    expect(page.get_by_role("alert")).to_contain_text("../x")
+    assert "422" in browser_errors.pop()
+
+    page.get_by_label("Chains").fill(" Ethereum, ")
+    click(page, "Follow pools")
+    expect(region(page, "By rule")).to_contain_text("$80B or more on ethereum")
+    click(page, "Show the newest ranking")
+    expect(column(page, "Pools and coins", 1)).to_have_text(["1"])
+
+    page.goto(f"{empty_server.url}/#/add")
+    page.reload()
+    expect(page.get_by_label("Minimum TVL")).to_have_value("80000000000")
+    expect(region(page, "By rule")).to_contain_text("1 of 1 pool")
+    click(page, "Stop following")
+    expect(region(page, "By rule")).to_contain_text("Following has stopped")
+    assert empty_server.get("/follow")["status"] == "off"
+
+
+def test_a_pool_is_found_by_coin_and_added_and_its_symbols_stay_text(page, empty_server):
+    empty_server.curve.add(ADDRESS, symbols=(("ODD", 18), (SYMBOL, 18)))
+    page.goto(f"{empty_server.url}/#/add")
+    card = region(page, "By coin")
+    for coin, shown in (("absent", "No pool found"), (" odd ", SYMBOL)):
+        card.get_by_label("Coin").fill(coin)
+        click(card, "Search")
+        expect(card).to_contain_text(shown)
+    click(card, "Add")
+    expect(card).to_contain_text("observations added")
+    expect(card.get_by_role("button", name="Update")).to_be_visible()
+    assert_no_markup(page)
+    (found,) = empty_server.get("/catalogue/search", coin="odd")["items"]
+    assert empty_server.get(f"/pools/{found['stored_as']}")["listing"]["address"] == ADDRESS
