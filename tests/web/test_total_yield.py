@@ -1,5 +1,7 @@
 """Total yield on the dashboard: the ranking, a pool's page, its benchmark, and yield files."""
 
+import re
+
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
@@ -46,6 +48,8 @@ def test_the_ranking_leads_with_total_yield_and_keeps_its_measure(page, server, 
     expect(rows.filter(has_text="whole")).not_to_contain_text("Partial")
     today = [f"{each['trailing_apy_pct']:.2f}%" for each in ranked.values()]
     expect(column(page, "Pools and coins", 5)).to_have_text(today)
+    falls = [re.compile(f"{max(each['fall_chance'], 0.01):.0%}$") for each in ranked.values()]
+    expect(column(page, "Pools and coins", 6)).to_have_text(falls)
 
     click(page, "1 week")
     page.get_by_label("veCRV boost").fill("2.5")
@@ -100,6 +104,10 @@ def test_a_pool_with_no_price_is_explained_charted_and_benchmarked(page, server,
 
     click(page, "See the leaderboard", "link")
     expect(region(page, "Skill against the baseline")).to_contain_text("total yield over 1 week")
+    skill = server.get("/leaderboard", target="total_yield")["rows"][0]["brier_skill"]
+    expect(column(page, "Chance of a fall", 2).first).to_have_text(
+        f"{abs(skill):.1%} {'less' if skill >= 0 else 'more'} error"
+    )
     click(region(page, "Skill on each series"), "quoted", "link")
     tested = downloaded(page, region(page, "Test predictions"))
     wait_until_loaded(page)
