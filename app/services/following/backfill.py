@@ -31,12 +31,14 @@ def queue_next(runtime: Runtime) -> None:
 
 def _next_syncs(syncs: Sequence[SyncRow]) -> dict[int, SyncPurpose]:
     """By series id. Back-fills wait until every pool has had its recent history."""
-    failed = [each for each in syncs if each.status == "failed"]
-    if retried := [each for each in failed if each.requested < now() - RETRY_AFTER]:
+    long_ago = now() - RETRY_AFTER
+    failed = [each for each in syncs if each.status == "failed" and each.requested < long_ago]
+    if retried := [each for each in failed if not each.backlog]:
         return {each.series_id: "recent" for each in retried}
     active = [each.purpose for each in syncs if each.status in ACTIVE]
     room = 0 if "recent" in active else max(AT_ONCE - active.count("history"), 0)
-    return {each.series_id: "history" for each in [*filter(awaits_backfill, syncs)][:room]}
+    waiting = [*filter(awaits_backfill, syncs), *failed]
+    return {each.series_id: "history" for each in waiting[:room]}
 
 
 def awaits_backfill(sync: SyncRow) -> bool:

@@ -74,17 +74,17 @@ def _apply(session: Session, rule: RuleRow, pools: Sequence[LivePool]) -> None:
     stored, names = by_pool(records), names_for(wanted, records)
     members = {(m.chain, m.address): (m, record) for m, record in following.members(session)}
     for pool in wanted:
-        member, record = members.pop(pool.key, (None, None))
-        if not (member and record and is_followed(member, record)):
-            record = stored.get(pool.key)
-        if not member and pool.key in names:
+        member, record = members.pop(pool.key, (None, stored.get(pool.key)))
+        if member is None:
             record = record or _add(session, pool, names[pool.key])
             session.add(member := FollowedRow(chain=pool.chain, address=pool.address))
-        if member:
-            member.qualified = now()
-        if member and record:
+        elif not (record and is_followed(member, record)):
+            record = stored.get(pool.key)  # A user deleted it, and may have added it again.
+        member.qualified = now()
+        if record:
             member.series_id, member.name = record.id, record.name
-            _keep_fresh(record)
+            record.by_rule = record.by_rule and "added"
+            _catch_up(record)
 
     unsound = {each.key for each in pools if not each.sound}
     oldest = max(rule.changed, now() - GRACE)
@@ -101,9 +101,8 @@ def _add(session: Session, pool: LivePool, name: str) -> SeriesRow:
     return record
 
 
-def _keep_fresh(record: SeriesRow) -> None:
-    """With no server running, this is the only time at which the pools catch up."""
-    record.by_rule = record.by_rule and "added"
+def _catch_up(record: SeriesRow) -> None:
+    """With no server there is no schedule, so nothing else would bring it up to date."""
     sync = record.sync
     if sync and (sync.status != "succeeded" or (record.last_time or 0) < now() - FRESH):
         series.queue_sync(record, record.listing or sync.wanted, "recent")

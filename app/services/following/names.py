@@ -1,6 +1,7 @@
 """Which of Curve's pools are stored already, and names for the others."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
 
 from app.sources import catalogue
 from app.sources.denominations import plain_symbol
@@ -29,17 +30,17 @@ def names_for(pools: Iterable[LivePool], records: Sequence[SeriesRow]) -> dict[P
     names = {key: record.name for key, record in by_pool(records).items()}
     taken = {each.name for each in records}
     for pool in pools:
-        if name := names.get(pool.key) or next((n for n in _names(pool) if n not in taken), None):
-            names[pool.key] = name
-            taken.add(name)
+        if pool.key not in names:
+            names[pool.key] = next(each for each in _names(pool) if each not in taken)
+            taken.add(names[pool.key])
     return names
 
 
-def _names(pool: LivePool) -> list[str]:
+def _names(pool: LivePool) -> Iterator[str]:
     """Best first. No name in the catalogue has a dash, so none is given to another pool."""
+    if pool.key in IN_CATALOGUE:
+        yield IN_CATALOGUE[pool.key].name
     words = [plain_symbol(each)[:SYMBOL_LENGTH] or "coin" for each in pool.symbols[:NAMED_COINS]]
-    chain = "" if pool.chain == catalogue.ETHEREUM else f"{pool.chain}-"
-    plain = chain + "-".join(words)
-    known = [IN_CATALOGUE[pool.key].name] if pool.key in IN_CATALOGUE else []
-    suffixed = [f"{plain}-{pool.address[2:end]}" for end in (6, 10)]
-    return [*known, plain, *suffixed, f"{pool.chain}-{pool.address}"]
+    yield (plain := "-".join(words if pool.chain == catalogue.ETHEREUM else [pool.chain, *words]))
+    yield (suffixed := f"{plain}-{pool.address[2:6]}")
+    yield from (f"{suffixed}-{number}" for number in count(2))

@@ -17,7 +17,7 @@ def search(runtime: Runtime, query: SearchQuery) -> SearchResult:
     # Every pool is named, so that a name does not depend on the search.
     names = names_for(pools, records)
     stored = by_pool(each for each in records if each.version or each.active_sync)
-    found = [e for e in matching(pools, query.coin) if e.tvl >= query.min_tvl and e.key in names]
+    found = [each for each in matching(pools, query.coin) if each.tvl >= query.min_tvl]
     items = [
         FoundPool.of(
             each,
