@@ -178,3 +178,13 @@ def test_a_served_forecast_gets_its_outcome_though_older_quotes_move_the_index(p
 def test_a_request_that_cannot_be_met_names_the_cause(pools, request_, cause):
     reply = pools.http.post("/benchmarks", json=request_)
     assert (reply.status_code, cause in reply.json()["detail"]) == (422, True)
+
+
+def test_rewards_that_outlast_the_price_leave_the_base_unknown_and_not_flat(pools):
+    frame = pool(days=60).assign(reward_apr_pct=4.0)
+    frame.loc[frame["time"] > NEW_YEAR_2025 - 20 * DAY, "value"] = np.nan
+    pools.upload("unread", frame)
+    reply = pools.get("/pools/unread/forecast", **WEEK)
+    pools.http.delete("/pools/unread")
+    assert (reply["parts"]["base"], reply["flags"]) == (None, ["stale"])
+    assert reply["parts"]["rewards"] == pytest.approx(4, rel=0.25)

@@ -63,7 +63,9 @@ def test_the_examples_show_and_write_what_the_api_gives(keyed, manual):
             for line in manual.splitlines()
         )
     assert f"{keyed.get('/pools/steth/forecast', benchmark=1)['forecast']:.9g}" in manual
-    assert "Stale" in manual and "Dates were read as dmy" in manual and "FAILED" not in manual
+    assert (
+        "Flagged: stale" in manual and "Dates were read as dmy" in manual and "FAILED" not in manual
+    )
 
     written = json.loads(Path("leaderboard.json").read_text())
     assert written == keyed.get("/leaderboard", benchmark=2)

@@ -39,6 +39,8 @@ def events(history: History) -> list[Event]:
         return []
     newest = history.series.times[-1]
     found = [each for detect in DETECTORS for each in detect(history.of_base)]
+    if not history.series.priced[-1]:  # A price that is no longer read only looks flat.
+        found = [each for each in found if each.kind != "no_fees"]
     return [
         replace(each, end=None) if each.end is not None and each.end > newest else each
         for each in sorted(found, key=lambda each: each.start)
