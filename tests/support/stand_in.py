@@ -6,7 +6,7 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
-from app.sources.live.optional_api import shared_route
+from app.sources.live.http.optional_api import shared_route
 from tests.support.pool_history import HOUR
 
 FAULTS = {

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from app.sources.catalogue import Listing
-from app.sources.live.http_client import HttpClient
+from app.sources.live.http.client import HttpClient
 from app.sources.live.observations import observations
 from app.sources.live.types import Batch, Endpoints
 from app.times import SECOND

@@ -13,7 +13,7 @@ from app.errors import SourceFailed
 from app.forecasting.data.series import MAX_BALANCES, POOL_PARAMETERS, PRICE_SUFFIX
 from app.sources.catalogue import Address, Listing, Token
 from app.sources.live import pool_list
-from app.sources.live.http_client import HttpClient, HttpNotFound
+from app.sources.live.http.client import HttpClient, HttpNotFound
 from app.sources.live.observations import Figure, Row, blank_if_invalid, coin_columns, observations
 from app.sources.live.types import Batch, Endpoints
 from app.times import DAY, SECOND, to_time

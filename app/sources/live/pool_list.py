@@ -6,8 +6,8 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from app.sources.catalogue import Address
 from app.sources.denominations import of_stable_pool
+from app.sources.live.http.optional_api import OptionalApi, Received
 from app.sources.live.observations import Figure, blank_if_invalid
-from app.sources.live.optional_api import OptionalApi, Received
 from app.sources.live.types import Endpoints
 
 T = TypeVar("T")

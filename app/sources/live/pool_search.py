@@ -14,9 +14,9 @@ from app.sources.catalogue import CATALOGUE, Address, Listing, Token
 from app.sources.denominations import plain_symbol
 from app.sources.live import pool_list
 from app.sources.live.curve import LAUNCH
-from app.sources.live.http_client import HttpNotFound
+from app.sources.live.http.client import HttpNotFound
+from app.sources.live.http.optional_api import OptionalApi
 from app.sources.live.observations import blank_if_invalid
-from app.sources.live.optional_api import OptionalApi
 from app.sources.live.pool_list import Coin, Entry
 from app.sources.live.types import Endpoints
 

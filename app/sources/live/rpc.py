@@ -10,7 +10,7 @@ import requests
 from pydantic import BaseModel, model_validator
 
 from app.errors import SourceFailed
-from app.sources.live.http_client import TIMEOUT, HttpClient, TransientError
+from app.sources.live.http.client import TIMEOUT, HttpClient, TransientError
 from app.sources.live.types import Endpoints
 
 NAME = "The Ethereum node"

@@ -8,8 +8,9 @@ import pytest
 
 from app.errors import SourceFailed
 from app.sources.catalogue import find, listing_for
-from app.sources.live import Cancelled, describe, rate_limit
-from app.sources.live.http_client import RETRIES, HttpClient
+from app.sources.live import Cancelled, describe
+from app.sources.live.http import rate_limit
+from app.sources.live.http.client import RETRIES, HttpClient
 from tests.support.outside import StandIn, endpoints, fetch_all
 from tests.support.server import until
 

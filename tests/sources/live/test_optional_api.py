@@ -4,7 +4,7 @@ import pytest
 
 from app.errors import SourceFailed
 from app.sources.live import Cancelled, pool_list
-from app.sources.live.optional_api import OptionalApi
+from app.sources.live.http.optional_api import OptionalApi
 from tests.support.outside import endpoints
 from tests.support.server import until
 

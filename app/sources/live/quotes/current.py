@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from app.errors import SourceFailed
 from app.sources.catalogue import Listing
 from app.sources.live import curve, pool_list
+from app.sources.live.http.optional_api import OptionalApi
 from app.sources.live.observations import Row
-from app.sources.live.optional_api import OptionalApi
 from app.sources.live.quotes.listed_pool import ListedPool
 from app.sources.live.quotes.rewards import rewards
 from app.sources.live.quotes.staking import needs_asset_types, staking_apy_pct

@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field, OnErrorOmit, field_validator
 
 from app.sources.catalogue import Listing, curve_chain
 from app.sources.live.curve import UtcDatetime
+from app.sources.live.http.optional_api import OptionalApi
 from app.sources.live.observations import Figure
-from app.sources.live.optional_api import OptionalApi
 from app.sources.live.quotes.current import Reading, metadata
 from app.sources.live.quotes.listed_pool import CamelCase
 from app.sources.live.quotes.rewards import credible

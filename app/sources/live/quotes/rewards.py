@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field
 
 from app.errors import SourceFailed
 from app.sources.catalogue import ETHEREUM
+from app.sources.live.http.optional_api import OptionalApi
 from app.sources.live.observations import Figure, Row
-from app.sources.live.optional_api import OptionalApi
 from app.sources.live.quotes.listed_pool import CamelCase, ExtraReward, ListedPool
 from app.times import SECOND
 

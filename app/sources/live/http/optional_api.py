@@ -8,8 +8,8 @@ from time import monotonic
 from typing import Any, Generic, TypeVar
 
 from app.errors import SourceFailed
-from app.sources.live.http_client import HttpClient
-from app.sources.live.rate_limit import sleep
+from app.sources.live.http.client import HttpClient
+from app.sources.live.http.rate_limit import sleep
 from app.sources.live.types import Endpoints
 from app.times import now
 

@@ -15,7 +15,7 @@ from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
 from app.errors import SourceFailed
-from app.sources.live.rate_limit import limiter_for, sleep
+from app.sources.live.http.rate_limit import limiter_for, sleep
 from app.sources.live.types import Endpoints
 
 T = TypeVar("T")

@@ -1,0 +1,1 @@
+"""Calling an outside API: pauses, retries and shared replies."""
