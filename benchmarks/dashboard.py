@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import Playwright, sync_playwright
 
+from app.sources.simulator import with_rewards
 from app.times import DAY
 from tests.support.server import Server, pool
 from tests.web.browser import OPTIONS
@@ -38,13 +39,15 @@ def fill(server: Server, pools: int, observations: int) -> None:
     names = [f"pool-{seed}" for seed in range(pools - 1)]
     for seed, name in enumerate(names):
         denomination = ("USD", "ETH", "BTC")[seed % 3]
-        server.upload(name, pool(seed), simulated=True, denomination=denomination)
+        rewarded = with_rewards(pool(seed), seed, crv_pct=1 + seed % 5, extra_pct=seed % 2)
+        server.upload(name, rewarded, simulated=True, denomination=denomination)
     step = LONG_DAYS * DAY // observations // 1000 * 1000
     long = pool(pools, days=LONG_DAYS, step=step).tail(observations)[["time", "value"]]
     assert server.upload("long", long, simulated=True)["observations"] == observations
     started = server.post("/benchmarks", {"pools": ["long", *names[: TRAINED - 1]]})
     assert server.ended(started["id"], seconds=1800)["status"] == "succeeded"
-    assert len(server.get("/forecasts")["items"]) == pools
+    for measure in ({}, {"target": "total_yield", "horizon_hours": 720}):
+        assert len(server.get("/forecasts", **measure)["items"]) == pools
 
 
 def first_and_cached(playwright: Playwright, url: str, marks: list[str]) -> list[list[float]]:
@@ -75,7 +78,8 @@ def main() -> None:
     asked = parser.parse_args()
     one = f"{asked.observations:,} observations"
     views = {
-        f"Pools view, {asked.pools} pools": ("pools", POOLS),
+        f"Pools view, {asked.pools} pools by total yield": ("pools", POOLS),
+        f"Pools view, {asked.pools} pools by base yield": ("pools?target=virtual_price", POOLS),
         f"Pool view, {one}, last 30 days": ("pools/long", POOL),
         f"Pool view, {one}, all of them": ("pools/long?days=all", POOL),
     }

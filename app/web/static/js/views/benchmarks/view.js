@@ -86,9 +86,9 @@ function benchmarkCard(benchmark) {
     progress,
     ui.facts({
       Target: measureName(benchmark),
+      Protocol: settings.filter(Boolean).join(", "),
       Series: format.list([...benchmark.pools, ...benchmark.coins]),
       Models: format.list(benchmark.models.toReversed()),
-      Protocol: settings.filter(Boolean).join(", "),
     }),
     output,
     failures,

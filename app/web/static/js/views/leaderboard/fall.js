@@ -7,7 +7,7 @@ import { card, simulatedBadge } from "../../widgets.js";
 
 const COLUMNS = [
   { title: "Model", key: "model", text: true },
-  { title: "Against the base rate", key: "brier_skill", text: true, as: inWords },
+  { title: "Against a fixed chance", key: "brier_skill", text: true, as: inWords },
   {
     title: "Brier score",
     key: "brier",
@@ -21,9 +21,9 @@ const COLUMNS = [
 export function fallCard(board) {
   const rows = board.rows.filter((row) => row.brier != null);
   if (!rows.length) return null;
-  const about = "A fall is a yield over the horizon that is more than 20% below the rate at its " +
-    `start. One followed ${format.fraction(rows[0].fall_rate)} of the test forecasts. Each ` +
-    "model's chances are compared with always giving that base rate, known only in hindsight.";
+  const rate = format.fraction(rows[0].fall_rate);
+  const about = `In ${rate} of the tests, the yield came out more than 20% below the rate at the ` +
+    `start. Each model's chances of such a fall are compared with always saying ${rate}.`;
   const scores = table("Chance of a fall", COLUMNS, rows);
   return card("Chance of a fall", { about, actions: simulatedBadge(board) }, scores);
 }

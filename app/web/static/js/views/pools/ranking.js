@@ -68,11 +68,8 @@ async function ranking(listed, measure, simulated, filters) {
 
 function summaryTiles({ items }, rows, measure) {
   const [best] = items;
-  const tested = items.filter((each) => each.verdict);
-  const better = tested.filter((each) => each.verdict === "better");
   const fresh = rows.filter((each) => !each.stale);
   const observations = rows.reduce((sum, each) => sum + each.observations, 0);
-  const outOf = (part, whole) => `${format.count(part.length)} of ${format.count(whole.length)}`;
   return ui.tiles(
     ui.tile("Best expected APY", format.percent(best.expected_apy_pct), [
       ui.seriesLink(best, measure),
@@ -83,9 +80,7 @@ function summaryTiles({ items }, rows, measure) {
       format.count(rows.length),
       format.plural(observations, "observation"),
     ),
-    tested.length
-      ? ui.tile("Model beats baseline", outOf(better, tested), "on test rows, beyond chance")
-      : ui.tile("Model beats baseline", "–", "no pool is tested yet"),
+    ui.tile("Model beats baseline", ...testSummary(items.map((each) => each.verdict))),
     ui.tile(
       "Up to date",
       outOf(fresh, rows),
@@ -93,6 +88,17 @@ function summaryTiles({ items }, rows, measure) {
     ),
   );
 }
+
+/** A tile's value and its note. */
+function testSummary(verdicts) {
+  const tested = verdicts.filter(Boolean);
+  if (!tested.length) return ["–", "no pool is tested yet"];
+  if (tested.every((each) => each === "too short to tell")) return ["–", "the tests are too short"];
+  const better = tested.filter((each) => each === "better");
+  return [outOf(better, tested), "on test rows, beyond chance"];
+}
+
+const outOf = (part, whole) => `${format.count(part.length)} of ${format.count(whole.length)}`;
 
 function unrankedNotice({ unranked: pools }, measure) {
   const link = ({ name }) => ui.seriesLink({ kind: "pool", name }, measure);
