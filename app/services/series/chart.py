@@ -56,5 +56,7 @@ def _line(times: Ints, values: Floats, points: int, gap_ends: Ints | None = None
     drawn = dict[int, float | None](zip(times[kept].tolist(), values[kept].tolist(), strict=True))
     if gap_ends is not None and len(kept):  # A null breaks the line.
         inside = gap_ends[(gap_ends > times[kept[0]]) & (gap_ends <= times[kept[-1]])]
-        drawn = dict(sorted((dict.fromkeys((inside - DAY).tolist()) | drawn).items()))
+        unknown_from = times[known[:-1][np.diff(known) > 1] + 1]
+        breaks = np.append(inside - DAY, unknown_from)
+        drawn = dict(sorted((dict.fromkeys(breaks.tolist()) | drawn).items()))
     return Line(times=[*drawn], values=[*drawn.values()])
