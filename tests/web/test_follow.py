@@ -21,16 +21,16 @@ def test_following_starts_on_the_empty_page_survives_a_reload_and_stops(
 
     page.get_by_label("Chains").fill(" Ethereum, ")
     click(page, "Follow pools")
-    expect(region(page, "By rule")).to_contain_text("$80B or more on ethereum")
+    expect(region(page, "Follow by rule")).to_contain_text("$80B or more on ethereum")
     click(page, "Show the newest ranking")
     expect(column(page, "Pools and coins", 1)).to_have_text(["1"])
 
     page.goto(f"{empty_server.url}/#/add")
     page.reload()
     expect(page.get_by_label("Minimum TVL")).to_have_value("80000000000")
-    expect(region(page, "By rule")).to_contain_text("1 of 1 pool")
+    expect(region(page, "Follow by rule")).to_contain_text("1 of 1 pool")
     click(page, "Stop following")
-    expect(region(page, "By rule")).to_contain_text("Following has stopped")
+    expect(region(page, "Follow by rule")).to_contain_text("Following has stopped")
     assert empty_server.get("/follow")["status"] == "off"
 
 

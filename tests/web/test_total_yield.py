@@ -17,8 +17,10 @@ TRACES = "chart => chart.data.map(({name, y}) => [name, y])"
 
 @pytest.fixture
 def quoted(page, server):
-    """A pool with no virtual price, no staking yield, and a gap in its rows."""
-    lines = yield_file(base_apy_pct=noisy(2), reward_apr_pct=noisy(5, seed=1)).splitlines()
+    """A pool with no virtual price or staking yield, a gap, and a week of unknown rewards."""
+    rewards = noisy(5, seed=1)
+    rewards[35:42] = float("nan")
+    lines = yield_file(base_apy_pct=noisy(2), reward_apr_pct=rewards).splitlines()
     del lines[GAP]
     server.upload("quoted", "\n".join(lines))
 
@@ -89,7 +91,7 @@ def test_a_pool_with_no_price_is_explained_charted_and_benchmarked(page, server,
     wait_until_loaded(page)
     lines = dict(region(page, "History and forecast").locator(".js-plotly-plot").evaluate(TRACES))
     assert "Staking" not in lines
-    assert [lines[name].count(None) for name in ("Total", "Base", "Rewards")] == [1, 1, 1]
+    assert [lines[name].count(None) for name in ("Total", "Base", "Rewards")] == [1, 1, 2]
     expect(page.locator("main")).not_to_contain_text("Virtual price")
 
     click(page, "1 week")
@@ -126,10 +128,8 @@ def test_the_unit_of_rates_is_answered_for_one_file_alone(page, server, browser_
     expect(page.get_by_role("alert")).to_have_count(2)
     click(page, "Fractions: 0.05 is 5%")
     expect(region(page, "How a.csv was read")).to_contain_text("Fractions")
-    with page.expect_response("**/pools/b/observations") as again:
-        click(page, "Upload")
-    assert again.value.status == 422
-    wait_until_loaded(page)
+    assert [each["name"] for each in server.get("/pools")["items"]] == ["a"]
+    expect(page.locator("[aria-disabled]")).to_have_count(0)
     click(page, "Percent: 5 is 5%")
     expect(region(page, "How b.csv was read")).to_contain_text("Percent")
     assert_no_markup(page)

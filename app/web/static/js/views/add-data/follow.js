@@ -12,8 +12,8 @@ const ABOUT = "Sync every Curve pool above a size, and keep that set current.";
 const USUAL_RULE = { min_tvl: 1_000_000, chains: ["ethereum"] };
 const POLL_MS = 1500;
 const FAILURE_COLUMNS = [
-  { title: "Pool", key: "name", text: true },
-  { title: "Reason", text: true, cell: ({ error }) => h("p.reason", error) },
+  { title: "Pool", text: true, cell: ({ name }) => ui.seriesLink({ kind: "pool", name }) },
+  { title: "Reason", text: true, cell: ({ error }) => h("p", error) },
 ];
 
 const isFetching = ({ status }) => ["listing", "recent", "history"].includes(status);
@@ -36,7 +36,7 @@ export function followCard() {
     );
     return [ui.form("Follow pools", start, fields), progress];
   });
-  return ui.card("By rule", { about: ABOUT }, content);
+  return ui.card("Follow by rule", { about: ABOUT }, content);
 }
 
 /** Nothing unless pools are still arriving, or their list could not be read. */
@@ -65,10 +65,10 @@ function followProgress(first) {
     h("div.stack.compact", rule, status, bar, failures, stopError, pollError),
     h("div.row", ranking, stop),
   );
-  let shown = first;
+  let shown = null;
 
   function show(state) {
-    element.hidden = !state.rule && state === first;
+    element.hidden = !state.rule && !shown;
     element.classList.toggle("bad", state.status === "failed");
     fill(rule, ruleText(state));
     if (status.textContent !== statusText(state)) fill(status, statusText(state));
@@ -76,7 +76,7 @@ function followProgress(first) {
     bar.value = state.status === "history" ? state.complete : state.ready;
     bar.hidden = !isFetching(state);
     fill(failureCount, `Why ${format.plural(state.failed.length, "pool")} failed`);
-    reasons.show(state.failed);
+    if (JSON.stringify(state.failed) !== JSON.stringify(shown?.failed)) reasons.show(state.failed);
     failures.hidden = !state.failed.length;
     ranking.hidden = !state.ready;
     stop.hidden = !state.rule;

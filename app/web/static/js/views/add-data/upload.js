@@ -3,7 +3,7 @@
 import { upload } from "../../api.js";
 import { fill, h } from "../../dom.js";
 import * as format from "../../format.js";
-import { errorNotice, notice } from "../../loading-states.js";
+import { errorNotice, notice, runAction } from "../../loading-states.js";
 import { seriesPath } from "../../routes.js";
 import { table } from "../../table.js";
 import * as ui from "../../widgets.js";
@@ -44,15 +44,13 @@ export function uploadCard(query) {
     for (const each of files) {
       const name = each.name.value.replaceAll("/", "-");
       const path = many ? `${kind}s` : seriesPath({ kind, name });
-      const options = { ...params, rates: each.rates ?? params.rates };
       try {
-        const reply = await upload(`${path}/observations`, options, each.file);
+        const reply = await upload(`${path}/observations`, params, each.file);
         results.prepend(report(each.file, kind, reply));
         each.row.remove();
         pending = pending.filter((other) => other !== each);
       } catch (error) {
-        const sendAgain = () => form.reportValidity() && send(new FormData(form), [each]);
-        fill(each.output, refusal(error, each, sendAgain));
+        fill(each.output, refusal(error, (rates) => sendWithRates(each, rates)));
       }
     }
     form.hidden = !pending.length;
@@ -60,6 +58,14 @@ export function uploadCard(query) {
     form.reset(); // So that options such as overwrite do not carry over to the next file.
     replaced = null;
     results.firstChild.focus();
+  }
+
+  /** One file alone. It runs as the Upload button does, so that no file is sent twice at once. */
+  function sendWithRates(each, rates) {
+    if (!form.reportValidity()) return;
+    const values = new FormData(form);
+    values.set("rates", rates);
+    runAction(form.querySelector("button.primary"), each.output, () => send(values, [each]));
   }
 
   const about = replaced
@@ -99,18 +105,12 @@ function fileRow(file, initialName) {
   return { file, name, output, row };
 }
 
-/** If the server asks what the rates are in, the answer is kept for that file alone. */
-function refusal(error, pendingFile, sendAgain) {
+/** If the server asks what a file's rates are in, buttons give `answer` the unit. */
+function refusal(error, answer) {
   if (!error.message.includes("rates=percent")) return errorNotice(error);
-  const output = h("div.output");
-  const answers = Object.entries(RATES).map(([rates, text]) =>
-    ui.actionButton(text, output, () => {
-      pendingFile.rates = rates;
-      return sendAgain();
-    })
-  );
-  const question = h("div.stack.compact", { role: "alert" }, error.message, output);
-  return notice(question, h("div.row", answers));
+  const buttons = Object.entries(RATES)
+    .map(([rates, text]) => h("button", { type: "button", onclick: () => answer(rates) }, text));
+  return notice(h("p", { role: "alert" }, error.message), h("div.row", buttons));
 }
 
 function optionFields() {

@@ -13,6 +13,7 @@ import { trimmedRange, zoomCheckbox } from "./zoom.js";
 
 const PERIODS = [["7", "7 d"], ["30", "30 d"], ["90", "90 d"], ["365", "1 y"], ["all", "All"]];
 const POINTS = 1000;
+const APY_AXIS = { ...charts.PERCENT_AXIS, rangemode: "tozero" };
 
 /** It does not wait for the forecast, which `showForecast` adds. `showTarget` loads another. */
 export function historyCard(series, target, period) {
@@ -74,7 +75,7 @@ function growthChart(isPool, history, view) {
         drawn ? fan(forecast, starts, ahead, colours) : [],
       ],
       layout: {
-        yaxis: { ...charts.PERCENT_AXIS, range: clip ? trimmedRange(values, ahead) : null },
+        yaxis: { ...APY_AXIS, range: clip ? trimmedRange(values, ahead) : null },
         showlegend: true,
       },
     };
