@@ -93,7 +93,7 @@ function summaryTiles({ items }, rows, measure) {
 function testSummary(verdicts) {
   const tested = verdicts.filter(Boolean);
   if (!tested.length) return ["–", "no pool is tested yet"];
-  if (tested.every((each) => each === "too short to tell")) return ["–", "the tests are too short"];
+  if (tested.every((each) => each === "too short to tell")) return ["–", "tests too short to tell"];
   const better = tested.filter((each) => each === "better");
   return [outOf(better, tested), "on test rows, beyond chance"];
 }
