@@ -4,10 +4,9 @@ import numpy as np
 import pandas as pd
 
 from app.forecasting.arrays import Floats
-from app.times import DAY, HOUR, YEAR
+from app.times import DAY, HOUR, WEEK, YEAR
 
 FEE = 0.0001
-WEEK = 7 * DAY  # 1970 began on a Thursday, as each gauge week does.
 
 
 def simulate_pool(seed: int, end: int, days: int = 240, step: int = 6 * HOUR) -> pd.DataFrame:
@@ -62,7 +61,7 @@ def with_rewards(pool: pd.DataFrame, seed: int, crv_pct: float, extra_pct: float
     tally = weights[weeks] * (weights[weeks + 1] / weights[weeks]) ** voted
     crv = weights[weeks] * dilution
     return pool.assign(
-        reward_apr_pct=crv + extra_pct * 0.97 ** (weeks - weeks[-1]) * dilution,
+        reward_apr_pct=crv + extra_pct * 0.98 ** (weeks - weeks[-1]) * dilution,
         crv_apr_pct=crv,
         next_crv_apr_pct=tally * dilution,
     )

@@ -188,3 +188,10 @@ def test_rewards_that_outlast_the_price_leave_the_base_unknown_and_not_flat(pool
     pools.http.delete("/pools/unread")
     assert (reply["parts"]["base"], reply["flags"]) == (None, ["stale"])
     assert reply["parts"]["rewards"] == pytest.approx(4, rel=0.25)
+
+
+def test_rewards_that_become_known_are_no_rise_in_the_sparkline(pools):
+    pools.upload("late", yield_file(60, reward_apr_pct=[*[np.nan] * 55, *[5.0] * 5]))
+    sparkline = pools.get("/pools/late")["sparkline"]
+    pools.http.delete("/pools/late")
+    assert sparkline == pytest.approx([100 * (1.02 * math.e**0.05 - 1)] * 5, rel=1e-3)

@@ -49,8 +49,11 @@ def summarise(history: History) -> dict[str, Any]:
     elif "erratic" in in_force:
         days = np.empty(0)
     elif isinstance(index := history.cleaned, YieldIndex):
-        daily = known_sum([index.daily_rates(part, newest, SPARKLINE_DAYS)[0] for part in PARTS])
-        days, today = apy_pct(daily, YEAR), index.today(newest)
+        today = index.today(newest)
+        # Only the days with all of today's parts: one that becomes known is no rise in yield.
+        parts = [part for part in PARTS if not np.isnan(today[part][0])] or PARTS
+        daily = np.sum([index.daily_rates(each, newest, SPARKLINE_DAYS)[0] for each in parts], 0)
+        days = apy_pct(daily, YEAR)
         summary["trailing_apy_pct"] = finite(apy_pct(known_sum([*today.values()])[0], YEAR))
         summary["trailing_7d_apy_pct"] = finite(apy_pct(known_mean(daily[None, -7:])[0], YEAR))
     else:

@@ -26,6 +26,7 @@ class DemoPool(NamedTuple):
     loss: float = 0
 
 
+DAYS = 560  # So that half of it holds enough months for a verdict.
 POOLS = {
     "demo-usd": DemoPool("USD", 3.5),
     "demo-stable": DemoPool("USD", 1.2),
@@ -60,7 +61,7 @@ def seed_demo(runtime: Runtime) -> None:
 
 def _history(name: str) -> pd.DataFrame:
     pool, seed, end = POOLS[name], [*POOLS].index(name), now() // HOUR * HOUR
-    frame = simulate_pool(seed, end)
+    frame = simulate_pool(seed, end, DAYS, step=12 * HOUR)
     if pool.loss:
         frame = with_run(frame, end - 4 * DAY, pool.loss)
     frame = with_rewards(frame, seed, pool.crv_pct, pool.extra_pct)

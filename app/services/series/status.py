@@ -6,7 +6,7 @@ from app.forecasting.events.detectors import Event, EventKind
 from app.forecasting.targets import Target
 from app.sources import catalogue
 from app.store.tables import Json, SeriesRow
-from app.times import DAY, iso, now
+from app.times import DAY, iso_date, now
 
 STALE_AFTER_STEPS = 2.25  # A daily candle carries its opening time, so it can be two days old.
 CRYPTO_POOL = (
@@ -27,7 +27,7 @@ def feed_events(record: SeriesRow, target: Target) -> Iterator[Event]:
         _, last, spacing = record.extent(target)
         start = last + max(DAY, int(STALE_AFTER_STEPS * spacing))
         if start < now():
-            newest = f"The newest observation is from {iso(last)}."
+            newest = f"The newest observation is from {iso_date(last)}."
             yield Event("stale", start, None, f"{newest} Sync or upload newer data.")
     if (sync := record.sync) and sync.error:
         yield Event("sync_failed", sync.requested, None, f"The last sync failed: {sync.error}")
