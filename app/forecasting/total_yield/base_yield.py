@@ -57,11 +57,12 @@ def with_smoother(
 
 def _at_todays_tvl(index: YieldIndex, days: Floats, origins: Ints) -> Floats:
     """Each day's fees as if today's deposits had shared them. The lowest day's rate is not fees."""
-    tvl = index.last_known(index.extra("tvl"), index.times)
-    tvl = index.known_days(np.where(np.isnan(index.rates["base"]), np.nan, tvl), origins, DAYS)
-    factors = np.nan_to_num(ratio(tvl, known_median(tvl[:, -3:])[:, None]), nan=1)
+    income = index.rates["base"] * (sizes := index.last_known(index.extra("tvl"), index.times))
+    tvl = index.known_days(np.where(np.isnan(income), np.nan, sizes), origins, DAYS)
     steady = np.maximum(np.fmin.reduce(days, axis=1, keepdims=True), 0)
-    return steady + (days - steady) * np.clip(factors, 0, LARGEST_TVL_FACTOR)
+    fees = index.known_days(income, origins, DAYS) - steady * tvl
+    factors = ratio(fees, (days - steady) * known_median(tvl[:, -3:])[:, None])
+    return steady + (days - steady) * np.clip(np.nan_to_num(factors, nan=1), 0, LARGEST_TVL_FACTOR)
 
 
 def _persistence(days: Floats) -> Floats:

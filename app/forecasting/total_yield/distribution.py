@@ -18,7 +18,7 @@ UPPER_STRETCH = 2  # Bursts and new rewards make the upper tail the longer one.
 MATCHED_SHARE = 0.8  # The width is matched to this quantile of the sizes of past errors,
 RECENT_ERRORS = 500  # over this many at most.
 PRIOR_ERRORS = 10  # With this many errors that do not overlap, they count as much as the rule.
-LEAST_FACTOR = 0.1
+LEAST_FACTOR = 0.5  # A calm past says little about a part that is new.
 
 
 @dataclass(frozen=True, eq=False)

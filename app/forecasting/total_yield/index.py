@@ -126,9 +126,9 @@ class YieldIndex(Series):
     def known_days(self, values: Floats, origins: Ints, count: int) -> Floats:
         """The mean of `values` on the last `count` days that have any, oldest first.
 
-        Gaps are closed up, and the row after one stands for a day. NaN where the days run out.
+        Gaps are closed up, and no row stands for more than a day. NaN where the days run out.
         """
-        spans = np.where(self.after_gap, DAY, np.diff(self.times, prepend=self.times[0] - DAY))
+        spans = np.minimum(np.diff(self.times, prepend=self.times[0] - DAY), DAY)
         spans = np.append(0, spans * ~np.isnan(values))
         clock = spans.cumsum()
         ends = clock[self.rows_at(origins) + 1]

@@ -21,3 +21,8 @@ def rate_limit(days: Floats) -> Floats:
 def burst_limit(days: Floats) -> Floats:
     """For fees, where a leap is a burst until it has been seen on three days."""
     return np.nan_to_num(LIMIT_FACTOR * third_largest(days), nan=CREDIBLE_RATE)
+
+
+def discounted(rate: Floats, limit: Floats) -> Floats:
+    """The further a quote is above the limit, the less of it is believed."""
+    return rate * (limit / np.maximum(rate, limit)) ** 2

@@ -4,7 +4,7 @@ import numpy as np
 
 from app.forecasting.arrays import Floats, Ints, known_median, ratio
 from app.forecasting.total_yield.index import YieldIndex
-from app.forecasting.total_yield.outliers import rate_limit
+from app.forecasting.total_yield.outliers import discounted, rate_limit
 from app.times import DAY, WEEK
 
 STEPS = 30  # The horizon is forecast in this many equal steps.
@@ -18,7 +18,7 @@ def reward_rate(index: YieldIndex, days: Floats, origins: Ints, horizon: int) ->
     """The median of the mean rate over the horizon. `days` are the last known daily rates."""
     rows, limit = index.rows_at(origins), rate_limit(days)[:, None]
     today, crv, next_crv = (index.quotes[key][rows, None] for key in ("rewards", "crv", "next_crv"))
-    change = np.minimum(next_crv, limit) - np.minimum(crv, limit)
+    change = discounted(next_crv, limit) - discounted(crv, limit)
     voted = ~np.isnan(change)
 
     edges = np.linspace(0, horizon, STEPS + 1)
@@ -30,8 +30,9 @@ def reward_rate(index: YieldIndex, days: Floats, origins: Ints, horizon: int) ->
 
     # Where the gauge's weights are known, only the other rewards need a guess.
     guessed = np.where(voted, np.clip(np.nan_to_num(1 - ratio(crv, today)), 0, 1), 1)
-    level = np.minimum(today, limit)
-    distance = np.minimum(known_median(days[:, -7:])[:, None], limit) - level
+    usual = np.minimum(known_median(days[:, -7:])[:, None], limit)
+    level = np.where(today > limit, np.maximum(discounted(today, limit), usual), today)
+    distance = usual - level
     pull = np.where(distance < 0, PULL_DOWN, PULL_UP) * -np.expm1(-ahead / PULL_TIME)
     rates = np.maximum(level + guessed * pull * distance + next_week * np.nan_to_num(change), 0)
 
