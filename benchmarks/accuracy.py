@@ -42,7 +42,7 @@ class Pool:
     @classmethod
     def read(cls, file: Path) -> Self:
         table = pd.read_csv(file)
-        seconds = _seconds(table["timestamp"])
+        seconds = epoch_seconds(table["timestamp"])
         order = seconds.argsort()
         return cls(seconds[order], _level(table["virtual_price"])[order])
 
@@ -81,7 +81,7 @@ def our_predictions(files: list[Path], simulated: bool) -> dict[str, dict[str, p
 
 
 def shared_origins(ours: Mapping[str, pd.DataFrame]) -> Floats:
-    first, *others = (_seconds(each["origin"]) for each in ours.values())
+    first, *others = (epoch_seconds(each["origin"]) for each in ours.values())
     if not all(np.array_equal(first, each) for each in others):
         raise RuntimeError("Our models were not tested on the same origins.")
     return first
@@ -134,7 +134,7 @@ def markdown(scores: Mapping[str, Scores]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
 
 
-def _seconds(stamps: Iterable[str]) -> Floats:
+def epoch_seconds(stamps: Iterable[str]) -> Floats:
     moments = pd.to_datetime(list(stamps), format="ISO8601", utc=True)
     return (moments - pd.Timestamp(0, tz="UTC")).total_seconds().to_numpy()
 

@@ -58,7 +58,9 @@ class Pool:
         return rows.iloc[len(rows) // 2 if len(rows) >= FEWEST_ORIGINS else len(rows) :]
 
 
-def pool_scores(outcomes: pd.DataFrame, predictions: pd.DataFrame, horizon: int) -> dict[str, float]:
+def pool_scores(
+    outcomes: pd.DataFrame, predictions: pd.DataFrame, horizon: int
+) -> dict[str, float]:
     """Empty for a pool whose rate never changes, which cannot rank forecasters."""
     predictions.index = pd.Index(epoch_seconds(predictions["origin"]))
     rows = outcomes.join(predictions, how="inner")
