@@ -12,7 +12,7 @@ from app.forecasting.total_yield.outliers import burst_limit
 from app.times import DAY, WEEK, YEAR
 
 TRIM = 0.2
-BURSTS_IN_MEDIAN = 0.25  # Over several days, some bursts are more likely than none.
+LAST_DAY_SHARE = 0.5  # At most, for a rate that drifts.
 LARGEST_TVL_FACTOR = 2  # When TVL leaves, the fees for each dollar rise by this factor at most.
 HARVEST_FACTOR = 4  # Yield comes in steps if each week's mean day is this many median days.
 
@@ -35,7 +35,7 @@ def base_rate(index: YieldIndex, days: Floats, origins: Ints, horizon: int) -> B
     weights = (AGO + horizon / DAY / 4) ** -1.5  # A longer horizon looks further back.
     level = trimmed_mean(days, weights, TRIM)
     bursts = np.maximum(known_mean(days, weights) - level, 0)
-    median = level + _persistence(days) * (days[:, -1] - level) + BURSTS_IN_MEDIAN * bursts
+    median = level + LAST_DAY_SHARE * _persistence(days) * (days[:, -1] - level)
     return BaseRate(np.where(np.isnan(harvest), median, harvest), bursts, harvest)
 
 
@@ -56,9 +56,13 @@ def with_smoother(
 
 
 def _at_todays_tvl(index: YieldIndex, days: Floats, origins: Ints) -> Floats:
-    """Each day's fees as if today's deposits had shared them. The lowest day's rate is not fees."""
-    income = index.rates["base"] * (sizes := index.last_known(index.extra("tvl"), index.times))
-    tvl = index.known_days(np.where(np.isnan(income), np.nan, sizes), origins, DAYS)
+    """Each day's rate if today's deposits had shared its fees.
+
+    What even the lowest day paid is taken to accrue in the coins, whatever the TVL.
+    """
+    deposits = index.last_known(index.extra("tvl"), index.times)
+    income = index.rates["base"] * deposits
+    tvl = index.known_days(np.where(np.isnan(income), np.nan, deposits), origins, DAYS)
     steady = np.maximum(np.fmin.reduce(days, axis=1, keepdims=True), 0)
     fees = index.known_days(income, origins, DAYS) - steady * tvl
     factors = ratio(fees, (days - steady) * known_median(tvl[:, -3:])[:, None])
@@ -66,7 +70,7 @@ def _at_todays_tvl(index: YieldIndex, days: Floats, origins: Ints) -> Floats:
 
 
 def _persistence(days: Floats) -> Floats:
-    """Near 1 for a rate that drifts, where the last day is the best guide; 0 for one that jumps."""
+    """Near 1 for a rate that drifts, and 0 for one that jumps about a level."""
     recent = days[:, -28:]
     steps = known_median(np.abs(np.diff(recent, axis=1)))
     deviation = known_median(np.abs(recent - known_median(recent)[:, None]))

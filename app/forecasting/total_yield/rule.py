@@ -16,8 +16,8 @@ from app.times import DAY, YEAR
 
 # The usual error is a share of each part's daily deviation, which goes as a power of the days
 # ahead: bursts of fees even out, and the other parts wander. The total drifts too.
-BASE_ERROR, OTHER_ERROR, ERROR_POWER = 0.5, 0.25, 0.25
-DAILY_DRIFT = 0.003
+BASE_ERROR, OTHER_ERROR, ERROR_POWER = 0.4, 0.2, 0.25
+DAILY_DRIFT = 0.002
 UNSEEN_DEVIATION = 0.3  # Of the part's rate, for each day that its history lacks.
 LARGEST_DEVIATION = 3  # Of the total rate, so that one outlier does not set the error.
 SMALLEST_ERROR, ROUNDING = 1e-5, 1e-9  # Yearly rates.
