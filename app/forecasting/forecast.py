@@ -19,7 +19,7 @@ from app.forecasting.total_yield.fall import fall_chance
 from app.forecasting.total_yield.index import YieldIndex
 from app.forecasting.total_yield.rule import YieldRule, total
 from app.forecasting.training.fitted import Fitted
-from app.times import Micros
+from app.times import DAY, Micros
 
 
 @dataclass
@@ -118,6 +118,8 @@ def past_predictions(design: Design, forecaster: Forecaster) -> Predictions:
     if forecaster.past is not None:
         return forecaster.past
     model, origins = forecaster.models[0], design.origins
+    if design.spec.target.has_parts:  # Its distribution needs few errors, and its rule costs more.
+        origins = origins[np.unique(origins // min(design.horizon, DAY), return_index=True)[1]]
     since = origins[-1] - (LONG_WINDOW + 1) * design.horizon
     recent = design.at(origins[origins >= since][-MAX_ERRORS:])
     fitted = Fitted.train(model if lookup(model).training == "rule" else DEFAULT_MODEL, {}, [])

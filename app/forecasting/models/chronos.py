@@ -39,7 +39,11 @@ class Chronos(Rule):
             back = horizon // ahead * np.arange(self.context - 1, -1, -1)
             alike = np.flatnonzero(steps_ahead == ahead)
             for at in np.array_split(alike, -(-len(alike) // BATCH)):
-                growth[at] = _median(series.growth(origins[at, None] - back, horizon), ahead)
+                ends = origins[at, None] - back
+                history = series.growth(ends, horizon)
+                young = np.isnan(history[:, -1])  # Under a horizon of history, so none is whole.
+                history[young] = series.trailing_growth(ends[young], horizon)
+                growth[at] = _median(history, ahead)
         return growth
 
 

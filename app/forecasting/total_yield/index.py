@@ -128,6 +128,8 @@ class YieldIndex(Series):
 
         Gaps are closed up, and no row stands for more than a day. NaN where the days run out.
         """
+        if np.isnan(values).all():  # As for most pools' staking yield. This only saves time.
+            return np.full((len(origins), count), np.nan)
         spans = np.minimum(np.diff(self.times, prepend=self.times[0] - DAY), DAY)
         spans = np.append(0, spans * ~np.isnan(values))
         clock = spans.cumsum()
