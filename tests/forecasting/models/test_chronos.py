@@ -42,7 +42,7 @@ def forecast(steps, horizon=DAY, price=1.0):
     return Fitted.train("chronos", {}, []).growth(rows)
 
 
-@pytest.mark.parametrize("hours", [6, 24, 168])
+@pytest.mark.parametrize("hours", [6, 24, 168, 720])
 @pytest.mark.parametrize("rate", [0, 1e-7])
 def test_steady_growth_survives_float32(tiny, hours, rate):
     growth = forecast(np.full(60, rate), hours * HOUR, price=1.039838639)

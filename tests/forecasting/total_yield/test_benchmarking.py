@@ -7,7 +7,7 @@ from app.errors import Invalid
 from app.forecasting.data.design import Design
 from app.forecasting.data.predictions import tabulate
 from app.forecasting.data.series import Series
-from app.forecasting.forecast import Component, Forecaster, forecast
+from app.forecasting.forecast import Component, Estimate, Forecaster, forecast
 from app.forecasting.models.registry import with_implied
 from app.forecasting.spec import Spec
 from app.forecasting.targets import COIN_PRICE, TOTAL_YIELD, VIRTUAL_PRICE
@@ -33,7 +33,7 @@ def ragged(seed, priced):
     if priced:
         steps = frame["base_apy_pct"] / 36_500 - 0.02 * (random.random(70) < 0.03)
         frame["value"] = np.exp(steps.cumsum())
-    optional = frame.columns.drop(["time", "value", "base_apy_pct"])
+    optional = frame.columns.drop(["time", "base_apy_pct"])
     frame[optional] = frame[optional].mask(random.random((70, len(optional))) < 0.2)
     return frame
 
@@ -57,7 +57,7 @@ def test_rewriting_later_rows_moves_nothing_earlier(seed, cut, days, priced):
     rewritten[: cut + 1] = frame[: cut + 1]
     before, after = (published(each, days, instant) for each in (frame, rewritten))
     np.testing.assert_allclose(after, before, rtol=1e-9, atol=1e-12)
-    assert np.isfinite(before[:5, 7:]).all()
+    assert np.isfinite(before[: len(Estimate._fields)]).all()
 
 
 @pytest.mark.parametrize("days", [1, 30])
