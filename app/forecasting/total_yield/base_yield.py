@@ -1,7 +1,6 @@
 """The forecast of base yield: bursty trading fees, often on top of a steady rate."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,96 +12,74 @@ from app.forecasting.total_yield.outliers import burst_limit
 from app.times import DAY, WEEK, YEAR
 
 TRIM = 0.2
-SMOOTHER_SHARE = 0.5  # From a week ahead.
-LAST_DAY_SHARE = 0.5  # At most, for a rate that drifts.
+BURSTS_IN_MEDIAN = 0.25  # Over several days, some bursts are more likely than none.
 LARGEST_TVL_FACTOR = 2  # When TVL leaves, the fees for each dollar rise by this factor at most.
 HARVEST_FACTOR = 4  # Yield comes in steps if each week's mean day is this many median days.
 
 
-@dataclass(frozen=True, eq=False)
-class BaseRate:
-    """The yearly rate over the horizon, at each origin."""
-
-    index: YieldIndex
-    days: Floats
-    """The last known daily rates."""
-    origins: Ints
-    horizon: int
-
-    @cached_property
-    def level(self) -> Floats:
-        """A first estimate of the median, which is quick to make."""
-        days, usual = self._adjusted, self._usual
-        level = usual + LAST_DAY_SHARE * _persistence(days) * (days[:, -1] - usual)
-        return np.where(np.isnan(self._harvest), level, self._harvest)
-
-    @cached_property
-    def median(self) -> Floats:
-        """The level, mixed with the smoother, which is alone for a day or less.
-
-        The smoother takes a gap for data, so it counts only after an unbroken week.
-        """
-        index, horizon = self.index, self.horizon
-        weekly_share = np.where(np.isnan(self._harvest), SMOOTHER_SHARE, 0)
-        share = 1 - (1 - weekly_share) * np.interp(horizon, [DAY, WEEK], [0, 1])
-        share *= ~np.isnan(index.daily_rates("base", self.origins, 7)).any(axis=1)
-
-        limit = burst_limit(self.days) * max(DAY / horizon, 1)
-        rate = smoothed(index.base, self.origins, horizon).growth * (YEAR / horizon)
-        rate = np.clip(rate, -limit, limit)
-        # Nor does it see TVL arrive, so its fees are diluted as much as the level's were.
-        steady, undiluted = self._steady, trimmed_mean(_capped(self.days), self._weights, TRIM)
-        kept = np.clip(np.nan_to_num(ratio(self._usual - steady, undiluted - steady), nan=1), 0, 1)
-        rate -= (1 - kept) * np.maximum(rate - steady, 0)
-        return (1 - share) * self.level + share * rate
-
-    @property
-    def mean(self) -> Floats:
-        bursts = np.maximum(known_mean(self._adjusted, self._weights) - self._usual, 0)
-        return np.where(np.isnan(self._harvest), self.median + bursts, self._harvest)
-
-    @cached_property
-    def _weights(self) -> Floats:
-        return (AGO + self.horizon / DAY / 2) ** -1.5  # A longer horizon looks further back.
-
-    @cached_property
-    def _steady(self) -> Floats:
-        """What even the lowest day paid is taken to accrue in the coins, whatever the TVL."""
-        return np.maximum(np.fmin.reduce(self.days, axis=1), 0)
-
-    @cached_property
-    def _adjusted(self) -> Floats:
-        """Each day's rate if today's deposits had shared its fees."""
-        index, origins, steady = self.index, self.origins, self._steady[:, None]
-        deposits = index.last_known(index.extra("tvl"), index.times)
-        income = index.rates["base"] * deposits
-        tvl = index.known_days(np.where(np.isnan(income), np.nan, deposits), origins, DAYS)
-        fees = index.known_days(income, origins, DAYS) - steady * tvl
-        factors = ratio(fees, (self.days - steady) * known_median(tvl[:, -3:])[:, None])
-        factors = np.clip(np.nan_to_num(factors, nan=1), 0, LARGEST_TVL_FACTOR)
-        return _capped(steady + (self.days - steady) * factors)
-
-    @cached_property
-    def _usual(self) -> Floats:
-        return trimmed_mean(self._adjusted, self._weights, TRIM)
-
-    @cached_property
-    def _harvest(self) -> Floats:
-        """The mean of yield that is paid in steps, which trimming would remove. Otherwise NaN."""
-        recent = self.days[:, -21:]
-        weeks = recent.reshape(-1, 3, 7).mean(axis=2)
-        least = np.maximum(HARVEST_FACTOR * np.abs(known_median(recent)), weeks.max(axis=1) / 2)
-        return np.where(weeks.min(axis=1) > least, weeks.mean(axis=1), np.nan)
+class BaseRate(NamedTuple):
+    median: Floats
+    bursts: Floats
+    """How far the mean is above the median."""
+    harvest: Floats
+    """For yield that is paid in steps, its mean. Otherwise NaN."""
 
 
-def _capped(days: Floats) -> Floats:
+def base_rate(index: YieldIndex, days: Floats, origins: Ints, horizon: int) -> BaseRate:
+    """The rate over the horizon, from the last known daily rates."""
+    harvest = _harvest_rate(days)
+    days = _at_todays_tvl(index, days, origins)
     limit = burst_limit(days)[:, None]
-    return np.clip(days, -limit, limit)
+    days = np.clip(days, -limit, limit)
+
+    weights = (AGO + horizon / DAY / 4) ** -1.5  # A longer horizon looks further back.
+    level = trimmed_mean(days, weights, TRIM)
+    bursts = np.maximum(known_mean(days, weights) - level, 0)
+    median = level + _persistence(days) * (days[:, -1] - level) + BURSTS_IN_MEDIAN * bursts
+    return BaseRate(np.where(np.isnan(harvest), median, harvest), bursts, harvest)
+
+
+def with_smoother(
+    index: YieldIndex, days: Floats, origins: Ints, horizon: int, rate: Floats
+) -> Floats:
+    """The smoother knows weekends, the last hours and payout times, which a whole week evens out.
+
+    It takes a gap for data, so it is used only after an unbroken week.
+    """
+    if horizon >= WEEK:
+        return rate
+    unbroken = ~np.isnan(index.daily_rates("base", origins, 7)).any(axis=1)
+    share = unbroken * min((WEEK - horizon) / (WEEK - DAY), 1)
+    limit = burst_limit(days) * max(DAY / horizon, 1)
+    short_term = smoothed(index.base, origins, horizon).growth * (YEAR / horizon)
+    return (1 - share) * rate + share * np.clip(short_term, -limit, limit)
+
+
+def _at_todays_tvl(index: YieldIndex, days: Floats, origins: Ints) -> Floats:
+    """Each day's rate if today's deposits had shared its fees.
+
+    What even the lowest day paid is taken to accrue in the coins, whatever the TVL.
+    """
+    deposits = index.last_known(index.extra("tvl"), index.times)
+    income = index.rates["base"] * deposits
+    tvl = index.known_days(np.where(np.isnan(income), np.nan, deposits), origins, DAYS)
+    steady = np.maximum(np.fmin.reduce(days, axis=1, keepdims=True), 0)
+    fees = index.known_days(income, origins, DAYS) - steady * tvl
+    factors = ratio(fees, (days - steady) * known_median(tvl[:, -3:])[:, None])
+    return steady + (days - steady) * np.clip(np.nan_to_num(factors, nan=1), 0, LARGEST_TVL_FACTOR)
 
 
 def _persistence(days: Floats) -> Floats:
-    """Near 1 for a rate that drifts, and 0 for one that jumps about a level."""
+    """Near 1 for a rate that drifts, where the last day is the best guide; 0 for one that jumps."""
     recent = days[:, -28:]
     steps = known_median(np.abs(np.diff(recent, axis=1)))
     deviation = known_median(np.abs(recent - known_median(recent)[:, None]))
     return np.nan_to_num(np.maximum(1 - steps / np.where(deviation > 1e-9, deviation, np.nan), 0))
+
+
+def _harvest_rate(days: Floats) -> Floats:
+    """Trimming would remove the steps. They count once three weeks have paid much the same."""
+    recent = days[:, -21:]
+    weeks = recent.reshape(-1, 3, 7).mean(axis=2)
+    least = np.maximum(HARVEST_FACTOR * np.abs(known_median(recent)), weeks.max(axis=1) / 2)
+    return np.where(weeks.min(axis=1) > least, weeks.mean(axis=1), np.nan)

@@ -14,7 +14,7 @@ import pandas as pd
 from app.forecasting.arrays import Floats, Mask
 from app.forecasting.data.predictions import Predictions
 
-UPPER_STRETCH = 2.5  # Bursts and new rewards make the upper tail the longer one.
+UPPER_STRETCH = 2  # Bursts and new rewards make the upper tail the longer one.
 MATCHED_SHARE = 0.8  # The width is matched to this quantile of the sizes of past errors,
 RECENT_ERRORS = 500  # over this many at most.
 PRIOR_ERRORS = 10  # With this many errors that do not overlap, they count as much as the rule.

@@ -8,19 +8,19 @@ import numpy as np
 from app.forecasting.arrays import Floats, Ints, Mask, known_mean, known_median
 from app.forecasting.data.series import Series
 from app.forecasting.features.scale import AGO, DAYS
-from app.forecasting.total_yield.base_yield import BaseRate
+from app.forecasting.total_yield.base_yield import BaseRate, base_rate, with_smoother
 from app.forecasting.total_yield.index import PARTS, Part, YieldIndex
 from app.forecasting.total_yield.outliers import rate_limit
 from app.forecasting.total_yield.rewards import reward_rate
 from app.times import DAY, YEAR
 
-# The usual error is a share of each part's daily deviation, times a power of the days ahead:
-# bursts of fees even out, and the other parts wander. The total drifts too.
-ERRORS = {"base": (0.4, -0.25), "staking": (0.2, 0.25), "rewards": (0.2, 0.25)}
-DAILY_DRIFT = 0.002
+# The usual error is a share of each part's daily deviation, which goes as a power of the days
+# ahead: bursts of fees even out, and the other parts wander. The total drifts too.
+BASE_ERROR, OTHER_ERROR, ERROR_POWER = 0.5, 0.25, 0.25
+DAILY_DRIFT = 0.003
 UNSEEN_DEVIATION = 0.3  # Of the part's rate, for each day that its history lacks.
 LARGEST_DEVIATION = 3  # Of the total rate, so that one outlier does not set the error.
-SMALL_RATE, SMALLEST_ERROR, ROUNDING = 1e-3, 1e-5, 1e-9  # Yearly rates.
+SMALLEST_ERROR, ROUNDING = 1e-5, 1e-9  # Yearly rates.
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,11 +43,15 @@ class YieldRule:
 
     @cached_property
     def medians(self) -> dict[Part, Floats]:
-        return self._growths(self._base.median)
+        rates, days = self._rates.copy(), self._days["base"]
+        rates["base"] = with_smoother(self.index, days, self.origins, self.horizon, rates["base"])
+        return {part: each * self._years for part, each in rates.items()}
 
     @cached_property
     def means(self) -> dict[Part, Floats]:
-        return self._growths(self._base.mean)
+        median, (_, bursts, harvest) = self.medians["base"], self._base
+        base = np.where(np.isnan(harvest), median + bursts * self._years, harvest * self._years)
+        return self.medians | {"base": np.where(np.isnan(median), np.nan, base)}
 
     @property
     def median(self) -> Floats:
@@ -56,18 +60,19 @@ class YieldRule:
     @cached_property
     def spread(self) -> Floats:
         """The usual size of the error. It is above 0."""
-        ahead, levels = self.horizon / DAY, self._growths(self._base.level)
-        size = np.abs(total(levels))
-        largest = LARGEST_DEVIATION * size[:, None] + SMALL_RATE * self._years
-        error = SMALLEST_ERROR * self._years + DAILY_DRIFT * ahead * size
-        for part, level in levels.items():
-            days = self._days[part] * self._years
-            seen = np.minimum(np.abs(days - level[:, None]), largest)
-            deviations = np.where(np.isnan(days), UNSEEN_DEVIATION * np.abs(level[:, None]), seen)
-            share, power = ERRORS[part]
-            usual = np.nan_to_num(known_mean(deviations, 1 / (AGO + ahead / 4)))
-            error += share * ahead**power * usual
-        return error
+        ahead, size = self.horizon / DAY, np.abs(total(self._rates))
+        error = SMALLEST_ERROR + DAILY_DRIFT * ahead * size
+        for part, rate in self._rates.items():
+            days = self._days[part]
+            deviations = np.where(
+                np.isnan(days),
+                UNSEEN_DEVIATION * np.abs(rate[:, None]),
+                np.minimum(np.abs(days - rate[:, None]), LARGEST_DEVIATION * size[:, None] + 1e-3),
+            )
+            share = BASE_ERROR / ahead**ERROR_POWER
+            share = share if part == "base" else OTHER_ERROR * ahead**ERROR_POWER
+            error += share * np.nan_to_num(known_mean(deviations, 1 / (AGO + ahead / 4)))
+        return error * self._years
 
     @cached_property
     def may_lose(self) -> Mask:
@@ -88,21 +93,17 @@ class YieldRule:
 
     @cached_property
     def _base(self) -> BaseRate:
-        return BaseRate(self.index, self._days["base"], self.origins, self.horizon)
+        return base_rate(self.index, self._days["base"], self.origins, self.horizon)
 
     @cached_property
-    def _staking_and_rewards(self) -> tuple[Floats, Floats]:
-        staking = self._days["staking"]
-        return (
-            np.minimum(known_median(staking[:, -7:]), rate_limit(staking)),
-            reward_rate(self.index, self._days["rewards"], self.origins, self.horizon),
-        )
-
-    def _growths(self, base: Floats) -> dict[Part, Floats]:
-        return {
-            part: np.where(np.isnan(self.today[part]), np.nan, rate * self._years)
-            for part, rate in zip(PARTS, (base, *self._staking_and_rewards), strict=True)
+    def _rates(self) -> dict[Part, Floats]:
+        staking, rewards = self._days["staking"], self._days["rewards"]
+        rates: dict[Part, Floats] = {
+            "base": self._base.median,
+            "staking": np.minimum(known_median(staking[:, -7:]), rate_limit(staking)),
+            "rewards": reward_rate(self.index, rewards, self.origins, self.horizon),
         }
+        return {part: np.where(np.isnan(self.today[part]), np.nan, rates[part]) for part in PARTS}
 
 
 def total(parts: dict[Part, Floats]) -> Floats:

@@ -25,7 +25,7 @@ def test_steady_parts_are_carried_on_and_rewards_decay(days):
     made, breakdown = served(frame, days)
     parts = {name: rate(each, days) for name, each in breakdown.parts.items()}
     assert [parts["base"], parts["staking"]] == pytest.approx(np.log([1.02, 1.03]))
-    assert parts["rewards"] == pytest.approx(0.04 if days < 30 else 0.038, rel=0.02)
+    assert parts["rewards"] == pytest.approx(0.04 if days < 30 else 0.037, rel=0.02)
     assert made.lower < made.median < made.upper < 1.8 * made.median
     assert breakdown.fall_chance < 0.2
 
@@ -99,9 +99,9 @@ def test_a_leap_in_rewards_is_doubted_unless_the_gauge_weight_confirms_it():
     assert part(voted, "rewards", 7) == pytest.approx(0.1)
 
 
-def test_a_high_reward_draws_tvl_only_while_it_is_new():
-    new, old = (part(history(rows, reward_apr_pct=40), "rewards", 30) for rows in (7, 40))
-    assert new < 0.3 < 0.36 < old
+def test_high_rewards_fall_faster_as_they_draw_tvl():
+    low, high = (part(history(30, reward_apr_pct=apr), "rewards", 30) / apr for apr in (2, 40))
+    assert high < 0.8 * low
 
 
 def test_new_tvl_dilutes_fees_but_not_a_steady_rate():
