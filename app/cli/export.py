@@ -52,14 +52,17 @@ def ranking(
 
 @commands.command()
 def leaderboard(
+    command: typer.Context,
     benchmark: options.Benchmark = None,
     series: options.Series = None,
+    target: options.Target = None,
+    horizon_hours: options.Horizon = None,
     out: Out = None,
     url: options.Url = None,
 ) -> None:
     """Every measure of every model."""
     with options.connect(url) as client:
-        _write(client.csv("/leaderboard", benchmark=benchmark, series=series), out)
+        _write(client.csv("/leaderboard", **options.query(command)), out)
 
 
 @commands.command()

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import defaultdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -141,6 +142,11 @@ def _counts(state: Json) -> str:
 def _warn_of_failures(state: Json) -> None:
     for each in state["failed"]:
         warn(f"{each['name']} will be tried again: {each['error']}")
+    by_cause = defaultdict(list)
+    for each in state["no_rewards"]:
+        by_cause[each["error"]].append(each["name"])
+    for cause, names in by_cause.items():
+        warn(f"Today's rewards are not known for {', '.join(names)}: {cause}")
 
 
 def _show_status(state: Json) -> None:

@@ -40,6 +40,7 @@ class FrameSession:
     labels: dict[str, Hashable]
     """The caller's label for each stored name."""
     id: int | None = None
+    scores: list[Json] = field(default_factory=list)
     failures: list[Json] = field(default_factory=list)
 
     def train(self, **request: Any) -> None:

@@ -35,8 +35,10 @@ class Following(Schema):
     """The pools whose sync is queued or running."""
     failed: list[FailedPool] = Field(default=[])
     """The pools whose last sync failed or was cancelled. They are tried again later."""
+    no_rewards: list[FailedPool] = Field(default=[])
+    """The pools whose last sync could not read their rewards."""
     dropped: list[str] = Field(default=[])
-    """The pools that no longer meet the rule. They keep their data, but are in no other list."""
+    """The pools that no longer meet the rule. They keep their data, but are not synced."""
     deleted: list[str] = Field(default=[])
     """The pools that meet the rule, but stay out since a user deleted or replaced them."""
     listed: Time | None = None

@@ -60,7 +60,7 @@ class Token(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     symbol: str
-    decimals: Annotated[int, Field(ge=0, le=255)] | None
+    decimals: Annotated[int, Field(ge=0, le=255)] | None = None
 
 
 class Listing(BaseModel):
@@ -86,6 +86,12 @@ class Listing(BaseModel):
     created: AwareDatetime | None = None
     asset_types: tuple[int, ...] | None = None
     """How a stableswap-ng pool holds each coin: 0 as it is, 1 by oracle, 2 rebasing, 3 ERC-4626."""
+    list_generated_ms: float | None = None
+    """When Curve made the list that its rewards were last read from."""
+    rewards_error: str | None = None
+    """Why its last sync could not read its rewards."""
+    rewards_doubted: bool = False
+    """Whether Curve last listed a rate that nobody can earn, which DefiLlama copies."""
     llama_id: UUID | None = None
     """DefiLlama's id for this pool."""
     llama_missed: AwareDatetime | None = None

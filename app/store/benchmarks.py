@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from sqlalchemy import delete, exists, select, update
+from sqlalchemy import ColumnElement, delete, exists, select, update
 from sqlalchemy.orm import Session, defer, joinedload
 
 from app.forecasting.data.predictions import Predictions, from_bytes
 from app.forecasting.spec import Spec
-from app.forecasting.targets import Kind
+from app.forecasting.targets import Kind, Target
 from app.store import parquet, tables
 from app.store.tables import BenchmarkRow, MemberRow, ResultRow, SeriesRow, SnapshotRow, SyncRow
 
@@ -79,16 +79,22 @@ def specs_by_name(session: Session, kind: Kind) -> defaultdict[str, set[Spec]]:
     return specs
 
 
-def newest_snapshot(session: Session, series_id: int) -> bytes | None:
-    query = select(SnapshotRow.data).join(MemberRow).filter_by(series_id=series_id)
+def newest_snapshot(session: Session, series_id: int, target: Target) -> bytes | None:
+    query = select(SnapshotRow.data).join(MemberRow).where(_members_of(session, series_id, target))
     return session.scalar(query.order_by(MemberRow.benchmark_id.desc()).limit(1))
 
 
-def detach(session: Session, series_id: int) -> None:
+def detach(session: Session, series_id: int, target: Target) -> None:
     """Its benchmarks keep their results, but no longer serve it, as if it had been deleted."""
     frozen = MemberRow.benchmark_id.in_(select(BenchmarkRow.id).where(BenchmarkRow.frozen))
-    own = update(MemberRow).filter_by(series_id=series_id).where(frozen)
+    own = update(MemberRow).where(_members_of(session, series_id, target), frozen)
     session.execute(own.values(series_id=None))
+
+
+def _members_of(session: Session, series_id: int, target: Target) -> ColumnElement[bool]:
+    own = MemberRow.series_id == series_id
+    specs = session.scalars(select(MemberRow.spec).where(own).distinct())
+    return own & MemberRow.spec.in_([each for each in specs if each.target == target])
 
 
 def snapshots(

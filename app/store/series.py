@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from hashlib import sha256
+from math import inf
 
 import pandas as pd
 from sqlalchemy import delete, func, insert, select
@@ -25,12 +26,15 @@ def stored(session: Session, kind: Kind | None = None) -> Sequence[SeriesRow]:
     return session.scalars(select(SeriesRow).filter_by(**{"kind": kind} if kind else {})).all()
 
 
-def listed(session: Session, kind: Kind | None = None) -> list[SeriesRow]:
-    """Without the pools that the follow rule dropped.
+def listed(
+    session: Session, kind: Kind | None = None, dropped_since: float = inf
+) -> list[SeriesRow]:
+    """Without the pools that the follow rule dropped, unless their rows reach `dropped_since`.
 
     A name that has never held a row is listed only while its first sync is under way.
     """
-    found = (each for each in stored(session, kind) if each.by_rule != "dropped")
+    rows = stored(session, kind)
+    found = (r for r in rows if r.by_rule != "dropped" or (r.last_time or 0) >= dropped_since)
     return sorted((r for r in found if r.version or r.active_sync), key=lambda each: each.name)
 
 
@@ -96,7 +100,8 @@ def queue_sync(
     record: SeriesRow, wanted: Json, purpose: SyncPurpose, replacing: bool = False
 ) -> None:
     """One that is queued or running stays as it is, unless a user asks in place of the service."""
-    if not (active := record.active_sync) or purpose == "requested" != active.purpose:
+    active = record.active_sync
+    if not active or (purpose == "requested" and active.purpose != "requested"):
         sync = record.sync = record.sync or SyncRow()
         sync.purpose = purpose
         sync.wanted, sync.replacing, sync.requested = wanted, replacing, now()

@@ -16,7 +16,13 @@ from app.sources.catalogue import CATALOGUE, find
 from app.sources.live import Endpoints, fetch
 from app.times import SECOND
 from tests.support.pool_history import DAY, PoolHistory
-from tests.support.pool_rewards import USUAL_POOLS, gauge_entry, made_up_address, pool_entry
+from tests.support.pool_rewards import (
+    USUAL_POOLS,
+    base_apy_entry,
+    gauge_entry,
+    made_up_address,
+    pool_entry,
+)
 from tests.support.stand_in import StandIn
 
 
@@ -116,6 +122,8 @@ class CurveStandIn(StandIn):
                 return _listing(
                     {"poolData": [pool_entry(p, chain) for p in self.listed_pools(chain)]}
                 )
+            case ["v1", "getBaseApys", chain]:
+                return _listing({"baseApys": [*map(base_apy_entry, self.listed_pools(chain))]})
             case ["v1", "getHiddenPools"]:
                 return _listing(self.hidden)
             case ["v1", "getAllGauges"]:

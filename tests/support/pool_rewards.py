@@ -101,6 +101,13 @@ def pool_entry(pool, chain):
     return entry | pool.listed
 
 
+def base_apy_entry(pool):
+    """Its entry in `getBaseApys`. Its coins have equal shares."""
+    yields = [STAKING_YIELDS.get(symbol, 0) for symbol, _ in pool.own_symbols]
+    added = round(100 * sum(yields) / len(yields), 2)
+    return {"address": pool.address, "additionalApyPcentFromLsts": added or None}
+
+
 def gauge_entry(pool, chain):
     """Its entry in `getAllGauges`."""
     gauge, lp_price = pool.gauge, 1.02

@@ -51,7 +51,8 @@ def summarise(history: History) -> dict[str, Any]:
     elif isinstance(index := history.cleaned, YieldIndex):
         today = index.today(newest)
         # Only the days with all of today's parts: one that becomes known is no rise in yield.
-        parts = [part for part in PARTS if not np.isnan(today[part][0])] or PARTS
+        summary["known_parts"] = [part for part in PARTS if not np.isnan(today[part][0])]
+        parts = summary["known_parts"] or PARTS
         daily = np.sum([index.daily_rates(each, newest, SPARKLINE_DAYS)[0] for each in parts], 0)
         days = apy_pct(daily, YEAR)
         summary["trailing_apy_pct"] = finite(apy_pct(known_sum([*today.values()])[0], YEAR))

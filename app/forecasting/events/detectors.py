@@ -11,6 +11,7 @@ from app.forecasting.arrays import Ints, Mask
 from app.forecasting.data.series import Series
 from app.forecasting.events.history import History
 from app.forecasting.events.losses_and_jumps import MONTH, SUDDEN
+from app.forecasting.total_yield.index import YieldIndex
 from app.times import DAY, iso, iso_date
 
 EventKind = Literal["loss", "jump", "bad_reading", "erratic", "no_fees", "stale", "sync_failed"]
@@ -34,17 +35,27 @@ class Event:
 
 
 def events(history: History) -> list[Event]:
-    """What the prices show, oldest first. Time is the series' own: it ends at the newest row."""
-    if not (history.series.target.is_yield and history.series.priced.any()):
+    """What the rows show, oldest first. Time is the series' own: it ends at the newest row."""
+    series = history.series
+    if not series.target.is_yield:
         return []
-    newest = history.series.times[-1]
-    found = [each for detect in DETECTORS for each in detect(history.of_base)]
-    if not history.series.priced[-1]:  # A price that is no longer read only looks flat.
+    newest, detectors = series.times[-1], DETECTORS if series.priced.any() else ()
+    found = [each for detect in detectors for each in detect(history.of_base)]
+    if not series.priced[-1]:  # A price that is no longer read only looks flat.
         found = [each for each in found if each.kind != "no_fees"]
+    found += quote_events(series)
     return [
         replace(each, end=None) if each.end is not None and each.end > newest else each
         for each in sorted(found, key=lambda each: each.start)
     ]
+
+
+def quote_events(series: Series) -> Iterator[Event]:
+    for column, start, end in series.bad_quotes if isinstance(series, YieldIndex) else ():
+        message = (
+            f"The {column} quoted on {iso_date(start)} is too high to be real, and is not used."
+        )
+        yield Event("bad_reading", start, end, message)
 
 
 def flags(found: Iterable[Event]) -> dict[EventKind, str]:

@@ -8,7 +8,7 @@ from app.forecasting.arrays import Floats, Ints, known_mean, known_median, ratio
 from app.forecasting.features.scale import AGO, DAYS
 from app.forecasting.smoother.combine_rules import smoothed
 from app.forecasting.total_yield.index import YieldIndex
-from app.forecasting.total_yield.outliers import burst_limit
+from app.forecasting.total_yield.outliers import burst_limit, without_bursts
 from app.times import DAY, WEEK, YEAR
 
 TRIM = 0.2
@@ -28,9 +28,7 @@ class BaseRate(NamedTuple):
 def base_rate(index: YieldIndex, days: Floats, origins: Ints, horizon: int) -> BaseRate:
     """The rate over the horizon, from the last known daily rates."""
     harvest = _harvest_rate(days)
-    days = _at_todays_tvl(index, days, origins)
-    limit = burst_limit(days)[:, None]
-    days = np.clip(days, -limit, limit)
+    days = without_bursts(_at_todays_tvl(index, days, origins))
 
     weights = (AGO + horizon / DAY / 4) ** -1.5  # A longer horizon looks further back.
     level = trimmed_mean(days, weights, TRIM)
@@ -44,11 +42,12 @@ def with_smoother(
 ) -> Floats:
     """The smoother knows weekends, the last hours and payout times, which a whole week evens out.
 
-    It takes a gap for data, so it is used only after an unbroken week.
+    It takes a gap for data, so it is used only after an unbroken week of daily rates.
     """
     if horizon >= WEEK:
         return rate
     unbroken = ~np.isnan(index.daily_rates("base", origins, 7)).any(axis=1)
+    unbroken &= ~np.isnan(days[:, -7])
     share = unbroken * min((WEEK - horizon) / (WEEK - DAY), 1)
     limit = burst_limit(days) * max(DAY / horizon, 1)
     short_term = smoothed(index.base, origins, horizon).growth * (YEAR / horizon)

@@ -6,6 +6,7 @@ import numpy as np
 
 from app.forecasting.arrays import finite
 from app.forecasting.total_yield.index import Part
+from app.forecasting.total_yield.rewards import crv_shares
 from app.forecasting.total_yield.rule import YieldRule, total
 
 
@@ -15,8 +16,8 @@ class Breakdown:
     """Expected log growth over the horizon, which adds up to the mean. None if not known."""
     today: dict[Part, float | None]
     """The same, if today's rates held."""
-    crv_share: float | None
-    """The share of the rewards that a boost multiplies. None if the source does not split them."""
+    crv_shares: tuple[float, float] | None
+    """Of the rewards today and ahead: what a boost multiplies. None if they are not split."""
     fall_chance: float | None
     spread: float
     """This and `may_lose` are as in `Predictions`: an interval at another level needs them."""
@@ -25,15 +26,15 @@ class Breakdown:
 
 def break_down(rule: YieldRule, mean: float, fall_chance: float) -> Breakdown:
     """For a rule of one origin. Another model's `mean` is shared out as the rule's own is."""
-    sizes = {part: np.abs(each) + 1e-30 for part, each in rule.means.items()}
+    sizes = {part: np.abs(each) for part, each in rule.means.items()}
+    if not total(sizes):
+        sizes = {part: each + 1 for part, each in sizes.items()}
     rest = mean - total(rule.means)
     parts = {part: each + rest * sizes[part] / total(sizes) for part, each in rule.means.items()}
-    row = rule.index.rows_at(rule.origins).item()
-    crv, rewards = (rule.index.quotes[key][row] for key in ("crv", "rewards"))
     return Breakdown(
         parts={part: finite(each.item()) for part, each in parts.items()},
         today={part: finite(each.item()) for part, each in rule.today.items()},
-        crv_share=finite(np.minimum(crv / rewards, 1)) if rewards > 0 else None,
+        crv_shares=crv_shares(rule.index, rule.origins.item(), rule.horizon),
         fall_chance=fall_chance,
         spread=rule.spread.item(),
         may_lose=rule.may_lose.item(),

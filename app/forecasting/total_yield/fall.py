@@ -29,4 +29,4 @@ def brier_skill(brier: float, fall_rate: float) -> float | None:
 
 
 def _threshold(rows: Predictions) -> Floats:
-    return (1 - FALL) * rows["today"]
+    return rows["today"] - FALL * np.abs(rows["today"])

@@ -1,6 +1,6 @@
 """A pool's total yield as a cumulative index, so that models forecast it as they do a price."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, Self, get_args
@@ -9,14 +9,15 @@ import numpy as np
 import pandas as pd
 
 from app.forecasting.arrays import Floats, Ints, Mask, ratio
-from app.forecasting.data.series import QUOTES, Series
+from app.forecasting.data.series import Series
 from app.forecasting.targets import VIRTUAL_PRICE, Target
-from app.times import DAY, WEEK, YEAR
+from app.forecasting.total_yield.quotes import BadQuotes, bad_quotes, rates_at
+from app.times import DAY, YEAR
 
 Part = Literal["base", "staking", "rewards"]
 PARTS: tuple[Part, ...] = get_args(Part)
-QUOTE_NAMES = dict(zip((*PARTS, "crv", "next_crv"), QUOTES, strict=True))
-LONGEST_STEP = 3 * DAY  # Or twice the usual spacing. Longer is a gap, and no quote holds longer.
+LONGEST_STEP = 3 * DAY  # Or twice the usual spacing. Longer is a gap.
+LONGEST_BRIDGE = 30 * DAY  # Quotes fill a gap in the prices only if it is longer than this.
 LARGEST_LOG = 600  # Keeps the index finite, whatever is quoted.
 
 
@@ -29,8 +30,8 @@ def to_series(name: str, target: Target, frame: pd.DataFrame) -> Series:
 class YieldIndex(Series):
     """It starts at 1, and grows by the parts that are known. Rates are log growth in a year.
 
-    A quote pays for the step that ends at its row. It pays across a gap too, so that look-backs
-    have a number, but `outcomes` and `daily_rates` leave gaps out.
+    A quote pays for the step that ends at its row. Across a gap the lower of the two quotes
+    stands in, so that look-backs have a number, but `outcomes` and `daily_rates` leave gaps out.
     """
 
     base_index: Floats
@@ -39,6 +40,7 @@ class YieldIndex(Series):
     after_gap: Mask
     quotes: Mapping[str, Floats]
     """By the keys of `QUOTE_NAMES`, the rate as it was known at each row, or NaN."""
+    bad_quotes: Sequence[BadQuotes]
 
     @classmethod
     def from_frame(cls, name: str, target: Target, frame: pd.DataFrame) -> Self:
@@ -46,25 +48,33 @@ class YieldIndex(Series):
         stored = Series(name, target, columns.pop("time"), columns.pop("value"), columns)
         rows = _index_rows(stored)
         times, prices = stored.times[rows], stored.values[rows]
-        spans = np.diff(times, prepend=times[:1]) / YEAR
-        quotes = {key: _rate(stored, column, times) for key, column in QUOTE_NAMES.items()}
+        steps, quotes = np.diff(times, prepend=times[:1]), rates_at(stored, times)
+        after_gap = steps > _longest_step(Series(name, target, times, prices), times)
+
+        def earned(part: Part) -> Floats:
+            rates = np.nan_to_num(quotes[part])
+            return np.where(after_gap, np.minimum(rates, np.roll(rates, 1)), rates) * (steps / YEAR)
 
         observed = np.diff(np.log(prices), prepend=np.nan)
-        base = np.nan_to_num(np.where(np.isnan(observed), quotes["base"] * spans, observed))
-        others = np.nansum([quotes["staking"], quotes["rewards"]], axis=0) * spans
+        base = np.where(np.isnan(observed), earned("base"), observed)
+        total = base + earned("staking") + earned("rewards")
         if len(times) and times[-1] < stored.times[-1]:
             # Quotes since the newest price are known to its forecast, which is never a test row.
-            for key, column in QUOTE_NAMES.items():
-                quotes[key][-1] = _rate(stored, column, stored.times[-1:])[0]
+            for key, (newest,) in rates_at(stored, stored.times[-1:]).items():
+                quotes[key][-1] = newest
 
         extras = {key: stored.last_known(each, times) for key, each in columns.items()}
-        plain = Series(name, target, times, _index(base + others), extras)
         return cls(
-            **vars(plain),
+            name,
+            target,
+            times,
+            _index(total),
+            extras,
             base_index=_index(base),
             has_price=~np.isnan(prices),
-            after_gap=np.diff(times, prepend=times[:1]) > _longest_step(plain, times),
+            after_gap=after_gap,
             quotes=quotes,
+            bad_quotes=[*bad_quotes(stored)],
         )
 
     @cached_property
@@ -95,6 +105,7 @@ class YieldIndex(Series):
             has_price=self.has_price[kept],
             after_gap=self.after_gap[kept],
             quotes={key: each[kept] for key, each in self.quotes.items()},
+            bad_quotes=[each for each in self.bad_quotes if each.start <= time],
         )
 
     def outcomes(self, origins: Ints, horizon: int) -> tuple[Floats, Ints]:
@@ -121,10 +132,10 @@ class YieldIndex(Series):
         """
         rates = self.rates[part]
         spans = np.diff(self.times, prepend=self.times[0]) * ~(self.after_gap | np.isnan(rates))
-        return _daily_means(rates, spans, self._float_times, origins, count)
+        return _daily_means(rates, spans, self._float_times, _day_edges(origins, count))
 
     def known_days(self, values: Floats, origins: Ints, count: int) -> Floats:
-        """The mean of `values` on the last `count` days that have any, oldest first.
+        """The mean of `values` on each of the last `count` days that has any, oldest first.
 
         Gaps are closed up, and no row stands for more than a day. NaN where the days run out.
         """
@@ -133,8 +144,9 @@ class YieldIndex(Series):
         spans = np.minimum(np.diff(self.times, prepend=self.times[0] - DAY), DAY)
         spans = np.append(0, spans * ~np.isnan(values))
         clock = spans.cumsum()
-        ends = clock[self.rows_at(origins) + 1]
-        return _daily_means(np.append(0, values), spans, clock.astype(np.float64), ends, count)
+        start, end = clock[np.searchsorted(self.times, [origins - count * DAY, origins], "right")]
+        edges = np.maximum(_day_edges(end, count), start[:, None])
+        return _daily_means(np.append(0, values), spans, clock.astype(np.float64), edges)
 
     @cached_property
     def _stretches(self) -> Ints:
@@ -143,9 +155,12 @@ class YieldIndex(Series):
         return np.cumsum(self.after_gap | np.diff(unknown, prepend=unknown[:, :1]).any(axis=0))
 
 
-def _daily_means(values: Floats, spans: Ints, clock: Floats, ends: Ints, count: int) -> Floats:
+def _day_edges(ends: Ints, count: int) -> Ints:
+    return ends[:, None] - DAY * np.arange(count, -1, -1)
+
+
+def _daily_means(values: Floats, spans: Ints, clock: Floats, edges: Ints) -> Floats:
     """Each value holds for its span, which ends at its time on the clock."""
-    edges = ends[:, None] - DAY * np.arange(count, -1, -1)
     total, covered = (
         np.diff(np.interp(edges, clock, each.cumsum()), axis=1)
         for each in (np.nan_to_num(values) * spans, spans)
@@ -154,23 +169,17 @@ def _daily_means(values: Floats, spans: Ints, clock: Floats, ends: Ints, count: 
 
 
 def _index_rows(stored: Series) -> Ints:
-    """Every virtual price, and the quotes that have no recent one."""
+    """Every virtual price, and the quotes that are neither just after one nor in a short gap."""
     priced = ~np.isnan(stored.values)
-    newest_price = stored.last_known(np.where(priced, stored.times, np.nan), stored.times)
-    return np.flatnonzero(priced | ~(stored.times - newest_price <= LONGEST_STEP))
-
-
-def _rate(stored: Series, column: str, times: Ints) -> Floats:
-    """The newest quote at each time as a log rate, unless it is too old."""
-    if column not in stored.extras:
-        return np.full(len(times), np.nan)
-    quoted = stored.extras[column]
-    quoted_at = stored.last_known(np.where(np.isnan(quoted), np.nan, stored.times), times)
-    holds = times - quoted_at <= LONGEST_STEP
-    if column == QUOTE_NAMES["next_crv"]:  # From Thursday, it would be about the current week.
-        holds &= times // WEEK == quoted_at // WEEK
-    rates = np.where(holds, stored.last_known(quoted, times), np.nan)
-    return np.log1p(rates / 100) if "_apy_" in column else rates / 100
+    if priced.all() or not priced.any():
+        return np.arange(len(priced))
+    prices = Series(stored.name, stored.target, stored.times[priced], stored.values[priced])
+    bounds = np.concatenate([[-np.inf], prices.times, [np.inf]])
+    after = np.searchsorted(prices.times, stored.times, side="right")
+    recent = stored.times - bounds[after] <= _longest_step(prices, stored.times)
+    # The two prices must stay neighbours, or a loss between them would be missed.
+    bridged = bounds[after + 1] - bounds[after] <= LONGEST_BRIDGE
+    return np.flatnonzero(priced | ~(recent | bridged))
 
 
 def _longest_step(series: Series, times: Ints) -> Ints:

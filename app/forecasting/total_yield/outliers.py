@@ -26,3 +26,11 @@ def burst_limit(days: Floats) -> Floats:
 def discounted(rate: Floats, limit: Floats) -> Floats:
     """The further a quote is above the limit, the less of it is believed."""
     return rate * (limit / np.maximum(rate, limit)) ** 2
+
+
+def without_bursts(days: Floats) -> Floats:
+    """With too few days to show what is usual, one above the limit is likelier to be a fault."""
+    limit, few = burst_limit(days)[:, None], np.isnan(third_largest(days))
+    kept = days.copy()
+    kept[few] = discounted(days[few], limit[few])
+    return np.clip(kept, -limit, limit)

@@ -14,6 +14,20 @@ WEEKLY_DECAY = 0.02
 DILUTION = 0.1 / DAY  # After a week, TVL grows by this share of the reward's yearly rate.
 
 
+def crv_shares(index: YieldIndex, origin: int, horizon: int) -> tuple[float, float] | None:
+    """The share of the rewards that is CRV, today and over the horizon. None if not known."""
+    row = index.rows_at(np.array([origin]))
+    rewards, crv, next_crv = (
+        index.quotes[key][row].item() for key in ("rewards", "crv", "next_crv")
+    )
+    if np.isnan(rewards + crv):
+        return None
+    others, later = max(rewards - crv, 0), max(1 - (WEEK - origin % WEEK) / horizon, 0)
+    ahead = crv + later * np.nan_to_num(next_crv - crv)
+    today, coming = (float(each / (each + others)) if each else 0 for each in (crv, ahead))
+    return today, coming
+
+
 def reward_rate(index: YieldIndex, days: Floats, origins: Ints, horizon: int) -> Floats:
     """The median of the mean rate over the horizon. `days` are the last known daily rates."""
     rows, limit = index.rows_at(origins), rate_limit(days)[:, None]
@@ -32,7 +46,8 @@ def reward_rate(index: YieldIndex, days: Floats, origins: Ints, horizon: int) ->
     guessed = np.where(voted, np.clip(np.nan_to_num(1 - ratio(crv, today)), 0, 1), 1)
     usual = np.minimum(known_median(days[:, -7:])[:, None], limit)
     level = np.where(today > limit, np.maximum(discounted(today, limit), usual), today)
-    distance = usual - level
+    stopped = (today == 0) & (days[:, -2:-1] == 0)  # One day at 0 is often a source's fault.
+    distance = np.where(stopped, 0, usual - level)
     pull = np.where(distance < 0, PULL_DOWN, PULL_UP) * -np.expm1(-ahead / PULL_TIME)
     rates = np.maximum(level + guessed * pull * distance + next_week * np.nan_to_num(change), 0)
 

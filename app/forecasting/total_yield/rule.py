@@ -18,6 +18,7 @@ from app.times import DAY, YEAR
 # ahead: bursts of fees even out, and the other parts wander. The total drifts too.
 BASE_ERROR, OTHER_ERROR, ERROR_POWER = 0.5, 0.25, 0.25
 DAILY_DRIFT = 0.003
+STAKING_RISE = 2  # At most, from today's quote: a yield that has stopped is not carried on.
 UNSEEN_DEVIATION = 0.3  # Of the part's rate, for each day that its history lacks.
 LARGEST_DEVIATION = 3  # Of the total rate, so that one outlier does not set the error.
 SMALLEST_ERROR, ROUNDING = 1e-5, 1e-9  # Yearly rates.
@@ -98,9 +99,11 @@ class YieldRule:
     @cached_property
     def _rates(self) -> dict[Part, Floats]:
         staking, rewards = self._days["staking"], self._days["rewards"]
+        today = np.abs(self.today["staking"]) / self._years
+        staking_limit = np.minimum(rate_limit(staking), STAKING_RISE * today)
         rates: dict[Part, Floats] = {
             "base": self._base.median,
-            "staking": np.minimum(known_median(staking[:, -7:]), rate_limit(staking)),
+            "staking": np.minimum(known_median(staking[:, -7:]), staking_limit),
             "rewards": reward_rate(self.index, rewards, self.origins, self.horizon),
         }
         return {part: np.where(np.isnan(self.today[part]), np.nan, rates[part]) for part in PARTS}

@@ -24,8 +24,8 @@ LEAVES_OUT = (
     "its losses included. Gas and slippage count only as the cost given."
 )
 TOTAL_LEAVES_OUT = (
-    "Depegs, the coins' own prices and any part of the yield that is not known are left out. Days "
-    "with no tested forecast earn nothing. Gas and slippage count only as the cost given."
+    "Depegs, the coins' own prices and any part of the yield that is not known are left out. A gap "
+    "pays the lower of the quotes at its ends. Gas and slippage count only as the cost given."
 )
 
 
@@ -68,10 +68,6 @@ def backtest(runtime: Runtime, benchmark_id: int, query: BacktestQuery) -> Backt
         )
     erratic = erratic_names(pools)
     market = daily_market([tables[name] for name in names], [name in erratic for name in names])
-    if has_parts := benchmark.spec.target.has_parts:
-        market.returns[market.in_gap] = (
-            0  # Unlike a price, the index does not know what a gap paid.
-        )
     held_in = {units[name] for name in names}
     strategies = {
         "forecast": (market.expected, query.top),
@@ -92,7 +88,7 @@ def backtest(runtime: Runtime, benchmark_id: int, query: BacktestQuery) -> Backt
             _strategy(name, hold_top(market, ranking, count, query.cost_bps / 1e4))
             for name, (ranking, count) in strategies.items()
         ],
-        leaves_out=TOTAL_LEAVES_OUT if has_parts else LEAVES_OUT,
+        leaves_out=TOTAL_LEAVES_OUT if benchmark.spec.target.has_parts else LEAVES_OUT,
     )
 
 

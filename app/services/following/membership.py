@@ -83,7 +83,7 @@ def _apply(session: Session, rule: RuleRow, pools: Sequence[LivePool]) -> None:
         member.qualified = now()
         if record:
             member.series_id, member.name = record.id, record.name
-            record.by_rule = record.by_rule and "added"
+            record.by_rule = "added" if record.by_rule else None
             _catch_up(record)
 
     unsound = {each.key for each in pools if not each.sound}
@@ -103,8 +103,8 @@ def _add(session: Session, pool: LivePool, name: str) -> SeriesRow:
 
 def _catch_up(record: SeriesRow) -> None:
     """With no server there is no schedule, so nothing else would bring it up to date."""
-    sync = record.sync
-    if sync and (sync.status != "succeeded" or (record.last_time or 0) < now() - FRESH):
+    sync, behind = record.sync, (record.last_time or 0) < now() - FRESH
+    if sync and (sync.status != "succeeded" or behind or record.rewards_error):
         series.queue_sync(record, record.listing or sync.wanted, "recent")
 
 
@@ -114,5 +114,5 @@ def _drop(session: Session, member: FollowedRow, record: SeriesRow | None) -> No
     if record and is_followed(member, record):
         if not record.version:  # Its series is about to go, and not at a user's wish.
             session.delete(member)
-        record.by_rule = record.by_rule and "dropped"
+        record.by_rule = "dropped" if record.by_rule else None
         cancel_syncs(session, record)

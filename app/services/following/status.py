@@ -30,6 +30,9 @@ def status(runtime: Runtime) -> Following:
         complete=sum(map(_is_complete, ready)),
         syncing=sum(bool(each.active_sync) for each in pools),
         failed=failed,
+        no_rewards=[
+            FailedPool(name=p.name, error=p.rewards_error) for p in pools if p.rewards_error
+        ],
         dropped=dropped,
         deleted=sorted(member.name for member, _ in members if member.series_id not in kept),
         listed=rule.listed,

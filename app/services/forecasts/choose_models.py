@@ -19,6 +19,7 @@ from app.times import DAY, HOUR
 TrainedBy = dict[str, int]
 """Each model in the average, and the benchmark that trained it, or `NO_BENCHMARK`."""
 NO_BENCHMARK = 0
+FIRST_QUOTE_SPAN = 30 * HOUR  # It covers the day before it, so seven daily quotes are a week.
 
 
 def model_names(model: str) -> list[str]:
@@ -55,7 +56,7 @@ def choose_models(
         for key in ids
         if all((key, model) in own for model in models)
     }
-    chosen |= {each.id: problem for each in records if (problem := lacking(each, spec.target))}
+    chosen |= {each.id: problem for each in records if (problem := _unknown(each, spec.target))}
     if untested := [each for each in records if each.id not in chosen]:
         source = _untested_source(session, spec, models, untested[0].simulated, query.benchmark)
         for record in untested:
@@ -81,10 +82,15 @@ def _untested_source(
     return NO_BENCHMARK if ready else None
 
 
+def _unknown(record: SeriesRow, target: Target) -> Invalid | None:
+    if target.has_parts and record.summary_for(target).get("known_parts") == []:
+        return Invalid(f"No part of {record.name}'s yield is known now. Sync or upload newer data.")
+    return lacking(record, target)
+
+
 def _too_little(record: SeriesRow, spec: Spec) -> Invalid | None:
     extent = record.extent(spec.target)
-    # The first quote covers the day before it, so a week is seven daily ones.
-    if extent.span + spec.target.has_parts * (DAY + DAY // 4) < spec.warm_up:
+    if extent.span + (FIRST_QUOTE_SPAN if spec.target.has_parts else 0) < spec.warm_up:
         days = spec.warm_up // DAY
         return Invalid(f"{record.name} has too little history: it needs {days} days.")
     return spec.too_sparse(record.name, extent.spacing)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from app.forecasting.features.plain_names import plain_name
 from app.forecasting.total_yield.fall import FALL
-from app.services.series.status import in_force
+from app.services.series.status import DROPPED, in_force
 from app.store.tables import ForecastRow, Json, SeriesRow
 from app.times import iso_date
 
@@ -28,10 +28,16 @@ def explain(record: SeriesRow, row: ForecastRow, fields: Json) -> str:
     """`fields` are the reply's."""
     sentences = [
         *_headline(row, fields),
-        *(_parts(row, fields) if fields.get("parts") else ()),
+        *(
+            _parts(row, fields)
+            if fields["expected_apy_pct"] is not None and fields.get("parts")
+            else ()
+        ),
+        *([record.rewards_error] if row.spec.target.has_parts and record.rewards_error else ()),
         *_drivers(fields["drivers"]),
         *_evidence(row, fields),
         *in_force(record, row.spec.target).values(),
+        *([DROPPED] if record.by_rule == "dropped" else ()),
         *(["The data is simulated."] if record.simulated else ()),
     ]
     return " ".join(sentences)
@@ -42,7 +48,10 @@ def _headline(row: ForecastRow, fields: Json) -> Iterator[str]:
     span = f"{hours // 24} days" if hours > 24 and not hours % 24 else f"{hours}-hour period"
     period = f"Over the {span} from {iso_date(row.forecast.as_of)}"
     odds = f"There is a {fields['level']:.0%} chance"
-    if (expected := fields["expected_apy_pct"]) is None:
+    if (expected := fields["expected_apy_pct"]) is None and row.spec.target.has_parts:
+        yield f"The data of {name} gives no credible yearly rate."
+        return
+    if expected is None:
         yield f"{period}, {name} is forecast to change by {fields['return_pct']:+.2f}%."
         if fields["upper"] is not None:
             yield f"{odds} that it ends between {fields['lower']:.6g} and {fields['upper']:.6g}."
@@ -55,8 +64,9 @@ def _headline(row: ForecastRow, fields: Json) -> Iterator[str]:
     if lower is not None:
         bounds = f"at least {lower:.2f}%" if upper is None else f"{lower:.2f}% to {upper:.2f}%"
         yield f"{odds} that it earns {bounds}."
-    if (chance := fields.get("fall_chance")) is not None:
-        yield f"The chance that it earns over {FALL:.0%} less than today's rate is {chance:.0%}."
+    if (chance := fields.get("fall_chance")) is not None and today is not None:
+        subject = "The chance" if fields["boost"] == 1 else "Without the boost, the chance"
+        yield f"{subject} that it earns over {FALL:.0%} less than today's rate is {chance:.0%}."
 
 
 def _parts(row: ForecastRow, fields: Json) -> Iterator[str]:
@@ -66,7 +76,9 @@ def _parts(row: ForecastRow, fields: Json) -> Iterator[str]:
         yield f"The total is made up of {_listed([*shares])}."
     for part, apy in known.items():
         today = fields["today"][part]
-        if today and abs(apy - today) > NOTABLE_CHANGE * abs(fields["trailing_apy_pct"] or 0):
+        if today is not None and abs(apy - today) > NOTABLE_CHANGE * max(
+            abs(fields["trailing_apy_pct"] or 0), 0.1
+        ):
             direction = "rise" if apy > today else "fall"
             yield f"The {PART_NAMES[part]} is expected to {direction} from today's {today:.2f}%."
     if unknown := [name for part, name in PART_NAMES.items() if part not in known]:
@@ -74,7 +86,7 @@ def _parts(row: ForecastRow, fields: Json) -> Iterator[str]:
         yield f"Its {_listed(unknown)} {verb} not known, and so not counted."
     if known.get("rewards") and fields["boost"] == 1:
         yield "Rewards are unboosted."
-    elif known.get("rewards") and row.details["breakdown"]["crv_share"] is None:
+    elif known.get("rewards") and row.details["breakdown"]["crv_shares"] is None:
         yield (
             f"All its rewards are boosted {fields['boost']:g} times, since the data does not say "
             "how much of them is CRV. Only CRV can be boosted, so this is the most that they pay."

@@ -11,10 +11,10 @@ from app.services.forecasts.read import stored_or_created
 from app.services.forecasts.reply import reply_fields
 from app.services.runtime import Runtime
 from app.services.series.lookup import lacking, real_or_simulated
-from app.services.series.status import in_force
+from app.services.series.status import DROPPED, in_force
 from app.store import series
 from app.store.tables import Json, SeriesRow
-from app.times import DAY, iso_date
+from app.times import DAY, iso_date, now
 
 MAX_LAG = 7 * DAY
 TABLE_COLUMNS = [
@@ -27,7 +27,9 @@ TABLE_COLUMNS = [
 
 def ranking(runtime: Runtime, query: RankingQuery) -> Ranking:
     with runtime.database.read() as session:
-        pools, spec = series.listed(session, "pool"), requested_spec(session, "pool", query)
+        # A pool that the follow rule drops is named for a week, since someone may hold it.
+        pools = series.listed(session, "pool", dropped_since=now() - MAX_LAG)
+        spec = requested_spec(session, "pool", query)
     target = spec.target
     usual = real_or_simulated([each for each in pools if each.observations])
     simulated = any(p.simulated for p in usual) if query.simulated is None else query.simulated
@@ -46,7 +48,7 @@ def ranking(runtime: Runtime, query: RankingQuery) -> Ranking:
         if isinstance(row := rows[record.id], Problem):
             reasons[record.id] = str(row)
         elif (item := reply_fields(runtime, record, row, query))["expected_apy_pct"] is None:
-            reasons[record.id] = "Its price grows too fast to be a yield. Check the data."
+            reasons[record.id] = "It grows too fast to be a yield. Check the data."
         else:
             items.append(record.summary_for(target) | {"denomination": record.denomination} | item)
     items.sort(key=lambda each: -each["expected_apy_pct"])
@@ -84,7 +86,9 @@ def _filtered_out(record: SeriesRow, target: Target, query: RankingQuery) -> boo
 
 
 def _missing(record: SeriesRow, target: Target, query: RankingQuery) -> str | None:
-    """The target itself, or a value that a filter needs."""
+    """A source, the target itself, or a value that a filter needs."""
+    if record.by_rule == "dropped":
+        return DROPPED
     if problem := lacking(record, target):
         return str(problem)
     if query.denomination and not record.denomination:

@@ -24,7 +24,7 @@ from app.times import now
 FITTING_SECONDS = 25  # How long a caller waits for a first fit before being told to come back.
 CREATED_AT_ONCE = 25
 USUAL_HOURS = (24, 168, 720)
-"""The horizons of total yield that are kept fresh."""
+"""The horizons that are kept fresh."""
 
 
 def get_forecast(runtime: Runtime, kind: Kind, name: str, query: ForecastQuery) -> ForecastReply:

@@ -92,7 +92,7 @@ def _boosted(forecast: Forecast, breakdown: Breakdown, boost: float) -> tuple[Fo
     rewards, today = breakdown.parts["rewards"], breakdown.today["rewards"]
     if boost == 1 or rewards is None or today is None:
         return forecast, breakdown
-    factor = 1 + (boost - 1) * (1 if breakdown.crv_share is None else breakdown.crv_share)
+    todays_factor, factor = (1 + (boost - 1) * each for each in breakdown.crv_shares or (1, 1))
     extra, mean = (factor - 1) * rewards, forecast.mean
 
     def raised(growth: float) -> float:
@@ -103,7 +103,7 @@ def _boosted(forecast: Forecast, breakdown: Breakdown, boost: float) -> tuple[Fo
     return replace(forecast, **growths), replace(
         breakdown,
         parts=breakdown.parts | {"rewards": factor * rewards},
-        today=breakdown.today | {"rewards": factor * today},
+        today=breakdown.today | {"rewards": todays_factor * today},
     )
 
 

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from app.forecasting.data.series import priced_rows
-from app.forecasting.events.detectors import events
+from app.forecasting.events.detectors import events, quote_events
 from app.forecasting.events.history import History
-from app.forecasting.targets import TARGETS, Kind, TargetName
+from app.forecasting.targets import TARGETS, TOTAL_YIELD, Kind, TargetName
+from app.forecasting.total_yield.index import to_series
 from app.schemas.series import (
     EventList,
     SeriesDetail,
@@ -63,8 +64,10 @@ def observations(
 def list_events(runtime: Runtime, kind: Kind, name: str) -> EventList:
     with runtime.database.read() as session:
         record = require(session, kind, name)
-        whole = series.load(session, record, record.target)
-    found = events(History.of(whole)) if record.observations else []
+        frame = series.observations(session, record.id)
+    found = events(History.of(to_series(name, record.target, frame))) if len(frame) else []
+    if record.has_quotes and not record.target.has_parts:
+        found += quote_events(to_series(name, TOTAL_YIELD, frame))
     items = sorted([*found, *feed_events(record, record.target)], key=lambda each: each.start)
     return EventList(items=[*map(asdict, items)], simulated=record.simulated)
 

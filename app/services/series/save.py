@@ -9,8 +9,10 @@ from sqlalchemy.orm import Session
 from app.errors import Conflict, TooLarge
 from app.forecasting.data.series import QUOTES
 from app.forecasting.data.summary import Extent, summarise
+from app.forecasting.events.detectors import UNRANKED
 from app.forecasting.events.history import History
-from app.forecasting.targets import TOTAL_YIELD, Kind, Target, default_target
+from app.forecasting.events.losses_and_jumps import MONTH
+from app.forecasting.targets import TARGETS, TOTAL_YIELD, Kind, Target, default_target
 from app.forecasting.total_yield.index import to_series
 from app.services.forecasts.track_record import record_outcomes
 from app.services.runtime import Runtime
@@ -18,7 +20,7 @@ from app.services.series.merge import Merged
 from app.sources import catalogue, denominations
 from app.store import benchmarks, parquet, series
 from app.store.database import invalidate_caches
-from app.store.tables import SeriesRow
+from app.store.tables import Json, SeriesRow
 
 MAX_STORED_SERIES = 10_000
 REPLACED_SHARE = 0.05  # With more of its tested steps changed, a series counts as untested.
@@ -61,8 +63,12 @@ def save(session: Session, record: SeriesRow, merged: Merged) -> None:
     if merged.first_change is not None:
         series.rewrite(session, record.id, merged.frame, merged.first_change)
         _summarise(session, record, merged.frame)
-        if (merged.updated or merged.removed) and _was_replaced(session, record, merged.frame):
-            benchmarks.detach(session, record.id)
+        # Quotes that are added among the rows change total yield too.
+        inserted = merged.first_change < len(merged.frame) - merged.added
+        for target in TARGETS.values():
+            revised = merged.updated or merged.removed or (inserted and target.has_parts)
+            if revised and _was_replaced(session, record.id, target, merged.frame):
+                benchmarks.detach(session, record.id, target)
 
 
 def upgrade_summaries(runtime: Runtime) -> None:
@@ -92,10 +98,13 @@ def _summarise(session: Session, record: SeriesRow, frame: pd.DataFrame) -> None
 
     priced = bool(frame["value"].notna().any())
     main = history(default_target(record.kind) if priced else TOTAL_YIELD)
-    summary = summarise(main) | {"priced": priced}
+    summary: Json = summarise(main) | {"priced": priced}
     if any(name in frame for name in QUOTES):
         total = history(TOTAL_YIELD)
-        summary[TOTAL_YIELD.name] = summarise(total) | {"extent": Extent.of(total.series)}
+        own = summary[TOTAL_YIELD.name] = summarise(total) | {"extent": Extent.of(total.series)}
+        # The price alone shows a loss across a long gap, where the index follows the quotes.
+        if total.series.times[-1] - main.series.times[-1] <= MONTH:
+            own["in_force"] |= {k: v for k, v in summary["in_force"].items() if k in UNRANKED}
     record.observations, record.summary = len(main.series.times), summary
     record.first_time, record.last_time, record.spacing = Extent.of(main.series)
     record_outcomes(session, record.id, int(frame["time"].iloc[0]), history)
@@ -106,11 +115,11 @@ def _has_events(record: SeriesRow) -> bool:
     return "in_force" in record.summary
 
 
-def _was_replaced(session: Session, record: SeriesRow, frame: pd.DataFrame) -> bool:
+def _was_replaced(session: Session, series_id: int, target: Target, frame: pd.DataFrame) -> bool:
     """Whether its newest benchmark tested another history. A change of scale does not count."""
-    if not (data := benchmarks.newest_snapshot(session, record.id)):
+    if not (data := benchmarks.newest_snapshot(session, series_id, target)):
         return False
-    tested, whole = (to_series("", record.target, each) for each in (parquet.decode(data), frame))
+    tested, whole = (to_series("", target, each) for each in (parquet.decode(data), frame))
     kept = np.isin(tested.times, whole.times)
     logs = np.full(len(kept), np.nan)
     logs[kept] = whole.logs[np.searchsorted(whole.times, tested.times[kept])]

@@ -9,6 +9,10 @@ from app.store.tables import Json, SeriesRow
 from app.times import DAY, iso_date, now
 
 STALE_AFTER_STEPS = 2.25  # A daily candle carries its opening time, so it can be two days old.
+DROPPED = (
+    "It is no longer followed or synced: it fell below the rule, or Curve marks it as broken or "
+    "hides it."
+)
 CRYPTO_POOL = (
     "A crypto pool spends part of its fees on rebalancing, so its base yield here is not the base "
     "APY that Curve shows."

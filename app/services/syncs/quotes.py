@@ -18,6 +18,7 @@ from app.services.series.merge import merge
 from app.services.series.save import save
 from app.services.syncs import cursors
 from app.services.syncs.cursors import Cursor
+from app.services.syncs.submit import storable
 from app.sources.catalogue import Listing
 from app.sources.live import Endpoints
 from app.sources.live.quotes import current, llama
@@ -31,6 +32,7 @@ CURSOR = "quotes"
 REWARDS, STAKING = "reward_apr_pct", "staking_apy_pct"
 SEARCH_AGAIN = DAY
 REPEAT_WITHIN, REPEAT_TOLERANCE = HOUR, 0.02
+NOT_CREDIBLE = "Curve lists a reward rate that cannot be priced, or that nobody could earn."
 log = structlog.get_logger()
 
 
@@ -42,14 +44,27 @@ def store_current(writing: Writing, endpoints: Endpoints, listing: Listing) -> N
         reading = current.read(listing, endpoints)
     except SourceFailed as failure:
         log.warning("no current rewards", series=listing.name, reason=str(failure))
+        with writing() as (_, record, _):
+            _update_listing(record, rewards_error=storable(failure))
         return
     known = {name: float(rate) for name, rate in reading.quotes.items() if rate is not None}
     with writing() as (session, record, _):
-        _update_listing(record, asset_types=reading.asset_types)
+        # While its servers fail, Curve's cache goes on serving one list, which is no new reading.
+        last_made = (record.listing or {}).get("list_generated_ms")
+        since = (
+            0 if last_made and last_made == reading.generated_ms else reading.time - REPEAT_WITHIN
+        )
+        _update_listing(
+            record,
+            asset_types=reading.asset_types,
+            list_generated_ms=reading.generated_ms,
+            rewards_error=None if REWARDS in known else NOT_CREDIBLE,
+            rewards_doubted=reading.doubted,
+        )
         stored = series.observations(session, record.id)
-        if REWARDS not in known:
+        if reading.doubted:
             _skip_today(record)
-        if known and not _repeats(stored, reading.time, known):
+        if known and not _repeats(stored, since, known):
             _add(session, record, stored, pd.DataFrame([{"time": reading.time, **known}]))
 
 
@@ -85,8 +100,8 @@ def _past_rewards(writing: Writing, endpoints: Endpoints, listing: Listing) -> p
     reading = None
     with suppress(SourceFailed):
         reading = current.read(listing, endpoints)
-    if reading and reading.quotes[REWARDS] is None:
-        raise SourceFailed("Curve lists a rate that is not credible, and DefiLlama copies it.")
+    if reading.doubted if reading else listing.rewards_doubted:
+        raise SourceFailed(f"{NOT_CREDIBLE} DefiLlama copies it.")
     if pool_id := listing.llama_id or llama.match(listing, reading, endpoints):
         with writing() as (_, record, _):
             _update_listing(record, llama_id=pool_id, llama_missed=None)
@@ -99,8 +114,8 @@ def _past_rewards(writing: Writing, endpoints: Endpoints, listing: Listing) -> p
     raise SourceFailed(f"DefiLlama has no history for {listing.address}.")
 
 
-def _repeats(stored: pd.DataFrame, time: int, quotes: dict[str, float]) -> bool:
-    recent = stored[stored["time"] > time - REPEAT_WITHIN].reindex(columns=[*quotes]).ffill()
+def _repeats(stored: pd.DataFrame, since: int, quotes: dict[str, float]) -> bool:
+    recent = stored[stored["time"] > since].reindex(columns=[*quotes]).ffill()
     last = recent.tail(1).to_numpy()
     return len(last) > 0 and np.allclose(last, [*quotes.values()], rtol=REPEAT_TOLERANCE)
 

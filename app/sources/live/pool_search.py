@@ -14,7 +14,6 @@ from app.sources.catalogue import CATALOGUE, Address, Listing, Token
 from app.sources.denominations import plain_symbol
 from app.sources.live import pool_list
 from app.sources.live.curve import LAUNCH
-from app.sources.live.http.client import HttpNotFound
 from app.sources.live.http.optional_api import OptionalApi
 from app.sources.live.observations import blank_if_invalid
 from app.sources.live.pool_list import Coin, Entry
@@ -96,7 +95,9 @@ def matching(pools: Sequence[LivePool], text: str) -> list[LivePool]:
 
 def _on_chain(api: OptionalApi, chain: str) -> list[LivePool]:
     entries, hidden = pool_list.download(api, chain).body.data.entries, []
-    with suppress(HttpNotFound):
+    with suppress(
+        SourceFailed
+    ):  # A hidden pool that joins meanwhile is dropped at the next listing.
         hidden = hidden_ids(api, chain)
     if pools := [pool for each in entries if (pool := _parsed(each, chain, hidden))]:
         return pools

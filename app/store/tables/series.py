@@ -61,6 +61,10 @@ class SeriesRow(Base):
     def has_quotes(self) -> bool:
         return TOTAL_YIELD.name in self.summary
 
+    @property
+    def rewards_error(self) -> str | None:
+        return (self.listing or {}).get("rewards_error")
+
     def has(self, target: Target) -> bool:
         return target.kind == self.kind and (target.has_parts or target == self.target)
 

@@ -29,10 +29,10 @@ def test_no_outcome_spans_a_gap_and_no_day_in_it_has_a_rate():
     assert np.isnan(index.daily_rates("base", index.times[-1:], 29)).sum() == 11
 
 
-def test_known_days_close_up_a_gap():
-    index = index_of(history([0, 1, 50, 53], reward_apr_pct=[1, 2, 3, 4]))
-    days = index.known_days(index.rates["rewards"], index.times[-1:], 5)
-    np.testing.assert_allclose(100 * days, [[np.nan, 1, 2, 3, 4]])
+def test_known_days_close_up_a_gap_and_leave_out_older_days():
+    index = index_of(history([0, 45, 50, 53], reward_apr_pct=[1, 2, 3, 4]))
+    days = index.known_days(index.rates["rewards"], index.times[-1:], 10)
+    np.testing.assert_allclose(100 * days, [[*[np.nan] * 7, 2, 3, 4]])
 
 
 def test_a_part_is_unknown_until_it_is_quoted_and_three_days_after_its_last_quote():
@@ -49,7 +49,7 @@ def test_quotes_between_prices_add_no_rows_and_quoted_base_serves_where_prices_e
     prices = price_at(0.03, 20)
     prices[1:9:2] = prices[9:] = np.nan
     index = index_of(history(20, value=prices, base_apy_pct=1))
-    assert ((index.times - index.times[0]) // DAY).tolist() == [0, 2, 4, 6, 8, *range(12, 20)]
+    assert ((index.times - index.times[0]) // DAY).tolist() == [0, 2, 4, 6, 8, *range(13, 20)]
     assert earned(index, 1, 4) == pytest.approx(0.03)
     assert earned(index, 6, 4) == pytest.approx(np.log(1.01))
 

@@ -68,8 +68,8 @@ def test_an_outlier_is_not_projected(days, times):
         assert breakdown.fall_chance > 0.9
         return rate(made.mean, days)
 
-    assert with_last("base_apy_pct", 49_743) < 0.12
-    assert with_last("reward_apr_pct", 953) < 0.08
+    assert with_last("base_apy_pct", 9_000) < 0.12
+    assert with_last("reward_apr_pct", 450) < 0.08
 
 
 def test_a_loss_in_the_virtual_price_is_not_projected():

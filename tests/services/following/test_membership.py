@@ -57,6 +57,8 @@ def test_a_pool_leaves_only_after_a_while_and_keeps_its_data(client, curve, monk
     shrinking.tvl = mine.tvl = 10
     broken.listed["isBroken"] = True
     assert followed(client)["dropped"] == ["usdc-b"]
+    left_out = {each["name"]: each["reason"] for each in client.get("/forecasts")["unranked"]}
+    assert "no longer followed" in left_out["usdc-b"]
 
     monkeypatch.setattr(membership, "GRACE", 0)
     state = followed(client)
@@ -109,3 +111,10 @@ def test_a_listing_that_fails_or_is_too_long_changes_nothing(client, curve, monk
     client.put("/follow")
     until(lambda: not settled(client)["error"])
     assert names(client) == ["usdc-a", "usdc-b"]
+
+
+def test_unknown_rewards_are_reported_and_read_again_at_the_next_listing(client, curve):
+    pool = curve.add_pool("USDC/DAI", listed={"gaugeCrvApy": [1_000, 2_500]})
+    assert [each["name"] for each in followed(client)["no_rewards"]] == ["usdc-dai"]
+    pool.listed = {}
+    assert followed(client)["no_rewards"] == []

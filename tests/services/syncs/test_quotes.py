@@ -1,12 +1,14 @@
 """The rewards and staking yield that syncs store, beside prices and what users have done."""
 
 import math
+from dataclasses import replace
 from zlib import crc32
 
 import pandas as pd
 import pytest
 
 from app.client.local import local
+from app.errors import SourceFailed
 from app.services.syncs import quotes
 from app.times import DAY, SECOND, iso, now, to_time
 from tests.support.llama import LlamaStandIn
@@ -142,6 +144,28 @@ def test_a_phantom_rate_does_not_come_back_through_defillama(client, curve, llam
     curve.pool(name).gauge.crv, curve.pool(name).gauge.staked_share = 600, 1e-6
     synced(client, name)
     assert [each.get("reward_apr_pct") for each in quoted(client, name).values()] == [None]
+
+
+def test_a_phantom_rate_stays_out_while_curves_list_fails(client, curve, name, monkeypatch):
+    def failing(*_):
+        raise SourceFailed("The list is down.")
+
+    curve.pool(name).gauge.staked_share, curve.pool(name).gauge.crv = 1e-5, 60
+    synced(client, name)
+    monkeypatch.setattr(quotes.current, "read", failing)
+    synced(client, name)
+    assert set(rewards(client, name).values()) == {None}
+    assert client.get(f"/pools/{name}")["listing"]["rewards_error"] == "The list is down."
+
+
+def test_a_list_that_curve_has_not_renewed_is_no_new_reading(client, curve, name, monkeypatch):
+    read = quotes.current.read
+    monkeypatch.setattr(quotes, "REPEAT_WITHIN", 0)
+    monkeypatch.setattr(quotes.current, "read", lambda *a: replace(read(*a), generated_ms=1e12))
+    synced(client, name)
+    before = quoted(client, name)
+    synced(client, name)
+    assert quoted(client, name) == before
 
 
 def test_a_day_on_which_the_rate_was_refused_stays_unknown(client, curve, llama, name, monkeypatch):

@@ -8,7 +8,7 @@ import numpy as np
 
 from app.errors import Invalid
 from app.forecasting.arrays import Floats
-from app.forecasting.total_yield.index import QUOTE_NAMES
+from app.forecasting.total_yield.quotes import QUOTE_NAMES
 from app.sources.files.raw_table import Column, RawTable, quote, quote_all
 from app.sources.files.read_options import ReadOptions, ReadReport
 from app.sources.files.yields.rate_names import Rate, is_defillama, meanings

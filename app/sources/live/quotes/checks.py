@@ -10,31 +10,34 @@ from app.sources.live import pool_list
 from app.sources.live.quotes import current, llama
 from app.sources.live.quotes.listed_pool import ListedPool
 from app.sources.live.quotes.rewards import find_gauge
-from app.sources.live.quotes.staking import HIGHEST_YIELD, TOKENS, needs_asset_types
+from app.sources.live.quotes.staking import HIGHEST_YIELD, TOKENS, added_by_curve, needs_asset_types
 from app.sources.live.types import Endpoints, Result, Results
-from app.times import DAY, iso, now, to_time
+from app.times import DAY, HOUR, iso, now, to_time
 
 POOL = listing_for("pool", "3pool")
 SIDE_CHAIN = "arbitrum"
 LARGE_USD = 1e6
 MAX_BOOST = 2.5
 COMPARED = 3
+OLDEST_LIST_HOURS = 6
 
 
 def curve_api(endpoints: Endpoints) -> Results:
-    quotes = current.read(POOL, endpoints).quotes
+    reading = current.read(POOL, endpoints)
+    quotes, age = reading.quotes, (reading.time - 1_000 * (reading.generated_ms or 0)) / HOUR
     known = None not in quotes.values() and quotes["staking_apy_pct"] == 0
     detail = f"{quotes['reward_apr_pct']}% in rewards, {quotes['staking_apy_pct']}% from staking"
-    yield "A fresh list gives 3pool's rewards and coins", known, detail
+    yield "The list gives 3pool's rewards and coins", known, detail
+    yield "The list is fresh", age < OLDEST_LIST_HOURS, f"made {age:,.1f} hours ago"
 
     pools = _large_pools(ETHEREUM, endpoints)
     paying = [each for each in pools if _crv(each)]
     yield from _crv_rates(paying)
     extras = [each.apy for pool in pools for each in pool.gauge_rewards or [] if each.apy]
     yield _in_percent("Extra rewards", extras)
-    yield from _coins(pools)
-    yield from _gauges(paying, endpoints)
+    yield from _coins(pools, endpoints)
     yield _asset_types(pools, endpoints)
+    yield from _gauges(paying, endpoints)
 
 
 def defi_llama(endpoints: Endpoints) -> Results:
@@ -94,14 +97,18 @@ def _crv_rates(paying: list[ListedPool]) -> Results:
     yield "Next week's CRV rate is listed", 0.5 < ahead < 2, f"{ahead:.2f} times this week's"
 
 
-def _coins(pools: list[ListedPool]) -> Results:
+def _coins(pools: list[ListedPool], endpoints: Endpoints) -> Results:
     valued = median([sum(c.usd or 0 for c in p.coins) / (p.usd_total or 1) for p in pools] or [0])
     yield "Coins add up to their pool's value", 0.95 < valued < 1.05, f"{valued:.3g} of it"
 
     coins = {coin.address: coin for pool in pools for coin in pool.coins}
     yields = [coin.eth_lsd_apy for coin in coins.values() if coin.eth_lsd_apy]
-    fractions = bool(yields) and 0.002 < median(yields) < HIGHEST_YIELD
-    yield "Staking yields are fractions", fractions, f"{len(yields)} coins: {sorted(yields)[:5]}"
+    if yields:  # Not every version of the list has them.
+        detail = f"{len(yields)} coins: {sorted(yields)[:5]}"
+        yield "Staking yields are fractions", 0.002 < median(yields) < HIGHEST_YIELD, detail
+    else:
+        with pool_list.connect(endpoints) as api:
+            yield _in_percent("Pools' staking yields", [*added_by_curve(api, ETHEREUM).values()])
 
     kinds = [TOKENS.get((ETHEREUM, address), {}) for address in coins if coins[address].eth_lsd_apy]
     earning = [each["symbol"] for each in kinds if each.get("kind") == "plain"]
@@ -109,12 +116,12 @@ def _coins(pools: list[ListedPool]) -> Results:
 
 
 def _gauges(paying: list[ListedPool], endpoints: Endpoints) -> Results:
-    side = [each for each in _large_pools(SIDE_CHAIN, endpoints) if each.gauge_address]
     with pool_list.connect(endpoints) as api:
         for pool in paying[:1]:
             gauge = find_gauge(api, ETHEREUM, pool.gauge_address or "")
             share = ((gauge and gauge.working_usd) or 0) / (pool.usd_total or 1)
             yield "A gauge's stake is listed", 0.001 < share < 1.05, f"{share:.3g} of its pool"
+        side = [each for each in _large_pools(SIDE_CHAIN, endpoints) if each.gauge_address]
         for pool in side[:1]:
             gauge = find_gauge(api, SIDE_CHAIN, pool.gauge_address or "")
             told = bool(gauge and gauge.status and gauge.status.model_fields_set)

@@ -64,33 +64,44 @@ def find_gauge(api: OptionalApi, chain: str | None, address: str) -> Gauge | Non
     return None
 
 
-def rewards(api: OptionalApi, chain: str | None, pool: ListedPool, time: int) -> Row:
-    """The reward quotes. None is unknown; a pool with no gauge, or a killed one, pays 0."""
+def rewards(api: OptionalApi, chain: str | None, pool: ListedPool, time: int) -> tuple[Row, bool]:
+    """The reward quotes, and whether the listed ones are doubted.
+
+    None is unknown; a pool with no gauge, or a killed one, pays 0.
+    """
     crv = pool.gauge_crv_apy[0] if pool.gauge_crv_apy else 0
-    next_crv = pool.gauge_future_crv_apy[0] if pool.gauge_future_crv_apy else None if crv else crv
-    extras = [_extra_apr(each, time) for each in pool.gauge_rewards or []]
+    next_crv = None if crv else crv
+    if pool.gauge_future_crv_apy:
+        next_crv = pool.gauge_future_crv_apy[0]
+    extras = [each for each in pool.gauge_rewards or [] if not _has_ended(each, time)]
 
     gauge = Gauge()
-    if pool.gauge_address and any([crv, next_crv, *extras]):
+    if pool.gauge_address and (crv or next_crv or extras):
         with suppress(SourceFailed):  # It only adds checks.
             gauge = find_gauge(api, chain, pool.gauge_address) or gauge
     if gauge.is_killed or gauge.is_stuck:
         crv, next_crv, extras = 0, 0, [] if gauge.is_killed else extras
 
-    known = [each for each in (crv, *extras) if each is not None]
-    rates = {"reward_apr_pct": sum(known) if len(known) > len(extras) else None, "crv_apr_pct": crv}
+    rates = {"reward_apr_pct": _total(crv, extras), "crv_apr_pct": crv}
     if chain == ETHEREUM:
         rates["next_crv_apr_pct"] = next_crv
     # Curve divides by the pool's value, in which a coin with no price counts as nothing.
     if any(coin.usd is None and coin.pool_balance != 0 for coin in pool.coins):
-        return {name: 0 if rate == 0 else None for name, rate in rates.items()}
+        rates = {name: 0 if rate == 0 else None for name, rate in rates.items()}
     sizes = [each for each in (pool.usd_total, gauge.working_usd) if each is not None]
-    return {name: credible(rate, min(sizes, default=None)) for name, rate in rates.items()}
+    rates = {name: credible(rate, min(sizes, default=None)) for name, rate in rates.items()}
+    return rates, gauge.is_stuck or rates["reward_apr_pct"] is None
 
 
-def _extra_apr(reward: ExtraReward, time: int) -> float | None:
+def _total(crv: float | None, extras: list[ExtraReward]) -> float | None:
+    """Curve sends 0 for a token that it cannot price. If nothing else pays, that is unknown."""
+    rates = [crv, *(each.apy for each in extras if each.token_price)]
+    if None in rates:
+        return None
+    total = sum(filter(None, rates))
+    return total if total or all(each.token_price for each in extras) else None
+
+
+def _has_ended(reward: ExtraReward, time: int) -> bool:
     finish = reward.meta_data.period_finish if reward.meta_data else None
-    if finish is not None and finish * SECOND <= time:
-        return 0
-    # Curve also sends 0 for a reward that is being paid in a token that it cannot price.
-    return reward.apy if reward.token_price else None
+    return finish is not None and finish * SECOND <= time

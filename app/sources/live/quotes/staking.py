@@ -11,13 +11,30 @@ import csv
 from collections.abc import Sequence
 from importlib.resources import files
 
-from app.sources.live.quotes.listed_pool import Coin, ListedPool
+from pydantic import OnErrorOmit
+
+from app.sources.live.http.optional_api import OptionalApi
+from app.sources.live.observations import Figure
+from app.sources.live.quotes.listed_pool import CamelCase, Coin, ListedPool
 
 NATIVE_COIN = "0x" + "e" * 40
 HIGHEST_YIELD = 0.5  # More would be a percentage, and not a fraction.
 
 _TOKENS = files(__package__).joinpath("tokens.csv").read_text(encoding="utf-8").splitlines()
 TOKENS = {(row["chain"], row["address"].lower()): row for row in csv.DictReader(_TOKENS)}
+
+
+class _BaseApy(CamelCase):
+    address: str
+    additional_apy_pcent_from_lsts: Figure = None
+
+
+class _Pools(CamelCase):
+    base_apys: list[OnErrorOmit[_BaseApy]]
+
+
+class _BaseApys(CamelCase):
+    data: _Pools
 
 
 def needs_asset_types(chain: str | None, pool: ListedPool) -> bool:
@@ -41,6 +58,25 @@ def staking_apy_pct(
     return 100 * earned / total if earned else None
 
 
+def price_holds_no_yield(
+    chain: str | None, pool: ListedPool, asset_types: Sequence[int] | None
+) -> bool:
+    """If so, Curve's own figure for the pool's staking yield counts nothing twice."""
+    types = dict(enumerate(asset_types or ()))
+    return all(
+        _kind(chain, coin) == "plain"
+        or (_kind(chain, coin) != "rebasing" and _has_no_rate(pool, types.get(at)))
+        for at, coin in enumerate(pool.coins)
+    ) and not any(coin.is_base_pool_lp_token for coin in pool.coins)
+
+
+def added_by_curve(api: OptionalApi, chain: str | None) -> dict[str, float]:
+    """By pool address, the staking yield in percent that Curve adds to its base APY, if any."""
+    found = api.shared(f"/v1/getBaseApys/{chain}", _BaseApys).body.data.base_apys
+    rates = {each.address.lower(): each.additional_apy_pcent_from_lsts or 0 for each in found}
+    return {address: rate for address, rate in rates.items() if 0 < rate < 100 * HIGHEST_YIELD}
+
+
 def _coin_yield(
     chain: str | None, pool: ListedPool, coin: Coin, asset_type: int | None
 ) -> float | None:
@@ -53,10 +89,13 @@ def _coin_yield(
         return 0 if base and _add_nothing(chain, base) and not _is_crypto(pool) else None
     if pool.registry_id == "main" and _kind(chain, coin) == "rate_in_main":
         return 0
-    old_factory = pool.registry_id in ("factory", "factory-crvusd") and not pool.uses_rate_oracle
-    has_no_rate = asset_type == 0 or old_factory or _is_crypto(pool)
     rate = coin.eth_lsd_apy
-    return rate if has_no_rate and rate and rate < HIGHEST_YIELD else None
+    return rate if _has_no_rate(pool, asset_type) and rate and rate < HIGHEST_YIELD else None
+
+
+def _has_no_rate(pool: ListedPool, asset_type: int | None) -> bool:
+    old_factory = pool.registry_id in ("factory", "factory-crvusd") and not pool.uses_rate_oracle
+    return asset_type == 0 or old_factory or _is_crypto(pool)
 
 
 def _add_nothing(chain: str | None, coins: list[Coin]) -> bool:

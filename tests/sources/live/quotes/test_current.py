@@ -56,7 +56,8 @@ def extra(**fields):
         ({"gaugeCrvApy": [-1, "NaN"]}, (None, None, 16)),
         (extra(apy=1_000), (None, 20, 16)),
         (extra(apy=None), (None, 20, 16)),
-        (extra(apy=0, tokenPrice=None), (None, 20, 16)),
+        (extra(apy=0, tokenPrice=None), (20, 20, 16)),
+        (extra(apy=0, tokenPrice=None) | {"gaugeCrvApy": None}, (None, 0, 16)),
         (extra(tokenPrice=None, metaData={"periodFinish": 1_700_000_000}), (20, 20, 16)),
         (extra(metaData={"periodFinish": time.time() + 86_400}), (25, 20, 16)),
         ({"usdTotal": 900}, (None, None, None)),
@@ -104,12 +105,8 @@ def test_a_coin_with_no_price_makes_the_rates_unknown(curve):
     assert set(quotes(curve).values()) == {None}
 
 
-def test_a_list_that_is_old_or_lacks_the_pool_says_nothing(curve):
+def test_a_list_that_lacks_the_pool_says_nothing(curve):
     with pytest.raises(SourceFailed, match="lacks"):
-        quotes(curve)
-    listed = {"poolData": [pool_entry(add(curve), "ethereum")]}
-    curve.outage = 200, {"data": listed, "generatedTimeMs": 1_000 * (time.time() - 86_400)}
-    with pytest.raises(SourceFailed, match="hours old"):
         quotes(curve)
 
 
@@ -157,8 +154,8 @@ def test_a_staking_yield_counts_by_its_coins_share_of_the_value(curve):
     staked = pool.listed["coins"][0]
     staked["usdPrice"] *= 3
     assert quotes(curve)["staking_apy_pct"] == pytest.approx(3 * 3 / 4)
-    for staked["ethLsdApy"] in (0, 3.0):  # Curve found none; a changed unit.
-        assert quotes(curve)["staking_apy_pct"] is None
+    for staked["ethLsdApy"] in (None, 0, 3.0):  # Then the pool's own figure, of equal shares.
+        assert quotes(curve)["staking_apy_pct"] == 1.5
 
 
 def test_a_coin_is_known_by_its_chain_and_address(curve):
@@ -179,7 +176,7 @@ def test_asset_types_are_asked_for_only_when_they_matter(curve):
 
 
 def replay(curve, path):
-    curve.outage = 200, json.loads(path.read_bytes()) | {"generatedTimeMs": 1_000 * time.time()}
+    curve.outage = 200, json.loads(path.read_bytes())
     return {each["name"]: each["address"] for each in curve.outage[1]["data"]["poolData"]}
 
 
