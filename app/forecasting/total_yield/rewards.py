@@ -44,7 +44,7 @@ def reward_rate(index: YieldIndex, days: Floats, origins: Ints, horizon: int) ->
 
     # Where the gauge's weights are known, only the other rewards need a guess.
     guessed = np.where(voted, np.clip(np.nan_to_num(1 - ratio(crv, today)), 0, 1), 1)
-    usual = np.minimum(known_median(days[:, -7:])[:, None], limit)
+    usual = known_median(discounted(days[:, -7:], limit))[:, None]
     level = np.where(today > limit, np.maximum(discounted(today, limit), usual), today)
     stopped = (today == 0) & (days[:, -2:-1] == 0)  # One day at 0 is often a source's fault.
     distance = np.where(stopped, 0, usual - level)

@@ -154,7 +154,7 @@ def test_a_phantom_rate_stays_out_while_curves_list_fails(client, curve, name, m
     synced(client, name)
     monkeypatch.setattr(quotes.current, "read", failing)
     synced(client, name)
-    assert set(rewards(client, name).values()) == {None}
+    assert [each.get("reward_apr_pct") for each in quoted(client, name).values()] == [None]
     assert client.get(f"/pools/{name}")["listing"]["rewards_error"] == "The list is down."
 
 
