@@ -17,7 +17,7 @@ cpu_torch = $(if $(TORCH_CPU_INDEX),$(1)/bin/pip $(INSTALL) --no-deps --retries 
 	--index-url $(TORCH_CPU_INDEX) torch \
 	|| echo "The CPU build of torch is out of reach. Going on with the default index.")
 
-.PHONY: install run test test-faults lint bench lock
+.PHONY: install run test test-browser test-faults lint bench lock
 
 install: .venv/installed
 
@@ -25,9 +25,12 @@ run: .venv/installed
 	$(BIN)/curvecast serve --demo
 
 test: .venv/installed-dev
-	$(PYTEST) --ignore tests/faults
+	$(PYTEST) --ignore tests/web --ignore tests/faults
 
-# Apart, since killing and restarting real processes is slow.
+# These two are apart, since driving a browser and killing real processes are slow.
+test-browser: .venv/installed-dev
+	$(PYTEST) tests/web
+
 test-faults: .venv/installed-dev
 	$(PYTEST) tests/faults
 

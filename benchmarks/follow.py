@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from app.settings import Settings
 from benchmarks.harness import Line, Run
 from benchmarks.programs import run_command
-from tests.support.llama import LlamaStandIn
-from tests.support.pool_lists import ListStandIn
 from tests.support.server import CURVECAST
+from tests.support.stand_ins.llama import LlamaStandIn
+from tests.support.stand_ins.pool_lists import ListStandIn
 
 REAL_PAUSE = Settings.model_fields["source_pause_seconds"].default
 

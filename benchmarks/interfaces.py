@@ -15,8 +15,8 @@ from benchmarks import samples
 from benchmarks.harness import Line, Run, Usage, measured
 from benchmarks.programs import OUR_PYTHON, run_command, run_program
 from benchmarks.serving import leaderboard_of, pid, serving, upload_all
-from tests.support.outside import BinanceStandIn, CurveStandIn
 from tests.support.server import CURVECAST, Server, until
+from tests.support.stand_ins.outside import BinanceStandIn, CurveStandIn
 
 Timings = Iterator[tuple[str, Usage]]
 POOL = "/pools/pool-0"

@@ -16,7 +16,6 @@ SLOWEST = (
     "tests/forecasting/models/test_checks.py",
     "tests/acceptance/",
     "tests/cli/",
-    "tests/web/",
     "tests/services/",
     "tests/client/",
     "tests/api/",

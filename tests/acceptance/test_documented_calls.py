@@ -15,8 +15,8 @@ from app.services.forecasts.read import USUAL_HOURS
 from app.services.operations.demo import POOLS
 from app.sources.files import observations_csv
 from tests.support.doc_examples import examples
-from tests.support.outside import BinanceStandIn, CurveStandIn, source_urls
 from tests.support.server import Server, pool
+from tests.support.stand_ins.outside import BinanceStandIn, CurveStandIn, source_urls
 
 PAGES = ("total-yield.md", "quick-start.md", "../README.md", "sources.md")
 EXAMPLES = os.environ.get("CURVECAST_TEST_EXAMPLES", "8")

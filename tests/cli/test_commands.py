@@ -13,8 +13,8 @@ import pytest
 from app.forecasting.models.registry import all_models
 from tests.cli.running import commands_to, imported, run_all
 from tests.support.doc_examples import PLUG_IN, add_files, examples
-from tests.support.outside import CurveStandIn, TickingBinance, source_urls
 from tests.support.server import Server, closed_port
+from tests.support.stand_ins.outside import CurveStandIn, TickingBinance, source_urls
 
 
 @pytest.fixture(scope="module")

@@ -19,8 +19,8 @@ from app.store import parquet, series
 from app.store.database import Database, _alembic
 from app.times import HOUR
 from tests.sources.live import evm, world
-from tests.support.outside import BinanceStandIn, CurveStandIn
 from tests.support.server import CURVECAST, environment, until
+from tests.support.stand_ins.outside import BinanceStandIn, CurveStandIn
 from tests.support.syncing import ended, rows, settings, synced
 
 ADDRESS = "0x" + "ab" * 20

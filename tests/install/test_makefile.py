@@ -13,7 +13,7 @@ from zipfile import ZipFile
 
 import pytest
 
-from tests.support.outside import StandIn
+from tests.support.stand_ins.outside import StandIn
 
 ROOT = Path(__file__).parents[2]
 TORCH = re.search(r"torch==(\S+)", (ROOT / "constraints.txt").read_text())[1]

@@ -3,9 +3,9 @@
 from contextlib import contextmanager
 from urllib.parse import quote
 
-from tests.support.llama import LlamaStandIn
-from tests.support.outside import CurveStandIn, TickingBinance, source_urls
 from tests.support.server import Server
+from tests.support.stand_ins.llama import LlamaStandIn
+from tests.support.stand_ins.outside import CurveStandIn, TickingBinance, source_urls
 
 
 class SharedServer(Server):

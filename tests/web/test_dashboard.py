@@ -7,8 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from app.sources.files import observations_csv
-from tests.support.outside import CurveStandIn
 from tests.support.server import Server, pool
+from tests.support.stand_ins.outside import CurveStandIn
 from tests.web.browser import assert_no_markup, click, column, drop, region, wait_until_loaded
 
 KEY = "the-dashboards-key"

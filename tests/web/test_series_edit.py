@@ -7,8 +7,8 @@ from playwright.sync_api import expect
 
 from app.sources.files import observations_csv
 from app.times import HOUR, iso
-from tests.support.outside import CurveStandIn
 from tests.support.server import Server, pool, until
+from tests.support.stand_ins.outside import CurveStandIn
 from tests.support.syncing import rows
 from tests.web.browser import wait_until_loaded
 

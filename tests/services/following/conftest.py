@@ -1,8 +1,8 @@
 import pytest
 
 from app.client.local import local
-from tests.support.llama import LlamaStandIn
-from tests.support.pool_lists import ListStandIn
+from tests.support.stand_ins.llama import LlamaStandIn
+from tests.support.stand_ins.pool_lists import ListStandIn
 from tests.support.syncing import settings
 
 

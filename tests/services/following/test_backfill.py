@@ -14,8 +14,8 @@ from app.services.operations import backup, schedule
 from app.services.runtime import Runtime
 from app.store.database import service_state
 from tests.support.following import followed, names, settled
-from tests.support.outside import DAY
 from tests.support.server import until
+from tests.support.stand_ins.outside import DAY
 from tests.support.syncing import rows, synced
 
 

@@ -6,8 +6,8 @@ from contextlib import closing
 import pytest
 
 from app.times import SECOND
-from tests.support.outside import DAY
 from tests.support.server import pool, until
+from tests.support.stand_ins.outside import DAY
 from tests.support.syncing import holds_exactly
 from tests.support.yields import yield_file
 

@@ -10,7 +10,7 @@ import pytest
 from app.client.local import local
 from app.errors import Conflict
 from app.times import DAY, HOUR, SECOND, iso
-from tests.support.outside import BinanceStandIn, CurveStandIn
+from tests.support.stand_ins.outside import BinanceStandIn, CurveStandIn
 from tests.support.syncing import rows, settings, synced, upload
 
 

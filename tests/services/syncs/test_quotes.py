@@ -11,9 +11,9 @@ from app.client.local import local
 from app.errors import SourceFailed
 from app.services.syncs import quotes
 from app.times import DAY, SECOND, iso, now, to_time
-from tests.support.llama import LlamaStandIn
-from tests.support.outside import WITH_STAKING, CurveStandIn
 from tests.support.server import until
+from tests.support.stand_ins.llama import LlamaStandIn
+from tests.support.stand_ins.outside import WITH_STAKING, CurveStandIn
 from tests.support.syncing import holds_exactly, rows, settings, synced
 
 

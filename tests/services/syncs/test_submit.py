@@ -5,8 +5,8 @@ import time
 import pytest
 
 from tests.support.checks import refusal
-from tests.support.outside import DAY
 from tests.support.server import until
+from tests.support.stand_ins.outside import DAY
 from tests.support.syncing import holds_exactly
 
 ADDRESS = "0x" + "ab" * 20

@@ -3,7 +3,7 @@ import pytest
 from app.sources.live import rpc
 from tests.sources.live import evm
 from tests.sources.live.world import KEY, build
-from tests.support.outside import BinanceStandIn, CurveStandIn, endpoints
+from tests.support.stand_ins.outside import BinanceStandIn, CurveStandIn, endpoints
 
 
 @pytest.fixture(autouse=True)

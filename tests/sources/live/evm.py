@@ -15,7 +15,7 @@ import pytest
 import requests
 from eth_utils import function_signature_to_4byte_selector as selector
 
-from tests.support.outside import StandIn
+from tests.support.stand_ins.outside import StandIn
 
 GROWTH = 10**9  # Of the virtual price each second, where 1e18 is one.
 NATIVE_ETH = "0x" + "e" * 40

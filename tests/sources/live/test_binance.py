@@ -6,7 +6,7 @@ from app.errors import SourceFailed
 from app.sources.catalogue import find, listing_for
 from app.sources.live import fetch
 from app.times import iso
-from tests.support.outside import DAY, endpoints, fetch_all
+from tests.support.stand_ins.outside import DAY, endpoints, fetch_all
 
 BTC = find("coin", "btc")
 

@@ -1,8 +1,8 @@
 import pytest
 
 from app.sources.live import check
-from tests.support.llama import LlamaStandIn
-from tests.support.outside import endpoints
+from tests.support.stand_ins.llama import LlamaStandIn
+from tests.support.stand_ins.outside import endpoints
 
 
 def failed(curve, binance):

@@ -11,7 +11,7 @@ from app.forecasting.data.series import POOL_PARAMETERS
 from app.sources.catalogue import CATALOGUE, Listing, find, listing_for
 from app.sources.live import describe, fetch, pool_list
 from app.times import SECOND
-from tests.support.outside import DAY, endpoints, fetch_all
+from tests.support.stand_ins.outside import DAY, endpoints, fetch_all
 
 THREE = find("pool", "3pool")
 ADDRESS = "0x" + "ab" * 20

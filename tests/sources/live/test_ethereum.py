@@ -11,9 +11,9 @@ from app.sources.live.ethereum_node import EthereumNode
 from app.times import SECOND, to_time
 from tests.sources.live import evm
 from tests.sources.live.world import GENESIS, KEY, OWN_SUPPLY, assert_same, by_address, expected
-from tests.support.outside import endpoints, fetch_all
-from tests.support.pool_history import DAY, HOUR
-from tests.support.stand_in import StandIn
+from tests.support.stand_ins.base import StandIn
+from tests.support.stand_ins.outside import endpoints, fetch_all
+from tests.support.stand_ins.pool_history import DAY, HOUR
 
 
 @pytest.mark.parametrize("variant", ["plain", "padded"])

@@ -11,8 +11,8 @@ from app.sources.catalogue import find, listing_for
 from app.sources.live import Cancelled, describe
 from app.sources.live.http import rate_limit
 from app.sources.live.http.client import RETRIES, HttpClient
-from tests.support.outside import StandIn, endpoints, fetch_all
 from tests.support.server import until
+from tests.support.stand_ins.outside import StandIn, endpoints, fetch_all
 
 THREE, BTC = find("pool", "3pool"), find("coin", "btc")
 ADDRESS = "0x" + "ab" * 20

@@ -5,8 +5,8 @@ import pytest
 from app.errors import SourceFailed
 from app.sources.live import Cancelled, pool_list
 from app.sources.live.http.optional_api import OptionalApi
-from tests.support.outside import endpoints
 from tests.support.server import until
+from tests.support.stand_ins.outside import endpoints
 
 
 def download(where, chain="ethereum"):

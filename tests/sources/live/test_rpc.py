@@ -12,7 +12,7 @@ from tests.sources.live.world import (
     by_address,
     expected,
 )
-from tests.support.outside import fetch_all
+from tests.support.stand_ins.outside import fetch_all
 
 VM_ERROR = {"code": -32015, "message": "VM execution error."}
 TOO_MANY = {"code": 31, "message": "Batch of more than 3 requests are not allowed"}

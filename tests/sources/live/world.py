@@ -10,7 +10,7 @@ import pandas as pd
 from app.sources.catalogue import find, listing_for
 from app.times import SECOND
 from tests.sources.live import evm
-from tests.support.pool_history import DAY, HOUR
+from tests.support.stand_ins.pool_history import DAY, HOUR
 
 STEP = 6 * HOUR
 GENESIS = int(time.time()) // DAY * DAY - 12 * DAY

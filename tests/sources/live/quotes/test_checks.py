@@ -1,9 +1,9 @@
 import pytest
 
 from app.sources.live.quotes import checks
-from tests.support.llama import LlamaStandIn
-from tests.support.outside import WITH_STAKING, WITH_VAULT, endpoints
-from tests.support.pool_rewards import coin_address
+from tests.support.stand_ins.llama import LlamaStandIn
+from tests.support.stand_ins.outside import WITH_STAKING, WITH_VAULT, endpoints
+from tests.support.stand_ins.pool_rewards import coin_address
 
 
 @pytest.fixture

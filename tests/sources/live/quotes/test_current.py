@@ -7,8 +7,8 @@ from app.errors import SourceFailed
 from app.sources.catalogue import CATALOGUE, listing_for
 from app.sources.live.quotes.current import read
 from app.times import now
-from tests.support.outside import CurveStandIn, endpoints
-from tests.support.pool_rewards import coin_address, pool_entry
+from tests.support.stand_ins.outside import CurveStandIn, endpoints
+from tests.support.stand_ins.pool_rewards import coin_address, pool_entry
 
 ADDRESS = "0x" + "ab" * 20
 

@@ -6,9 +6,9 @@ from app.errors import SourceFailed
 from app.sources.catalogue import listing_for
 from app.sources.live.quotes import current
 from app.sources.live.quotes.llama import ID_NAMESPACE, match, past_rewards
-from tests.support.llama import LlamaStandIn
-from tests.support.outside import endpoints
-from tests.support.pool_rewards import pool_entry
+from tests.support.stand_ins.llama import LlamaStandIn
+from tests.support.stand_ins.outside import endpoints
+from tests.support.stand_ins.pool_rewards import pool_entry
 
 COINS = [("USDC", 6), ("USDT", 6)]
 

@@ -4,8 +4,8 @@ import math
 import threading
 from collections import Counter
 
-from tests.support.outside import CurveStandIn
-from tests.support.pool_rewards import made_up_address, pool_entry
+from tests.support.stand_ins.outside import CurveStandIn
+from tests.support.stand_ins.pool_rewards import made_up_address, pool_entry
 
 CHAINS = ("ethereum", "arbitrum", "base", "xdai")
 

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 from app.sources.live.http.optional_api import shared_route
-from tests.support.pool_history import HOUR
+from tests.support.stand_ins.pool_history import HOUR
 
 FAULTS = {
     "429": (429, {"detail": "Too many requests"}, {"Retry-After": "0"}),

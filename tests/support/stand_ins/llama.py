@@ -8,9 +8,9 @@ from hashlib import md5
 from uuid import UUID
 
 from app.times import SECOND
-from tests.support.pool_history import DAY, HOUR
-from tests.support.pool_rewards import pool_entry
-from tests.support.stand_in import StandIn
+from tests.support.stand_ins.base import StandIn
+from tests.support.stand_ins.pool_history import DAY, HOUR
+from tests.support.stand_ins.pool_rewards import pool_entry
 
 CHAIN_NAMES = {"xdai": "Gnosis"}
 OTHER_PROJECT = {"pool": str(UUID(int=1)), "project": "lido", "underlyingTokens": None}

@@ -15,15 +15,15 @@ import pandas as pd
 from app.sources.catalogue import CATALOGUE, find
 from app.sources.live import Endpoints, fetch
 from app.times import SECOND
-from tests.support.pool_history import DAY, PoolHistory
-from tests.support.pool_rewards import (
+from tests.support.stand_ins.base import StandIn
+from tests.support.stand_ins.pool_history import DAY, PoolHistory
+from tests.support.stand_ins.pool_rewards import (
     USUAL_POOLS,
     base_apy_entry,
     gauge_entry,
     made_up_address,
     pool_entry,
 )
-from tests.support.stand_in import StandIn
 
 
 def endpoints(server, binance=None, rpc_url=None, llama=None, cache_seconds=0):

@@ -5,7 +5,7 @@ import random
 import time
 from datetime import UTC, datetime
 
-from tests.support.pool_rewards import Gauge, coin_address, usd_price
+from tests.support.stand_ins.pool_rewards import Gauge, coin_address, usd_price
 
 HOUR = 3_600
 DAY = 24 * HOUR
