@@ -12,6 +12,7 @@ STEPS = 30  # The horizon is forecast in this many equal steps.
 PULL_DOWN, PULL_UP, PULL_TIME = 0.5, 0.25, 5 * DAY
 WEEKLY_DECAY = 0.02
 DILUTION = 0.1 / DAY  # After a week, TVL grows by this share of the reward's yearly rate.
+TREND_TIME, LARGEST_TREND = 18 * DAY, 0.5  # It also repeats its recent log change in this time.
 
 
 def crv_shares(index: YieldIndex, origin: int, horizon: int) -> tuple[float, float] | None:
@@ -51,5 +52,15 @@ def reward_rate(index: YieldIndex, days: Floats, origins: Ints, horizon: int) ->
     pull = np.where(distance < 0, PULL_DOWN, PULL_UP) * -np.expm1(-ahead / PULL_TIME)
     rates = np.maximum(level + guessed * pull * distance + next_week * np.nan_to_num(change), 0)
 
-    rates /= 1 + DILUTION * rates * np.maximum(ahead - WEEK, 0)
+    later = np.maximum(ahead - WEEK, 0)
+    rates /= (1 + DILUTION * rates * later) * np.exp(
+        _tvl_trend(index, origins) * later / TREND_TIME
+    )
     return (rates * (1 - WEEKLY_DECAY) ** unknown_votes).mean(axis=1)
+
+
+def _tvl_trend(index: YieldIndex, origins: Ints) -> Floats:
+    """The log of the last day's TVL over the median of two weeks; 0 if it is not known."""
+    days = index.known_days(index.extra("tvl"), origins, 14)
+    change = np.nan_to_num(ratio(days[:, -1], known_median(days)), nan=1)
+    return np.log(np.clip(change, np.exp(-LARGEST_TREND), np.exp(LARGEST_TREND)))[:, None]

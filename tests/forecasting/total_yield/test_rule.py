@@ -117,3 +117,12 @@ def test_yield_that_is_paid_in_steps_is_expected_at_its_mean(every):
         prices = np.exp(0.04 * every * (np.arange(rows) // every) / 365)
         made, _ = served(history(rows, value=prices), 30)
         assert rate(np.array([made.median, made.mean]), 30) == pytest.approx(0.04, rel=0.2)
+
+
+def test_rewards_are_forecast_lower_while_tvl_is_arriving():
+    def rewards(tvl):
+        frame = history(60, base_apy_pct=2, reward_apr_pct=5, tvl=tvl)
+        return served(frame, 30)[1].parts["rewards"]
+
+    rising = 1e6 * 1.02 ** np.arange(60)
+    assert rewards(rising) < 0.97 * rewards(1e6) < rewards(1e6) < rewards(rising[::-1])
