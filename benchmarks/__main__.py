@@ -8,9 +8,9 @@ import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import follow, interfaces, nets, papers, quantum, replies, scale, uploads
 from benchmarks.harness import HEADER, METHOD, Line, Run
 from benchmarks.peers import CORES
+from benchmarks.rows import follow, interfaces, nets, papers, quantum, replies, scale, uploads
 
 ROWS: dict[str, Callable[[Run], Iterator[Line]]] = {
     "curve-paper": papers.curve_paper,
