@@ -107,7 +107,7 @@ def forecast_newest(
     made = Forecast(**{name: each.tolist()[0] for name, each in columns.items()})
     if not isinstance(index := design.history.cleaned, YieldIndex):
         return made, None
-    return made, break_down(YieldRule(index, newest.origins, design.horizon), made.mean, chance)
+    return made, break_down(YieldRule.of(index, newest.origins, design.horizon), made.mean, chance)
 
 
 def past_predictions(design: Design, forecaster: Forecaster) -> Predictions:
@@ -122,6 +122,7 @@ def past_predictions(design: Design, forecaster: Forecaster) -> Predictions:
         origins = origins[np.unique(origins // min(design.horizon, DAY), return_index=True)[1]]
     since = origins[-1] - (LONG_WINDOW + 1) * design.horizon
     recent = design.at(origins[origins >= since][-MAX_ERRORS:])
+    recent = recent.at(recent.origins[recent.usable])
     fitted = Fitted.train(model if lookup(model).training == "rule" else DEFAULT_MODEL, {}, [])
     return tabulate(recent, recent.usable, fitted.growth((recent, recent.usable)))
 

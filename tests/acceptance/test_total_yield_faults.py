@@ -89,7 +89,8 @@ def test_the_backtest_bears_a_loss_just_before_a_gap(server, scratch):
     ago = (NEW_YEAR_2025 - frame["time"]) / DAY
     frame.loc[ago < 30, "value"] *= 0.7
     server.upload(scratch, frame[~ago.between(22, 26)])
-    ended = server.benchmark(pools=[scratch, "both"], models=["smoothing"], test_share=0.5, **WEEK)
+    server.upload("sound", pool(1, days=120))
+    ended = server.benchmark(pools=[scratch, "sound"], models=["smoothing"], test_share=0.5, **WEEK)
     replayed = server.get(f"/benchmarks/{ended['id']}/backtest", pools="scratch,sound")
     server.http.delete(f"/benchmarks/{ended['id']}")
     assert replayed["strategies"][-1]["return_pct"] < -10

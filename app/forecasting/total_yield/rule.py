@@ -1,7 +1,7 @@
 """The rule for total yield: each part is forecast in its own way. It needs no training."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -32,10 +32,10 @@ class YieldRule:
     origins: Ints
     horizon: int
 
-    @classmethod
-    def of(cls, series: Series, origins: Ints, horizon: int) -> "YieldRule":
+    @staticmethod
+    def of(series: Series, origins: Ints, horizon: int) -> "YieldRule":
         assert isinstance(series, YieldIndex)
-        return cls(series, origins, horizon)
+        return _shared(series, origins.tobytes(), horizon)
 
     @cached_property
     def today(self) -> dict[Part, Floats]:
@@ -107,6 +107,11 @@ class YieldRule:
             "rewards": reward_rate(self.index, rewards, self.origins, self.horizon),
         }
         return {part: np.where(np.isnan(self.today[part]), np.nan, rates[part]) for part in PARTS}
+
+
+@lru_cache(2)  # A forecast asks for its own origin, and for a replay's, several times each.
+def _shared(index: YieldIndex, origins: bytes, horizon: int) -> YieldRule:
+    return YieldRule(index, np.frombuffer(origins, np.int64), horizon)
 
 
 def total(parts: dict[Part, Floats]) -> Floats:
