@@ -18,7 +18,7 @@ Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535)]
 
 DEMO = """\
-The demo's pools are simulated. Their benchmarks take half a minute. Try:
+The demo's pools are simulated. Their benchmarks take a few seconds; then try:
   curl '{url}/forecasts?target=total_yield&horizon_hours=720&format=csv'
   curl -X POST {url}/benchmarks
   curl {url}/leaderboard
