@@ -40,7 +40,8 @@ def events(history: History) -> list[Event]:
     if not series.target.is_yield:
         return []
     newest, detectors = series.times[-1], DETECTORS if series.priced.any() else ()
-    found = [each for detect in detectors for each in detect(history.of_base)]
+    base = history.of_base
+    found = [each for detect in detectors for each in detect(base)]
     if not series.priced[-1]:  # A price that is no longer read only looks flat.
         found = [each for each in found if each.kind != "no_fees"]
     found += quote_events(series)

@@ -26,7 +26,7 @@ class History:
         moves = find_moves(series.base) if series.target.is_yield and priced.any() else []
         return cls(series, [each for each in moves if priced[each.end]])
 
-    @cached_property
+    @property
     def of_base(self) -> Self:
         return self if self.series.base is self.series else replace(self, series=self.series.base)
 

@@ -20,7 +20,7 @@ def scale_free_features(series: Series, origins: Ints, horizon: int) -> dict[str
     days, share = series.past_growth(origins, DAY, DAYS), horizon / DAY
     scale = daily_scale(series, origins, days)
     if isinstance(series, YieldIndex):
-        rule = YieldRule(series, origins, horizon)
+        rule = YieldRule.of(series, origins, horizon)
         centre, spread, rules, rewards = rule.median, rule.spread, {}, reward_features(rule)
     else:
         centre, spread, every_rule = smoothed(series, origins, horizon)

@@ -18,5 +18,5 @@ class Smoothing(Rule):
 
 def _median(series: Series, origins: Ints, horizon: int) -> Floats:
     if isinstance(series, YieldIndex):
-        return YieldRule(series, origins, horizon).median
+        return YieldRule.of(series, origins, horizon).median
     return smoothed(series, origins, horizon).growth
