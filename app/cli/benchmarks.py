@@ -127,8 +127,7 @@ def forecast(
     with options.connect(url) as client:
         reply = client.get(f"{series_path(kind, name)}/forecast" if name else "/forecasts", **query)
     if not name:
-        for each in reply["unranked"]:
-            terminal.warn(f"{each['name']}: {each['reason']}")
+        views.unranked(reply)
         if not reply["items"]:
             cause = "for the reasons above" if reply["unranked"] else "since none is stored"
             raise NotFound(f"No pool can be ranked, {cause}.")

@@ -69,6 +69,7 @@ def follow(
 
 @commands.command()
 def search(
+    command: typer.Context,
     coin: Annotated[str, Argument(help="A symbol, several as in crvUSD/USDT, or an address.")],
     chain: Annotated[str | None, Option(help="With commas. By default, ethereum.")] = None,
     min_tvl: Annotated[float | None, Option(help="In US dollars.")] = None,
@@ -78,9 +79,7 @@ def search(
 ) -> None:
     """Find pools in Curve's live list by coin, largest first."""
     with options.connect(url) as client:
-        found = client.get(
-            "/catalogue/search", coin=coin, chain=chain, min_tvl=min_tvl, limit=limit
-        )
+        found = client.get("/catalogue/search", **options.query(command))
     terminal.show(found, _show_found, as_json)
 
 
@@ -89,8 +88,7 @@ def _rank_recent(client: "Client", as_json: bool) -> Json:
     if not state["pools"]:
         raise Invalid("No pool meets the rule. Lower --min-tvl, or choose other --chains.")
     ranked = client.get("/forecasts", **FIRST_RANKING)
-    for each in ranked["unranked"]:
-        warn(f"{each['name']}: {each['reason']}")
+    views.unranked(ranked)
     terminal.show(ranked, views.ranking, as_json)
     return state
 

@@ -60,9 +60,11 @@ Rates = Annotated[
 Timezone = Annotated[
     str | None, Option(help="Of times with no zone, as in Europe/Paris.", rich_help_panel=_PANEL)
 ]
-_FOR_UPLOADS = {"simulated", "overwrite", "name", "denomination", "date_order", "decimal", "scale"}
-_FOR_UPLOADS |= {"time_column", "value_column", "series_column", "sheet", "timezone", "replace"}
-_FOR_UPLOADS |= {"rates"}
+_FOR_UPLOADS = {
+    *("simulated", "overwrite", "replace", "name", "denomination"),
+    *("time_column", "value_column", "series_column", "sheet"),
+    *("date_order", "decimal", "scale", "rates", "timezone"),
+}
 
 
 def upload_options(command: Context) -> dict[str, Any]:

@@ -141,6 +141,11 @@ def _part(name: str) -> Callable[[Json], str]:
     return lambda row: _cell(name, ".2f")(row["parts"]) or "unknown"
 
 
+def unranked(ranked: Json) -> None:
+    for each in ranked["unranked"]:
+        warn(f"{each['name']}: {each['reason']}")
+
+
 def ranking(ranked: Json) -> None:
     if not (items := ranked["items"]):
         return

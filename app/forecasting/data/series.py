@@ -30,6 +30,7 @@ BALANCE_SUFFIX, PRICE_SUFFIX = "_balance", "_price"
 MAX_BALANCES = 8
 SPACING_STEPS = 15
 HIGHEST_APY_PCT = 10_000  # No pool sustains such a rate for a year.
+HIGHEST_RATE = np.log1p(HIGHEST_APY_PCT / 100)  # The same, as log growth in a year.
 
 
 def grown(price: Floats | float, growth: Floats | float) -> Floats:
@@ -47,7 +48,7 @@ def percent(growth: Floats | float) -> Floats:
 def apy_pct(growth: Floats | float, span: int) -> Floats:
     """The yearly yield if this log growth repeated every `span`; NaN if that is not credible."""
     yearly = growth * (YEAR / span)
-    return percent(np.where(yearly <= np.log1p(HIGHEST_APY_PCT / 100), yearly, np.nan))
+    return percent(np.where(yearly <= HIGHEST_RATE, yearly, np.nan))
 
 
 def apy_parts_pct(parts: Floats, total: Floats | float, span: int) -> Floats:

@@ -7,13 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from app.forecasting.arrays import Floats, Ints
-from app.forecasting.data.series import HIGHEST_APY_PCT, QUOTES, Series
+from app.forecasting.data.series import HIGHEST_RATE, QUOTES, Series
 from app.times import DAY, WEEK
 
 QUOTE_NAMES = dict(zip(("base", "staking", "rewards", "crv", "next_crv"), QUOTES, strict=True))
 COMPOUNDED = ("base", "staking")
 QUOTE_LIFE = 3 * DAY
-HIGHEST_RATE = np.log1p(HIGHEST_APY_PCT / 100)
 
 
 class BadQuotes(NamedTuple):

@@ -16,7 +16,7 @@ from app.schemas.forecasts import LiveScore, ServedForecast, TrackRecord
 from app.services.forecasts.choose_models import model_names
 from app.services.forecasts.reply import as_prices
 from app.services.runtime import Runtime
-from app.services.series.lookup import chosen_target, require
+from app.services.series.lookup import require, target_or_own
 from app.store import forecasts
 from app.store.tables import ForecastRow, Unscored
 
@@ -31,7 +31,7 @@ def track_record(
 ) -> TrackRecord:
     with runtime.database.read() as session:
         record = require(session, kind, name)
-        target = chosen_target(kind, target_name) if target_name else record.target
+        target = target_or_own(record, target_name)
         served = forecasts.served(session, target, record.id)
     named = model and ",".join(model_names(model))
     wanted = [each for each in served if named in (None, each.model)]

@@ -10,7 +10,7 @@ from app.forecasting.targets import Kind, default_target
 from app.forecasting.total_yield.index import YieldIndex, to_series
 from app.schemas.series import Chart, ChartQuery, Line
 from app.services.runtime import Runtime
-from app.services.series.lookup import chosen_target, require
+from app.services.series.lookup import require, target_or_own
 from app.store import series
 from app.times import DAY, YEAR
 
@@ -19,7 +19,7 @@ def chart(runtime: Runtime, kind: Kind, name: str, query: ChartQuery) -> Chart:
     with runtime.database.read() as session:
         record = require(session, kind, name)
         frame = series.observations(session, record.id)
-    target = chosen_target(kind, query.target) if query.target else record.target
+    target = target_or_own(record, query.target)
     since = record.extent(target).last - query.days * DAY if query.days else 0
     price = to_series(name, default_target(kind), frame)
     shown = slice(np.searchsorted(price.times, since), None)

@@ -48,6 +48,10 @@ def chosen_target(kind: Kind, name: TargetName | None) -> Target:
     return target
 
 
+def target_or_own(record: SeriesRow, name: TargetName | None) -> Target:
+    return chosen_target(record.kind, name) if name else record.target
+
+
 def lacking(record: SeriesRow, target: Target) -> Invalid | None:
     if record.has(target):
         return None

@@ -84,7 +84,11 @@ def without_range(stored: pd.DataFrame, start: int, end: int) -> Merged:
     gone = stored["time"].between(start, end).to_numpy()
     if not gone.any():
         return Merged(stored, 0, 0, None)
-    frame = stored[~gone].reset_index(drop=True)
-    if emptied := [name for name in frame.columns[2:] if frame[name].isna().all()]:
-        frame = frame.drop(columns=emptied)
+    frame = without_blank_columns(stored[~gone].reset_index(drop=True))
+    emptied = len(frame.columns) < len(stored.columns)
     return Merged(frame, 0, 0, 0 if emptied else int(gone.argmax()), int(gone.sum()))
+
+
+def without_blank_columns(frame: pd.DataFrame) -> pd.DataFrame:
+    """The time and the value stay, even if blank."""
+    return frame.drop(columns=[name for name in frame.columns[2:] if frame[name].isna().all()])

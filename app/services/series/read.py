@@ -18,7 +18,7 @@ from app.schemas.series import (
 )
 from app.schemas.syncs import Sync
 from app.services.runtime import Runtime
-from app.services.series.lookup import chosen_target, require
+from app.services.series.lookup import require, target_or_own
 from app.services.series.status import extent, feed_events, in_force, meaning
 from app.store import forecasts, series
 from app.store.tables import Json, SeriesRow
@@ -54,7 +54,7 @@ def observations(
     with runtime.database.read() as session:
         record = require(session, kind, name)
         frame = series.observations(session, record.id, after, None if record.has_quotes else limit)
-    if not (chosen_target(kind, target) if target else record.target).has_parts:
+    if not target_or_own(record, target).has_parts:
         frame = priced_rows(frame)
     start = 0 if after is None else int(np.searchsorted(frame["time"], after, side="right"))
     page = frame.iloc[start:].iloc[:limit]
@@ -74,6 +74,7 @@ def list_events(runtime: Runtime, kind: Kind, name: str) -> EventList:
 
 def _info(record: SeriesRow) -> Json:
     flags, sync = in_force(record, record.target), record.sync
+    spacing = record.spacing if record.observations > 1 else None
     return {
         **record.summary,
         **extent(record),
@@ -86,9 +87,7 @@ def _info(record: SeriesRow) -> Json:
         "meaning": meaning(record, record.target),
         "targets": [name for name, target in TARGETS.items() if record.has(target)],
         "has_quotes": record.has_quotes,
-        "spacing_hours": record.spacing / HOUR
-        if record.spacing and record.observations > 1
-        else None,
+        "spacing_hours": spacing / HOUR if spacing else None,
         "last_sync": sync and sync.succeeded,
         "last_error": sync and sync.error,
     }

@@ -9,7 +9,7 @@ from app.forecasting.targets import Kind, Target
 from app.schemas.uploads import StoredSeries, TableOptions, TableUpload, Upload, UploadOptions
 from app.services.runtime import Runtime
 from app.services.series.lookup import choices, normalised
-from app.services.series.merge import Merged, merge, swap
+from app.services.series.merge import Merged, merge, swap, without_blank_columns
 from app.services.series.same_series_check import differing_quotes, disagreement
 from app.services.series.save import find_or_create, save
 from app.services.series.status import extent
@@ -97,11 +97,8 @@ def _merged(
         cursors.note_replacement(record, stored, frame)
         return swap(stored, _with_stored_quotes(stored, frame, record.target))
     if not options.overwrite and (figures := differing_quotes(stored, frame)):
-        raise Conflict(
-            f"These rows look like another pool's: {figures}. Nothing was stored. Use another "
-            "name, or check `rates`. If the stored history is wrong, add ?replace=true to swap it; "
-            "if both are right, add ?overwrite=true."
-        )
+        cause = "These rows look like another pool's"
+        raise _refusal(cause, figures, "Use another name, or check `rates`")
     found = None if options.overwrite else disagreement(stored, frame, record.target)
     if found and not (found.in_scale and options.scale):
         cause, remedy = (
@@ -109,11 +106,15 @@ def _merged(
             if found.in_scale
             else (f"These rows look like another {record.kind}'s", "Use another name")
         )
-        raise Conflict(
-            f"{cause}: the file has {found}. Nothing was stored. {remedy}. If the stored history "
-            "is wrong, add ?replace=true to swap it; if both are right, add ?overwrite=true."
-        )
+        raise _refusal(cause, f"the file has {found}", remedy)
     return merge(stored, frame, options.overwrite)
+
+
+def _refusal(cause: str, figures: str, remedy: str) -> Conflict:
+    return Conflict(
+        f"{cause}: {figures}. Nothing was stored. {remedy}. If the stored history is wrong, add "
+        "?replace=true to swap it; if both are right, add ?overwrite=true."
+    )
 
 
 def _with_stored_quotes(stored: pd.DataFrame, new: pd.DataFrame, target: Target) -> pd.DataFrame:
@@ -125,5 +126,4 @@ def _with_stored_quotes(stored: pd.DataFrame, new: pd.DataFrame, target: Target)
     found = disagreement(stored, new, target)
     if found and not found.in_scale:
         return new
-    filled = ["time", "value", *quotes.columns[2:][quotes.iloc[:, 2:].notna().any()]]
-    return merge(quotes[filled], new, overwrite=True).frame
+    return merge(without_blank_columns(quotes), new, overwrite=True).frame
