@@ -53,9 +53,8 @@ def reward_rate(index: YieldIndex, days: Floats, origins: Ints, horizon: int) ->
     rates = np.maximum(level + guessed * pull * distance + next_week * np.nan_to_num(change), 0)
 
     later = np.maximum(ahead - WEEK, 0)
-    rates /= (1 + DILUTION * rates * later) * np.exp(
-        _tvl_trend(index, origins) * later / TREND_TIME
-    )
+    trend = np.exp(_tvl_trend(index, origins) * later / TREND_TIME)
+    rates /= (1 + DILUTION * rates * later) * trend
     return (rates * (1 - WEEKLY_DECAY) ** unknown_votes).mean(axis=1)
 
 

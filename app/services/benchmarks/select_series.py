@@ -37,8 +37,9 @@ def select_series(session: Session, request: BenchmarkRequest, default: Kind) ->
             "There is nothing to benchmark. Upload a pool with POST /pools/{name}/observations, or "
             'name one from the catalogue, as in {"pools": ["steth"]}.'
         )
-    for problem in filter(None, (_lacks_target(each, request) for each in chosen)):
-        raise problem
+    for each in chosen:
+        if problem := _lacks_target(each, request):
+            raise problem
     if len(chosen) > MAX_BENCHMARK_SERIES:
         raise TooLarge(f"A benchmark takes at most {MAX_BENCHMARK_SERIES:,} series. Name fewer.")
     simulated = [each.name for each in chosen if each.simulated]

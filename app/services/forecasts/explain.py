@@ -22,6 +22,7 @@ EVIDENCE = {
     "too short to tell": "but the test was too short to rule out chance",
 }
 NOTABLE_CHANGE = 0.1  # Of today's total.
+SMALLEST_TOTAL_PCT = 0.1  # Near 0, every change would be notable.
 
 
 def explain(record: SeriesRow, row: ForecastRow, fields: Json) -> str:
@@ -74,11 +75,10 @@ def _parts(row: ForecastRow, fields: Json) -> Iterator[str]:
     if len(known) > 1:
         shares = (f"{apy:.2f}% in {PART_NAMES[part]}" for part, apy in known.items())
         yield f"The total is made up of {_listed([*shares])}."
+    notable = NOTABLE_CHANGE * max(abs(fields["trailing_apy_pct"] or 0), SMALLEST_TOTAL_PCT)
     for part, apy in known.items():
         today = fields["today"][part]
-        if today is not None and abs(apy - today) > NOTABLE_CHANGE * max(
-            abs(fields["trailing_apy_pct"] or 0), 0.1
-        ):
+        if today is not None and abs(apy - today) > notable:
             direction = "rise" if apy > today else "fall"
             yield f"The {PART_NAMES[part]} is expected to {direction} from today's {today:.2f}%."
     if unknown := [name for part, name in PART_NAMES.items() if part not in known]:

@@ -15,11 +15,8 @@ from app.sources.files.read_options import DecimalMark, ReadOptions, ReadReport
 ON_CHAIN_DECIMALS = 18
 RAW_PRICE = 1e12  # No price is this high, and no on-chain price this low.
 RAW_AMOUNT = 1e11
-HIGHEST_PARAMETER = {
-    "fee": 1,
-    "admin_fee": 1,
-    "offpeg_fee_multiplier": 1e6,
-}  # Raw ones are 1e10 times.
+# Raw ones are 1e10 times as large.
+HIGHEST_PARAMETER = {"fee": 1, "admin_fee": 1, "offpeg_fee_multiplier": 1e6}
 HIGHEST_LONE_FEE = 0.01  # With no other parameter beside it, a higher `fee` may be in percent.
 NO_READING = "null"
 BLANKS = "|null|none|nan|na|#?n/a|<nil>|[$€£]? *-+|\u2013|\u2014"

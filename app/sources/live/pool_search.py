@@ -95,9 +95,8 @@ def matching(pools: Sequence[LivePool], text: str) -> list[LivePool]:
 
 def _on_chain(api: OptionalApi, chain: str) -> list[LivePool]:
     entries, hidden = pool_list.download(api, chain).body.data.entries, []
-    with suppress(
-        SourceFailed
-    ):  # A hidden pool that joins meanwhile is dropped at the next listing.
+    # A hidden pool that joins meanwhile is dropped at the next listing.
+    with suppress(SourceFailed):
         hidden = hidden_ids(api, chain)
     if pools := [pool for each in entries if (pool := _parsed(each, chain, hidden))]:
         return pools
