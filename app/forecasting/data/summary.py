@@ -1,5 +1,6 @@
 """A series at a glance: its gaps, jumps and recent yield, and the points to chart."""
 
+from dataclasses import asdict
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ LISTED = 10
 SPARKLINE_DAYS = 30
 SMALLEST_COIN_JUMP = 0.2
 JUMP_FACTOR = 20
+RECENT = 14 * DAY  # An event stays in the summary for this long after its end.
 
 
 class Extent(NamedTuple):
@@ -33,20 +35,20 @@ class Extent(NamedTuple):
 
 
 def summarise(history: History) -> dict[str, Any]:
-    series, in_force = history.series, flags(events(history))
+    series, found = history.series, events(history)
     newest = series.times[-1:]
     summary = {
         "last_value": None if series.target.has_parts else float(series.values[-1]),
         "tvl": finite(series.last_known(series.extra("tvl"), newest)[0]),
         "imbalance": finite(series.last_known(imbalance(series), newest)[0]),
         "columns": list(series.extras),
-        "in_force": in_force,
+        "events": [asdict(e) for e in found if e.end is None or e.end >= newest[0] - RECENT],
         **_gaps(series),
         **_jumps(history.of_base),
     }
     if not series.target.is_yield:
         days = np.exp(series.log_at(newest - DAY * np.arange(SPARKLINE_DAYS)[::-1]))
-    elif "erratic" in in_force:
+    elif "erratic" in flags(found):
         days = np.empty(0)
     elif isinstance(index := history.cleaned, YieldIndex):
         today = index.today(newest)

@@ -104,7 +104,12 @@ def _summarise(session: Session, record: SeriesRow, frame: pd.DataFrame) -> None
         own = summary[TOTAL_YIELD.name] = summarise(total) | {"extent": Extent.of(total.series)}
         # The price alone shows a loss across a long gap, where the index follows the quotes.
         if total.series.times[-1] - main.series.times[-1] <= MONTH:
-            own["in_force"] |= {k: v for k, v in summary["in_force"].items() if k in UNRANKED}
+            seen = {each["kind"] for each in own["events"] if each["end"] is None}
+            own["events"] += [
+                each
+                for each in summary["events"]
+                if each["end"] is None and each["kind"] in {*UNRANKED} - seen
+            ]
     record.observations, record.summary = len(main.series.times), summary
     record.first_time, record.last_time, record.spacing = Extent.of(main.series)
     record_outcomes(session, record.id, int(frame["time"].iloc[0]), history)
@@ -112,7 +117,7 @@ def _summarise(session: Session, record: SeriesRow, frame: pd.DataFrame) -> None
 
 def _has_events(record: SeriesRow) -> bool:
     """False until its first rows are stored, and if an earlier release stored them."""
-    return "in_force" in record.summary
+    return "events" in record.summary
 
 
 def _was_replaced(session: Session, series_id: int, target: Target, frame: pd.DataFrame) -> bool:

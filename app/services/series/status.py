@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from app.forecasting.events.detectors import Event, EventKind
+from app.forecasting.events.detectors import Event, EventKind, flags
 from app.forecasting.targets import Target
 from app.sources import catalogue
 from app.store.tables import Json, SeriesRow
@@ -21,8 +21,13 @@ CRYPTO_POOL = (
 
 def in_force(record: SeriesRow, target: Target) -> dict[EventKind, str]:
     """Each flag, with its message."""
-    from_feed = {each.kind: each.message for each in feed_events(record, target)}
-    return record.summary_for(target).get("in_force", {}) | from_feed
+    return flags(recent_events(record, target))
+
+
+def recent_events(record: SeriesRow, target: Target) -> list[Event]:
+    """Those in force, and those that ended shortly before the newest row."""
+    stored = record.summary_for(target).get("events", ())
+    return [*(Event(**each) for each in stored), *feed_events(record, target)]
 
 
 def feed_events(record: SeriesRow, target: Target) -> Iterator[Event]:
