@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+from app.forecasting.data.currencies import currency_of
 from app.forecasting.data.series import BALANCE_SUFFIX
 
 # Whole symbols, so that a pair such as ETHUSDT or a word such as "tether" is none of them.
@@ -15,13 +16,6 @@ COINS = {
     "EUR": r"(|s|ag|c|ib)eur[a-z]?",
 }
 OTHER_WORDS = r"curve|fi|factory|plain|meta|stable(swap)?|pool|lp|ng|ethereum|v?\d+"
-# Wider, for what is known to be the symbol of one coin in a stable pool.
-FAMILIES = {
-    "USD": r"\w*usd\w*|\w{0,3}(dai|frax|dola|gho)e?|fxb\d*",
-    "ETH": r"\w*eth(\w|plus)?",
-    "BTC": r"\w*btc\w*",
-    "EUR": r"\w*eur\w{0,2}",
-}
 AT_PAR = 0.03
 """A coin with an unknown symbol counts as one that it is pooled with, at a price this close."""
 
@@ -40,7 +34,7 @@ def infer(name: str, columns: Iterable[str]) -> str | None:
 def of_stable_pool(coins: Sequence[tuple[str, float | None]]) -> str | None:
     """From each coin's symbol and USD price. Coins that wrap one other token count in that."""
     symbols, prices = [plain_symbol(symbol) for symbol, _ in coins], [each for _, each in coins]
-    units = [_unit(each) or _family(each) for each in symbols]
+    units = [_unit(each) or currency_of(each) for each in symbols]
     if not any(units):
         return _wrapped_token(symbols)
     known = [(unit, price) for unit, price in zip(units, prices, strict=True) if unit and price]
@@ -64,10 +58,6 @@ def _shared_unit(units: Iterable[str | None]) -> str | None:
 
 def _unit(symbol: str) -> str | None:
     return next((unit for unit, coins in COINS.items() if re.fullmatch(coins, symbol)), None)
-
-
-def _family(symbol: str) -> str | None:
-    return _shared_unit(unit for unit, each in FAMILIES.items() if re.fullmatch(each, symbol[:32]))
 
 
 def _wrapped_token(symbols: list[str]) -> str | None:

@@ -105,6 +105,11 @@ class Series:
         """The rows at which `base` was observed as a price, and not built from quoted rates."""
         return np.ones(len(self.times), dtype=bool)
 
+    @property
+    def readings(self) -> Mapping[str, Floats]:
+        """The optional columns as they were observed, with no blank filled in."""
+        return self.extras
+
     def with_base(self, values: Floats) -> Self:
         return replace(self, values=values)
 

@@ -14,8 +14,20 @@ from app.forecasting.events.losses_and_jumps import MONTH, SUDDEN
 from app.forecasting.total_yield.index import YieldIndex
 from app.times import DAY, iso, iso_date
 
-EventKind = Literal["loss", "jump", "bad_reading", "erratic", "no_fees", "stale", "sync_failed"]
-UNRANKED: tuple[EventKind, ...] = ("erratic", "loss")
+EventKind = Literal[
+    "loss",
+    "jump",
+    "bad_reading",
+    "erratic",
+    "imbalance",
+    "off_peg",
+    "outflow",
+    "yield_drop",
+    "no_fees",
+    "stale",
+    "sync_failed",
+]
+UNRANKED: tuple[EventKind, ...] = ("erratic", "loss", "imbalance", "off_peg")
 """These keep a pool out of the ranking and the backtest."""
 
 FLAGGED_FOR: dict[Literal["loss", "jump"], int] = {"loss": MONTH, "jump": 7 * DAY}

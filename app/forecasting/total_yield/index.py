@@ -41,6 +41,8 @@ class YieldIndex(Series):
     quotes: Mapping[str, Floats]
     """By the keys of `QUOTE_NAMES`, the rate as it was known at each row, or NaN."""
     bad_quotes: Sequence[BadQuotes]
+    unfilled: Mapping[str, Floats]
+    """`extras` before each blank took the value before it."""
 
     @classmethod
     def from_frame(cls, name: str, target: Target, frame: pd.DataFrame) -> Self:
@@ -75,6 +77,7 @@ class YieldIndex(Series):
             after_gap=after_gap,
             quotes=quotes,
             bad_quotes=[*bad_quotes(stored)],
+            unfilled={key: each[rows] for key, each in columns.items()},
         )
 
     @cached_property
@@ -84,6 +87,10 @@ class YieldIndex(Series):
     @property
     def priced(self) -> Mask:
         return self.has_price
+
+    @property
+    def readings(self) -> Mapping[str, Floats]:
+        return self.unfilled
 
     @cached_property
     def rates(self) -> dict[Part, Floats]:
@@ -106,6 +113,7 @@ class YieldIndex(Series):
             after_gap=self.after_gap[kept],
             quotes={key: each[kept] for key, each in self.quotes.items()},
             bad_quotes=[each for each in self.bad_quotes if each.start <= time],
+            unfilled={key: each[kept] for key, each in self.unfilled.items()},
         )
 
     def outcomes(self, origins: Ints, horizon: int) -> tuple[Floats, Ints]:
