@@ -82,7 +82,7 @@ def forecast(
 ) -> list[Estimate]:
     """Several forecasters at once, since they share most of the work on the mean."""
     medians = np.array([_blend(each.components) for each in forecasters])
-    means = _means(design, origins, medians)
+    means = expected_means(design, origins, medians)
     rows = tabulate(design.at(origins), np.arange(len(origins)), medians[0])
     estimates = []
     for each, median, mean in zip(forecasters, medians, means, strict=True):
@@ -132,7 +132,8 @@ def _blend(components: Sequence[Component]) -> Floats:
     return average([each.weight for each in components], medians) if components[1:] else medians[0]
 
 
-def _means(design: Design, origins: Ints, medians: Floats) -> Floats:
+def expected_means(design: Design, origins: Ints, medians: Floats) -> Floats:
+    """The mean log growth at each origin, for each row of medians."""
     if not design.spec.target.is_yield:
         return medians
     if design.spec.target.has_parts:

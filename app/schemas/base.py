@@ -1,11 +1,25 @@
 """What all the schemas share."""
 
-from datetime import datetime
+from contextlib import suppress
+from datetime import UTC, date, datetime, time
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from app.times import to_datetime
+
+
+def from_iso(text: str | None, time_of_day: time = time.min) -> datetime | None:
+    """Only ISO: read as Unix seconds, `start=2024` would take in every row."""
+    if text is None:
+        return None
+    with suppress(ValueError):
+        return datetime.combine(date.fromisoformat(text), time_of_day, UTC)
+    with suppress(ValueError):
+        moment = datetime.fromisoformat(text)
+        return moment.replace(tzinfo=moment.tzinfo or UTC)
+    raise ValueError("write it as 2024-05-01 or 2024-05-01T12:00:00Z, with any + as %2B")
+
 
 Time = Annotated[datetime, BeforeValidator(lambda t: to_datetime(t) if type(t) is int else t)]
 """Also takes our own microseconds."""

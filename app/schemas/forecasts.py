@@ -25,11 +25,16 @@ class ForecastQuery(Schema):
     """For total yield, the caller's veCRV boost of CRV rewards."""
 
 
-class RankingQuery(ForecastQuery):
+class PoolsQuery(ForecastQuery):
     denomination: Denomination | None = None
     min_tvl: float | None = Field(default=None, ge=0, allow_inf_nan=False)
     simulated: bool | None = None
     """By default the real pools, or the simulated ones if there are no others."""
+    include_flagged: bool = False
+    """Whether to take in pools that are in a run or had a loss. An erratic one has no APY."""
+
+
+class RankingQuery(PoolsQuery):
     format: Format = "json"
 
 

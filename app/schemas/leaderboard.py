@@ -8,7 +8,7 @@ from app.forecasting.evaluation.significance import Verdict
 from app.forecasting.events.detectors import EventKind
 from app.forecasting.protocols import ProtocolName
 from app.forecasting.targets import Kind, TargetName
-from app.schemas.base import Denomination, Format, HorizonHours, Id, Name, Names, Schema, Time
+from app.schemas.base import Format, HorizonHours, Id, Name, Schema
 from app.schemas.benchmarks import Failure, Stationarity
 
 HigherIsBetter = Literal["skill", "directional_accuracy", "yield_direction", "coverage", "r2"]
@@ -166,45 +166,3 @@ class Ensembles(Schema):
     """The reference baseline's errors on the same rows."""
     rows: list[Ensemble]
     contributions: list[Contribution]
-
-
-class BacktestQuery(Schema):
-    model: Name | None = None
-    """`auto` by default, or else the benchmark's first after the baselines."""
-    top: int = Field(default=1, ge=1, le=2_000)
-    """Pools held each day."""
-    cost_bps: float = Field(default=1, ge=0, le=1_000)
-    """Lost on money that moves."""
-    pools: Names | None = None
-    denomination: Denomination | None = None
-    """By default the one with most pools tested together, unless `pools` are named."""
-
-
-class LeftOut(Schema):
-    name: str
-    reason: str
-
-
-class Strategy(Schema):
-    name: Literal["forecast", "trailing_apy", "equal_weights"]
-    apy_pct: float | None
-    return_pct: float
-    turnover: float
-    """How many times the whole portfolio was moved."""
-    cumulative_pct: list[float]
-
-
-class Backtest(Schema):
-    benchmark: int
-    simulated: bool
-    model: str
-    top: int
-    cost_bps: float
-    denomination: str | None
-    """Null if it is not known, or the named pools are mixed."""
-    pools: list[str]
-    left_out: list[LeftOut]
-    days: list[Time]
-    """Every day that the test periods of two or more pools cover."""
-    strategies: list[Strategy]
-    leaves_out: str

@@ -1,12 +1,11 @@
 """What a caller may say about an upload or a deletion of rows, and what came of it."""
 
-from contextlib import suppress
-from datetime import UTC, date, datetime, time
+from datetime import datetime, time
 from typing import Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from app.schemas.base import Denomination, Name, Schema, Time
+from app.schemas.base import Denomination, Name, Schema, Time, from_iso
 from app.sources.files import ReadOptions, ReadReport
 
 
@@ -64,16 +63,7 @@ class Period(Schema):
     @field_validator("start", "end", mode="before")
     @classmethod
     def _from_iso(cls, text: str | None, field: ValidationInfo) -> datetime | None:
-        """Only ISO: read as Unix seconds, `start=2024` would take in every row."""
-        if text is None:
-            return None
-        with suppress(ValueError):
-            edge = time.max if field.field_name == "end" else time.min
-            return datetime.combine(date.fromisoformat(text), edge, UTC)
-        with suppress(ValueError):
-            moment = datetime.fromisoformat(text)
-            return moment.replace(tzinfo=moment.tzinfo or UTC)
-        raise ValueError("write it as 2024-05-01 or 2024-05-01T12:00:00Z, with any + as %2B")
+        return from_iso(text, time.max if field.field_name == "end" else time.min)
 
     @model_validator(mode="after")
     def _is_a_range(self) -> Self:

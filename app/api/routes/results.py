@@ -9,11 +9,10 @@ from app.api.dependencies import RuntimeDep
 from app.api.downloads import CSV_TOO, download, records
 from app.forecasting.intervals import DEFAULT_LEVEL
 from app.forecasting.targets import Kind
+from app.schemas.backtests import Backtest, BacktestQuery
 from app.schemas.base import Format, Id, Level, Name, Names
 from app.schemas.benchmarks import PredictionList
 from app.schemas.leaderboard import (
-    Backtest,
-    BacktestQuery,
     Ensembles,
     Leaderboard,
     LeaderboardQuery,
@@ -83,5 +82,8 @@ def read_ensembles(
 def read_backtest(
     runtime: RuntimeDep, id: Id, query: Annotated[BacktestQuery, Query()]
 ) -> Backtest:
-    """Hold the pools with the best forecasts, beside the best trailing APY and equal weights."""
+    """Replay the plan for `amount_usd`, beside four simple policies.
+
+    With no amount: hold the best forecasts, beside the best trailing APY and equal weights.
+    """
     return backtest.backtest(runtime, id, query)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.forecasting.arrays import Floats, Ints, Mask
-from app.forecasting.data.predictions import Predictions
+from app.forecasting.data.predictions import Predictions, expected_or_median
 from app.forecasting.events.losses_and_jumps import SMALLEST_JUMP
 from app.times import DAY
 
@@ -81,8 +81,7 @@ def _daily(rows: Predictions, days: Ints) -> Floats:
     growth = np.interp(days + DAY, origins, logs) - np.interp(days, origins, logs)
     newest = rows[np.searchsorted(origins, days, side="right") - 1]
     covered = (days >= origins[0]) & (days + DAY <= origins[-1])
-    # Predictions from before means were stored have only the median.
-    expected = np.where(np.isnan(newest["expected"]), newest["forecast"], newest["expected"])
+    expected = expected_or_median(newest)
     forecasts = np.where(covered & ~newest["unranked"], [expected, newest["previous"]], np.nan)
     in_gap = covered & (days - newest["origin"] >= FRESH_FOR)
     return np.array([np.expm1(growth), *forecasts, in_gap])

@@ -66,6 +66,11 @@ def scored_rows(table: Predictions) -> Predictions:
     return table[table["tested"] & ~table["misread"]]
 
 
+def expected_or_median(rows: Predictions) -> Floats:
+    """Release 0.1.0 stored only the median."""
+    return np.where(np.isnan(rows["expected"]), rows["forecast"], rows["expected"])
+
+
 def aligned(tables: Sequence[Predictions]) -> list[Predictions]:
     """Several models' predictions for one series, cut to the origins that all of them have."""
     shared = reduce(np.intersect1d, (table["origin"] for table in tables))

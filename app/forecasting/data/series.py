@@ -51,6 +51,11 @@ def apy_pct(growth: Floats | float, span: int) -> Floats:
     return percent(np.where(yearly <= HIGHEST_RATE, yearly, np.nan))
 
 
+def growth_of(apy: Floats, span: int) -> Floats:
+    """The log growth over `span` at this APY in percent: the inverse of `apy_pct`."""
+    return np.log1p(np.maximum(apy / 100, -1 + 1e-12)) * (span / YEAR)
+
+
 def apy_parts_pct(parts: Floats, total: Floats | float, span: int) -> Floats:
     """Each part's share of the APY of the log growth `total`, so that the parts add up to it."""
     return np.where(

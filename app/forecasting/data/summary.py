@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from app.forecasting.allocation.liquidity import reserves_at, tvl_at
 from app.forecasting.arrays import Floats, Ints, finite, known_mean, known_sum
+from app.forecasting.data.holdings import Holdings
 from app.forecasting.data.series import Series, apy_pct, percent
 from app.forecasting.events.detectors import events, flags
 from app.forecasting.events.history import History
-from app.forecasting.features.indicators import imbalance
 from app.forecasting.total_yield.index import PARTS, YieldIndex
-from app.times import DAY, HOUR, YEAR, iso
+from app.times import DAY, HOUR, WEEK, YEAR, iso
 
 LISTED = 10
 SPARKLINE_DAYS = 30
@@ -37,10 +38,14 @@ class Extent(NamedTuple):
 def summarise(history: History) -> dict[str, Any]:
     series, found = history.series, events(history)
     newest = series.times[-1:]
-    summary = {
+    shares = Holdings.of(series).shares
+    spreads = np.ptp(shares, axis=0) if len(shares) else np.full(len(series.times), np.nan)
+    summary: dict[str, Any] = {
         "last_value": None if series.target.has_parts else float(series.values[-1]),
-        "tvl": finite(series.last_known(series.extra("tvl"), newest)[0]),
-        "imbalance": finite(series.last_known(imbalance(series), newest)[0]),
+        "tvl": finite(tvl_at(series, newest)[0]),
+        "previous_tvl": finite(tvl_at(series, newest - WEEK)[0]),
+        "imbalance": finite(series.last_known(spreads, newest)[0]),
+        "reserves": reserves_at(series, newest)[0],
         "columns": list(series.extras),
         "events": [asdict(e) for e in found if e.end is None or e.end >= newest[0] - RECENT],
         **_gaps(series),
@@ -58,12 +63,11 @@ def summarise(history: History) -> dict[str, Any]:
         daily = np.sum([index.daily_rates(each, newest, SPARKLINE_DAYS)[0] for each in parts], 0)
         days = apy_pct(daily, YEAR)
         summary["trailing_apy_pct"] = finite(apy_pct(known_sum([*today.values()])[0], YEAR))
-        summary["trailing_7d_apy_pct"] = finite(apy_pct(known_mean(daily[None, -7:])[0], YEAR))
+        summary |= _weeks(apy_pct(known_mean(daily[-14:].reshape(2, 7)), YEAR))
     else:
         days = apy_pct(history.cleaned.past_growth(newest, DAY, SPARKLINE_DAYS)[0], DAY)
         summary["trailing_apy_pct"] = finite(days[-1])
-        week = apy_pct(history.cleaned.growth(newest, 7 * DAY)[0], 7 * DAY)
-        summary["trailing_7d_apy_pct"] = finite(week)
+        summary |= _weeks(apy_pct(history.cleaned.past_growth(newest, WEEK, 2)[0], WEEK))
     return summary | {"sparkline": [float(f"{day:.4g}") for day in days[np.isfinite(days)]]}
 
 
@@ -76,6 +80,10 @@ def thinned(values: Floats, points: int) -> Ints:
     starts = width * np.arange(len(stretches))
     extremes = [starts + stretches.argmin(axis=1), starts + stretches.argmax(axis=1)]
     return np.unique(np.concatenate([[0, len(values) - 1], *extremes]))
+
+
+def _weeks(apys: Floats) -> dict[str, float | None]:
+    return {"previous_7d_apy_pct": finite(apys[0]), "trailing_7d_apy_pct": finite(apys[1])}
 
 
 def _gaps(series: Series) -> dict[str, Any]:

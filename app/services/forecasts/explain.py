@@ -74,7 +74,7 @@ def _parts(row: ForecastRow, fields: Json) -> Iterator[str]:
     known = {part: apy for part, apy in fields["parts"].items() if apy is not None}
     if len(known) > 1:
         shares = (f"{apy:.2f}% in {PART_NAMES[part]}" for part, apy in known.items())
-        yield f"The total is made up of {_listed([*shares])}."
+        yield f"The total is made up of {listed([*shares])}."
     notable = NOTABLE_CHANGE * max(abs(fields["trailing_apy_pct"] or 0), SMALLEST_TOTAL_PCT)
     for part, apy in known.items():
         today = fields["today"][part]
@@ -83,7 +83,7 @@ def _parts(row: ForecastRow, fields: Json) -> Iterator[str]:
             yield f"The {PART_NAMES[part]} is expected to {direction} from today's {today:.2f}%."
     if unknown := [name for part, name in PART_NAMES.items() if part not in known]:
         verb = "is" if len(unknown) == 1 else "are"
-        yield f"Its {_listed(unknown)} {verb} not known, and so not counted."
+        yield f"Its {listed(unknown)} {verb} not known, and so not counted."
     if known.get("rewards") and fields["boost"] == 1:
         yield "Rewards are unboosted."
     elif known.get("rewards") and row.details["breakdown"]["crv_shares"] is None:
@@ -117,5 +117,5 @@ def _evidence(row: ForecastRow, fields: Json) -> Iterator[str]:
         )
 
 
-def _listed(items: list[str]) -> str:
+def listed(items: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))

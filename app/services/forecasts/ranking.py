@@ -1,11 +1,17 @@
 """Every pool by expected APY, and why any other is left out."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import pandas as pd
+from sqlalchemy.orm import Session
 
 from app.errors import Problem
-from app.forecasting.events.detectors import UNRANKED
+from app.forecasting.allocation.replay import MAX_LAG
+from app.forecasting.events.detectors import UNRANKED, EventKind
+from app.forecasting.spec import Spec
 from app.forecasting.targets import Target
-from app.schemas.forecasts import RankedPool, Ranking, RankingQuery, Unranked
+from app.schemas.forecasts import PoolsQuery, RankedPool, Ranking, Unranked
 from app.services.forecasts.choose_models import requested_spec
 from app.services.forecasts.read import stored_or_created
 from app.services.forecasts.reply import reply_fields
@@ -14,9 +20,8 @@ from app.services.series.lookup import lacking, real_or_simulated
 from app.services.series.status import DROPPED, in_force
 from app.store import series
 from app.store.tables import Json, SeriesRow
-from app.times import DAY, iso_date, now
+from app.times import iso_date, now
 
-MAX_LAG = 7 * DAY
 TABLE_COLUMNS = [
     *("rank", "name", "denomination", "tvl", "target", "horizon_hours", "as_of"),
     *("expected_apy_pct", "base_apy_pct", "staking_apy_pct", "rewards_apy_pct", "partial", "boost"),
@@ -25,32 +30,29 @@ TABLE_COLUMNS = [
 ]
 
 
-def ranking(runtime: Runtime, query: RankingQuery) -> Ranking:
+class Assessed(NamedTuple):
+    """A pool with the fields of its forecast, or with the reason that it is not ranked."""
+
+    record: SeriesRow
+    forecast: Json | None
+    reason: str | None
+
+    def unranked(self, target: Target) -> Unranked:
+        flags = [*in_force(self.record, target)]
+        return Unranked(name=self.record.name, reason=self.reason, flags=flags)
+
+
+def ranking(runtime: Runtime, query: PoolsQuery) -> Ranking:
     with runtime.database.read() as session:
-        # A pool that the follow rule drops is named for a week, since someone may hold it.
-        pools = series.listed(session, "pool", dropped_since=now() - MAX_LAG)
+        pools, simulated = listed_pools(session, query.simulated)
         spec = requested_spec(session, "pool", query)
     target = spec.target
-    usual = real_or_simulated([each for each in pools if each.observations])
-    simulated = any(p.simulated for p in usual) if query.simulated is None else query.simulated
-    chosen = [p for p in pools if p.simulated == simulated and not _filtered_out(p, target, query)]
-
-    reasons = {each.id: _missing(each, target, query) for each in chosen}
-    known = [each for each in chosen if not reasons[each.id]]
-    extents = (each.extent(target) for each in known)
-    newest = max((each.last for each in extents if each.span >= spec.warm_up), default=0)
-    reasons |= {each.id: _flagged_or_stale(each, target, newest) for each in known}
-
-    items: list[Json] = []
-    sound = [each for each in known if not reasons[each.id]]
-    rows = stored_or_created(runtime, "pool", sound, query)
-    for record in sound:
-        if isinstance(row := rows[record.id], Problem):
-            reasons[record.id] = str(row)
-        elif (item := reply_fields(runtime, record, row, query))["expected_apy_pct"] is None:
-            reasons[record.id] = "It grows too fast to be a yield. Check the data."
-        else:
-            items.append(record.summary_for(target) | {"denomination": record.denomination} | item)
+    assessed = assess(runtime, passing(pools, target, query), spec, query)
+    items = [
+        record.summary_for(target) | {"denomination": record.denomination} | forecast
+        for record, forecast, _ in assessed
+        if forecast
+    ]
     items.sort(key=lambda each: -each["expected_apy_pct"])
     return Ranking(
         target=target.name,
@@ -59,12 +61,59 @@ def ranking(runtime: Runtime, query: RankingQuery) -> Ranking:
         simulated=simulated,
         meaning=target.meaning,
         items=[RankedPool(rank=rank, **each) for rank, each in enumerate(items, 1)],
-        unranked=[
-            Unranked(name=each.name, reason=reason, flags=[*in_force(each, target)])
-            for each in chosen
-            if (reason := reasons[each.id])
-        ],
+        unranked=[each.unranked(target) for each in assessed if each.reason],
     )
+
+
+def listed_pools(session: Session, simulated: bool | None) -> tuple[list[SeriesRow], bool]:
+    """The real pools or the simulated ones, and which. By default, real ones if there are any."""
+    # A pool that the follow rule drops is named for a week, since someone may hold it.
+    pools = series.listed(session, "pool", dropped_since=now() - MAX_LAG)
+    if simulated is None:
+        simulated = any(
+            p.simulated for p in real_or_simulated([p for p in pools if p.observations])
+        )
+    return [each for each in pools if each.simulated == simulated], simulated
+
+
+def passing(pools: Sequence[SeriesRow], target: Target, query: PoolsQuery) -> list[SeriesRow]:
+    """Without those that are known not to pass the filters."""
+
+    def fails(record: SeriesRow) -> bool:
+        if query.denomination and record.denomination not in (None, query.denomination):
+            return True
+        tvl = record.summary_for(target).get("tvl")
+        return tvl is not None and tvl < (query.min_tvl or 0)
+
+    return [each for each in pools if not fails(each)]
+
+
+def assess(
+    runtime: Runtime, pools: Sequence[SeriesRow], spec: Spec, query: PoolsQuery
+) -> list[Assessed]:
+    target = spec.target
+    reasons = {each.id: _missing(each, target, query) for each in pools}
+    known = [each for each in pools if not reasons[each.id]]
+    extents = (each.extent(target) for each in known)
+    newest = max((each.last for each in extents if each.span >= spec.warm_up), default=0)
+    barred = ("erratic",) if query.include_flagged else UNRANKED
+    reasons |= {e.id: flagged(e, target, barred) or _stale(e, target, newest) for e in known}
+    rows = stored_or_created(runtime, "pool", [e for e in known if not reasons[e.id]], query)
+
+    def with_forecast(record: SeriesRow) -> Assessed:
+        if isinstance(row := rows[record.id], Problem):
+            return Assessed(record, None, str(row))
+        if (fields := reply_fields(runtime, record, row, query))["expected_apy_pct"] is None:
+            return Assessed(record, None, "It grows too fast to be a yield. Check the data.")
+        return Assessed(record, fields, None)
+
+    return [with_forecast(e) if e.id in rows else Assessed(e, None, reasons[e.id]) for e in pools]
+
+
+def flagged(record: SeriesRow, target: Target, kinds: Sequence[EventKind]) -> str:
+    """The messages of those `kinds` that are in force."""
+    flags = in_force(record, target)
+    return " ".join(flags[kind] for kind in kinds if kind in flags)
 
 
 def as_table(ranked: Json) -> pd.DataFrame:
@@ -77,15 +126,7 @@ def as_table(ranked: Json) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=TABLE_COLUMNS).astype({"rank": "Int64"})
 
 
-def _filtered_out(record: SeriesRow, target: Target, query: RankingQuery) -> bool:
-    """Whether the pool is known not to pass the filters."""
-    if query.denomination and record.denomination not in (None, query.denomination):
-        return True
-    tvl = record.summary_for(target).get("tvl")
-    return tvl is not None and tvl < (query.min_tvl or 0)
-
-
-def _missing(record: SeriesRow, target: Target, query: RankingQuery) -> str | None:
+def _missing(record: SeriesRow, target: Target, query: PoolsQuery) -> str | None:
     """A source, the target itself, or a value that a filter needs."""
     if record.by_rule == "dropped":
         return DROPPED
@@ -101,10 +142,8 @@ def _missing(record: SeriesRow, target: Target, query: RankingQuery) -> str | No
     return None
 
 
-def _flagged_or_stale(record: SeriesRow, target: Target, newest: int) -> str | None:
-    flags, last = in_force(record, target), record.extent(target).last
-    if messages := [flags[kind] for kind in UNRANKED if kind in flags]:
-        return " ".join(messages)
+def _stale(record: SeriesRow, target: Target, newest: int) -> str | None:
+    last = record.extent(target).last
     if last and newest - last > MAX_LAG:
         return (
             f"Its data is stale: it ends on {iso_date(last)}, over a week before "

@@ -1,0 +1,103 @@
+"""What following the plan would have earned, beside four simple policies."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from app.forecasting.allocation.deposits import Costs, Moves, Pools
+from app.forecasting.allocation.plan import Limits, best_moves
+from app.forecasting.allocation.pool_record import Known, Paid
+from app.forecasting.arrays import Floats
+from app.times import DAY
+
+MAX_LAG = 7 * DAY
+"""A pool whose data is this far behind the newest is neither ranked nor moved."""
+PolicyName = Literal["plan", "todays_split", "best_pool", "top_apy", "by_tvl"]
+Weights = Callable[[Pools, float], Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    holdings: Floats
+    """Dollars in each pool, after each rebalancing."""
+    earned: Floats
+    """Dollars on each day, after costs and losses."""
+    costs: float
+    moved: float
+
+
+@dataclass(frozen=True, eq=False)
+class Replay:
+    """Income is taken out as it comes, and costs are paid apart. A loss shrinks the money."""
+
+    known: Sequence[Known]
+    paid: Sequence[Paid]
+    rebalance_days: int
+    amount: float
+    costs: Costs
+    limits: Limits
+
+    def run(self, policy: PolicyName) -> Outcome:
+        growth, staking, tvl, one_off = (
+            np.array([getattr(each, name) for each in self.paid]).T
+            for name in ("growth", "staking", "tvl", "one_off")
+        )
+        held, money, made = np.zeros(len(self.paid)), self.amount, []
+        earned = np.zeros(len(growth))
+        for day in range(len(growth)):
+            if not day % self.rebalance_days:
+                made.append(moves := self._rebalance(policy, len(made), held, money))
+                held, earned[day] = moves.amounts, -moves.cost
+            nobody = np.zeros_like(held)  # The recorded TVL does not include our money.
+            income = Pools(growth[day], staking[day], tvl[day], nobody, ()).income(held)
+            change = held * np.expm1(one_off[day])
+            earned[day] += income.sum() + change.sum()
+            kept = min(money + change.sum(), self.amount)
+            held = (held + change) * (kept / max(money + change.sum(), kept, 1e-9))
+            money = kept
+        holdings = np.array([each.amounts for each in made])
+        return Outcome(holdings, earned, sum(m.cost for m in made), sum(m.moved for m in made[1:]))
+
+    def _rebalance(self, policy: PolicyName, date: int, held: Floats, money: float) -> Moves:
+        as_of, expected, staking, today, tvl, flagged = (
+            np.array([getattr(each, name)[date] for each in self.known])
+            for name in ("as_of", "expected", "staking", "today", "tvl", "flagged")
+        )
+        current = as_of >= as_of.max(where=~np.isnan(expected), initial=0) - MAX_LAG
+        growth = np.where(current, expected if policy == "plan" else today, np.nan)
+        pools = Pools(growth, staking, tvl + held, held, [k.reserves[date] for k in self.known])
+        # Every policy starts with the money in place, as one who compares them would have it.
+        costs = self.costs if date else replace(self.costs, rate=0)
+        if policy == "plan":
+            ceilings = np.where(flagged, 0, np.inf)
+            return best_moves(replace(pools, ceilings=ceilings), money, costs, self.limits)
+        return Moves(pools, _simple(SIMPLE[policy], pools, money), costs)
+
+
+def _simple(weights: Weights, pools: Pools, money: float) -> Floats:
+    """Simple policies know today's APY and TVL, and heed no costs, flags or limits."""
+    is_open = ~np.isnan(pools.growth) & (pools.tvl > 0)
+    stuck = pools.held * ~is_open
+    free, nobody = money - stuck.sum(), np.zeros_like(stuck)
+    if not is_open.any() or free <= 0:
+        return pools.held
+    seen = np.where(is_open, pools.growth, np.nan)
+    market = Pools(seen, pools.staking, pools.others, nobody, [None] * len(seen))
+    shares = weights(market, free) * is_open
+    return stuck + free * shares / shares.sum() if shares.any() else stuck
+
+
+def _only_best(scores: Floats) -> Floats:
+    return (np.arange(len(scores)) == np.nanargmax(scores)).astype(float)
+
+
+SIMPLE: dict[PolicyName, Weights] = {
+    "todays_split": lambda pools, money: best_moves(pools, money, Costs(), Limits()).amounts,
+    "best_pool": lambda pools, money: _only_best(
+        np.where(np.isnan(pools.growth), np.nan, pools.growth_at(np.full_like(pools.held, money)))
+    ),
+    "top_apy": lambda pools, _: _only_best(pools.growth),
+    "by_tvl": lambda pools, _: pools.tvl,
+}

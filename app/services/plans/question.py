@@ -1,0 +1,124 @@
+"""What a plan is asked: the money, where it is now, and the pools that it may go to."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy.orm import Session
+
+from app.errors import Invalid
+from app.forecasting.spec import Spec
+from app.forecasting.targets import TOTAL_YIELD
+from app.schemas.plans import DEFAULT_HOURS, MAX_AMOUNT, PlanQuery
+from app.services.forecasts.choose_models import requested_spec
+from app.services.forecasts.ranking import listed_pools, passing
+from app.services.series.lookup import normalised, require
+from app.store.tables import SeriesRow
+
+ROUNDING_USD = 1  # Amounts copied from an earlier plan may add up to a little more.
+
+
+@dataclass(frozen=True)
+class Question:
+    query: PlanQuery
+    """With every default filled in."""
+    spec: Spec
+    amount: float
+    held: dict[str, float]
+    pools: list[SeriesRow]
+    """Those that are held, and those that may take money."""
+    open_names: set[str]
+    excluded: set[str]
+
+
+def with_defaults(query: PlanQuery) -> PlanQuery:
+    usual = {"target": TOTAL_YIELD.name, "horizon_hours": DEFAULT_HOURS}
+    missing = {key: value for key, value in usual.items() if getattr(query, key) is None}
+    return query if query.benchmark else query.model_copy(update=missing)
+
+
+def read_question(session: Session, query: PlanQuery) -> Question:
+    query, held = with_defaults(query), _holdings(query.hold or "")
+    spec, amount = requested_spec(session, "pool", query), _amount(query.amount_usd, held)
+    own = [require(session, "pool", name) for name in held]
+    for each in own:
+        _check_size(each, held[each.name], each.summary_for(spec.target).get("tvl"))
+    only, excluded = (_stored(session, each) for each in (query.pools, query.exclude))
+
+    simulated = _simulated([*own, *only]) if query.simulated is None else query.simulated
+    pools, simulated = listed_pools(session, simulated)
+    if mixed := [each.name for each in (*own, *only) if each.simulated != simulated]:
+        raise Invalid(f"A plan cannot mix real and simulated pools. Leave out {mixed[0]}.")
+    pools = only or pools
+    denomination = _denomination(query.denomination, own, pools)
+    query = query.model_copy(update={"denomination": denomination, "simulated": simulated})
+
+    excluded_names = {each.name for each in excluded}
+    may_take = [e for e in passing(pools, spec.target, query) if e.name not in excluded_names]
+    named = {each.name: each for each in (*may_take, *own)}
+    open_names = {each.name for each in may_take}
+    return Question(query, spec, amount, held, [*named.values()], open_names, excluded_names)
+
+
+def _holdings(text: str) -> dict[str, float]:
+    held = {}
+    for entry in filter(str.strip, text.split(",")):
+        name, _, dollars = entry.rpartition(":")
+        try:
+            amount = float(dollars.strip().removeprefix("$"))
+        except ValueError:
+            amount = math.nan
+        if not (name.strip() and 0 <= amount <= MAX_AMOUNT):
+            raise Invalid(
+                f"hold has {entry.strip()[:60]!r}. Write each as POOL:USD, as in 3pool:25000, "
+                "with commas between pools and none in a number."
+            )
+        if (name := normalised(name)) in held:
+            raise Invalid(f"hold names {name} twice. Give its sum once.")
+        held[name] = amount
+    return {name: amount for name, amount in held.items() if amount}
+
+
+def _amount(given: float | None, held: dict[str, float]) -> float:
+    total = sum(held.values())
+    if not (given or total):
+        raise Invalid("Give amount_usd, the money to place, or hold, what is in pools now.")
+    if given and given < total - ROUNDING_USD:
+        raise Invalid(
+            f"amount_usd is all the money, with the ${total:,.0f} that is held. To add "
+            f"${given:,.0f} to that, give {given + total:.0f}."
+        )
+    return max(given or 0, total)
+
+
+def _check_size(record: SeriesRow, held: float, tvl: float | None) -> None:
+    if tvl and held > tvl:
+        raise Invalid(
+            f"hold has ${held:,.0f} in {record.name}, whose whole TVL is ${tvl:,.0f}. Correct it, "
+            "or sync or upload newer data."
+        )
+
+
+def _stored(session: Session, names: str | None) -> list[SeriesRow]:
+    given = dict.fromkeys(map(normalised, filter(str.strip, (names or "").split(","))))
+    return [require(session, "pool", name) for name in given]
+
+
+def _simulated(named: Sequence[SeriesRow]) -> bool | None:
+    return named[0].simulated if named else None
+
+
+def _denomination(
+    given: str | None, own: Sequence[SeriesRow], pools: Sequence[SeriesRow]
+) -> str | None:
+    """By default that of the holdings; or else dollars, if any pool has them; or the commonest."""
+    counts = Counter(each.denomination for each in pools if each.denomination)
+    usual = "USD" if "USD" in counts else max(counts, key=counts.__getitem__, default=None)
+    chosen = given or next((each.denomination for each in own if each.denomination), usual)
+    if others := [each for each in own if each.denomination not in (None, chosen)]:
+        raise Invalid(
+            f"{others[0].name} is in {others[0].denomination}, and this plan is in {chosen}. "
+            "Moving between the two is a trade, so ask for a plan in each."
+        )
+    return chosen
