@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import warnings
 from contextlib import suppress
 
 import structlog
@@ -39,3 +40,11 @@ def configure(level: str) -> None:
     logging.disable(logging.INFO)
     dask = logging.getLogger("distributed")  # If it was imported first, it has its own handler.
     dask.handlers, dask.propagate = [], True
+
+
+def mute_url_loggers() -> None:
+    """These quote an alert's destination, even in warnings, so they must reach no log."""
+    for name in ("apprise", "urllib3", "requests_oauthlib", "oauthlib"):
+        logger = logging.getLogger(name)
+        logger.handlers, logger.propagate = [logging.NullHandler()], False
+    warnings.filterwarnings("ignore", module="urllib3")

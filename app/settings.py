@@ -43,6 +43,9 @@ class Settings(BaseSettings):
     source_cache_seconds: float = Field(default=300, ge=0)
     """How long syncs share one download of a list of pools."""
 
+    alert_urls: SecretStr | None = None
+    """Where alerts go: apprise URLs or plain webhooks, with spaces between them."""
+
     log_level: Annotated[
         Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)
     ] = "info"

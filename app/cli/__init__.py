@@ -4,7 +4,17 @@ import sys
 
 import typer
 
-from app.cli import backup, benchmarks, data, export, following, processes, reproduce, terminal
+from app.cli import (
+    alerts,
+    backup,
+    benchmarks,
+    data,
+    export,
+    following,
+    processes,
+    reproduce,
+    terminal,
+)
 from app.errors import Problem
 from app.gc_threshold import raise_gc_threshold
 
@@ -17,6 +27,7 @@ cli = typer.Typer(
 cli.add_typer(data.commands)
 cli.add_typer(following.commands)
 cli.add_typer(benchmarks.commands)
+cli.add_typer(alerts.commands)
 cli.add_typer(export.commands, name="export")
 cli.add_typer(reproduce.commands, name="reproduce")
 cli.add_typer(processes.commands)

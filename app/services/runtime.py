@@ -1,9 +1,10 @@
-"""The database, artifacts, cluster and lease that every call works with."""
+"""The database, artifacts, cluster, lease and alert destinations that every call works with."""
 
 from dataclasses import dataclass, field
 
 from app.background_thread import Loop
 from app.compute.cluster.cluster import Cluster
+from app.services.alerts import destinations
 from app.settings import Settings
 from app.store.artifacts import Artifacts
 from app.store.database import Database
@@ -16,6 +17,7 @@ class Runtime:
     loops: list[Loop] = field(default_factory=list)
 
     def __post_init__(self) -> None:
+        self.destinations = destinations.load(self.settings.alert_urls)
         self.database = Database(self.settings.database_url.get_secret_value())
         self.artifacts = Artifacts(self.settings.models_store)
         self.cluster = Cluster(self.settings)

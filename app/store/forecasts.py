@@ -97,14 +97,18 @@ def since(session: Session, series_id: int, time: int) -> Sequence[ForecastRow]:
 
 
 def served(
-    session: Session, target: Target | None = None, series_id: int | None = None
+    session: Session, targets: Collection[Target], series_id: int | None = None
 ) -> list[ForecastRow]:
-    """Oldest first. Only a model's first forecast from each origin counts: no second tries."""
+    """Of one series, or of every real one, oldest first.
+
+    Only a model's first forecast from each origin counts: no second tries.
+    """
     origin = (ForecastRow.series_id, ForecastRow.model, ForecastRow.spec, _AS_OF)
     specs = [s for s in session.scalars(select(ForecastRow.spec).distinct()) if s.protocol.serves]
-    specs = [each for each in specs if target in (None, each.target)]
+    specs = [each for each in specs if each.target in targets]
     firsts = select(func.min(ForecastRow.id)).where(ForecastRow.spec.in_(specs)).group_by(*origin)
-    firsts = firsts.filter_by(series_id=series_id) if series_id else firsts
+    real = ForecastRow.series_id.in_(select(SeriesRow.id).filter_by(simulated=False))
+    firsts = firsts.where(ForecastRow.series_id == series_id if series_id else real)
     query = select(ForecastRow).where(ForecastRow.id.in_(firsts)).limit(MAX_TRACKED)
     query = query.options(defer(ForecastRow.details), selectinload(ForecastRow.series))
     return [*session.scalars(query.order_by(_AS_OF.desc(), ForecastRow.id.desc()))][::-1]

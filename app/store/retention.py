@@ -8,12 +8,23 @@ from sqlalchemy import Select, delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from app.store.forecasts import of_finished
-from app.store.tables import ACTIVE, ArtifactRow, BenchmarkRow, MemberRow, ResultRow, SnapshotRow
+from app.store.tables import (
+    ACTIVE,
+    UNSENT,
+    AlertRow,
+    ArtifactRow,
+    BenchmarkRow,
+    DeliveryRow,
+    MemberRow,
+    ResultRow,
+    SnapshotRow,
+)
 from app.times import DAY
 
 GENERATIONS = 2  # The older one may be in use by a request that began before the newer finished.
 NAMED_FOR = 7 * DAY
 SCHEDULED_FOR = 7 * DAY
+ALERTS_KEPT = 10_000
 
 
 def artifact_checksums(session: Session) -> set[str]:
@@ -43,6 +54,13 @@ def prune(session: Session, now: int) -> None:
     session.execute(update(MemberRow).where(*unneeded).values(snapshot=None))
     used = exists().where(MemberRow.snapshot == SnapshotRow.checksum)
     session.execute(delete(SnapshotRow).where(~used))
+
+
+def prune_alerts(session: Session) -> None:
+    """An older alert stays only while it waits to be sent."""
+    newest = select(AlertRow.id).order_by(AlertRow.id.desc()).limit(ALERTS_KEPT)
+    unsent = select(DeliveryRow.alert_id).where(DeliveryRow.status.in_(UNSENT))
+    session.execute(delete(AlertRow).where(AlertRow.id.not_in(newest), AlertRow.id.not_in(unsent)))
 
 
 def _serving() -> Select[int]:

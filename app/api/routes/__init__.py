@@ -8,6 +8,7 @@ from fastapi.security import HTTPBearer
 from app.api import error_replies
 from app.api.dependencies import PATH_PARAMETERS, check_query
 from app.api.routes import (
+    alerts,
     benchmarks,
     following,
     forecasts,
@@ -37,5 +38,5 @@ def install(app: FastAPI) -> None:
             mount(many, f"/{kind}s", tag=f"{kind}s")
         for one in (series.one, uploads.one, syncs.one, forecasts.one):
             mount(one, f"/{kind}s/{{{kind}}}", parameter, tag=f"{kind}s")
-    for module in (benchmarks, results, forecasts, following, operations):
+    for module in (benchmarks, results, forecasts, following, alerts, operations):
         mount(module.router)

@@ -32,7 +32,7 @@ def track_record(
     with runtime.database.read() as session:
         record = require(session, kind, name)
         target = target_or_own(record, target_name)
-        served = forecasts.served(session, target, record.id)
+        served = forecasts.served(session, [target], record.id)
     named = model and ",".join(model_names(model))
     wanted = [each for each in served if named in (None, each.model)]
     return TrackRecord(

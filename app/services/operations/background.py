@@ -7,6 +7,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from app.background_thread import Loop
 from app.compute.scheduling.coordinator import Coordinator
+from app.services.alerts.alerter import Alerter
 from app.services.benchmarks.finish import finish_ready
 from app.services.benchmarks.submit import freeze_waiting
 from app.services.following.backfill import queue_next
@@ -60,25 +61,37 @@ def running(settings: Settings, *, on_demand: bool = False) -> Iterator[Runtime]
     parts = (runtime.database, runtime.artifacts, runtime.cluster, runtime.lease)
     coordinator = Coordinator(settings, *parts, on_idle=benchmarks.wake).loop
     runtime.cluster.on_change = coordinator.wake
-    syncs = SyncThreads()
+    syncs, alerter = SyncThreads(), Alerter(runtime)
     runtime.loops += [
         benchmarks,
         coordinator,
         Loop("syncs", as_leader(syncs.start_queued), seconds=1),
         Loop("follow", as_leader(list_if_due, queue_next), seconds=1),
         Loop("lease", renew_lease, seconds=1),
+        *alerter.loops,
     ]
+    # A command with no destination checks nothing: it would use up alerts that others can send.
+    sends_alerts = on_demand and bool(runtime.destinations)
+    if sends_alerts:
+        runtime.loops.append(Loop("alerts", as_leader(alerter.check), seconds=1))
     if not on_demand:
         runtime.loops.append(Loop("preload", Preloader(runtime).step, seconds=1))
-        runtime.loops.append(Loop("schedule", as_leader(schedule.run_due), seconds=1))
+        # In this order, so that a pool is not called stale just before its overdue sync.
+        runtime.loops.append(
+            Loop("schedule", as_leader(schedule.run_due, alerter.check), seconds=1)
+        )
         runtime.cluster.loop.start()
         runtime.wake()
     try:
         yield runtime
     finally:
+        syncs.stop()
+        if sends_alerts:
+            with suppress(SQLAlchemyError):  # Then the next command sends them.
+                alerter.flush()
         for loop in runtime.loops:
             loop.stop()
-        syncs.stop()
+        alerter.wait_until_idle()
         runtime.cluster.close()  # This releases any loop that waits on a worker.
         for loop in runtime.loops:
             loop.join()

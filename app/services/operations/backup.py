@@ -19,9 +19,11 @@ from sqlalchemy.orm import Session
 from app.errors import Conflict, Invalid, NotFound, Unavailable
 from app.settings import Settings
 from app.store import benchmarks, following, retention, series
+from app.store.alerts import outbox, watches
 from app.store.artifacts import Artifacts, Unusable
 from app.store.copy_database import copy_rows
 from app.store.database import Database, is_outdated
+from app.times import now
 
 DATABASE, CHECKSUM, ARTIFACTS = "curvecast.db", "curvecast.db.sha256", "models_store"
 
@@ -71,7 +73,16 @@ def restore(settings: Settings, folder: Path) -> Copied:
         with _sqlite(working) as source, _configured(settings) as target:
             target.migrate()
             store.prepare()
+            _leave_the_past_unsent(source)
             return _copy(source, target, Artifacts(folder / ARTIFACTS), store)
+
+
+def _leave_the_past_unsent(backup: Database) -> None:
+    """The server that was backed up may since have sent what waited, and what happened later."""
+    with backup.write() as session:
+        outbox.cancel_all(session, "It was waiting in a backup that was restored.")
+        for watch in watches.stored(session):
+            watch.checked_until = now()
 
 
 def _copy(
@@ -94,7 +105,7 @@ def _copy(
 
 def _holds_data(session: Session) -> bool:
     held = series.count(session), benchmarks.newest(session, 1, None), following.rule(session)
-    return any(held)
+    return any(held) or bool(outbox.newest(session, None, 1))
 
 
 def _configured(settings: Settings) -> closing[Database]:

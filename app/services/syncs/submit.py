@@ -81,9 +81,9 @@ def queue_sync(session: Session, kind: Kind, name: str, request: SyncRequest) ->
     return record
 
 
-def storable(problem: Problem) -> str:
+def storable(text: Problem | str) -> str:
     """It may quote a service's reply, and Postgres stores no NUL."""
-    return "".join(each if each.isprintable() else " " for each in str(problem))
+    return "".join(each if each.isprintable() else " " for each in str(text))
 
 
 def is_same_series(one: dict[str, Any] | None, other: Listing) -> bool:

@@ -1,5 +1,14 @@
 """The database's tables, each as the class of its rows. Change them only with a migration."""
 
+from app.store.tables.alerts import (
+    UNSENT,
+    AlertKind,
+    AlertRow,
+    DeliveryRow,
+    DeliveryStatus,
+    Phase,
+    WatchRow,
+)
 from app.store.tables.base import ACTIVE, FINISHED, Base, Json
 from app.store.tables.benchmarks import (
     ArtifactRow,
@@ -19,16 +28,22 @@ __all__ = [
     "ACTIVE",
     "FINISHED",
     "FORECAST_KEY",
+    "UNSENT",
+    "AlertKind",
+    "AlertRow",
     "ArtifactRow",
     "Base",
     "BenchmarkRow",
     "BenchmarkStatus",
     "ChunkRow",
+    "DeliveryRow",
+    "DeliveryStatus",
     "FollowedRow",
     "ForecastRow",
     "Json",
     "MemberRow",
     "OutputRow",
+    "Phase",
     "ResultRow",
     "RuleRow",
     "SeriesRow",
@@ -39,4 +54,5 @@ __all__ = [
     "SyncStatus",
     "TaskRow",
     "Unscored",
+    "WatchRow",
 ]

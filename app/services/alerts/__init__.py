@@ -1,0 +1,1 @@
+"""Watching pools, and telling people when one turns bad."""

@@ -1,0 +1,1 @@
+"""Watches, the record of alerts, and the outbox."""
