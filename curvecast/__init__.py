@@ -1,4 +1,4 @@
-"""Curvecast from Python: `benchmark`, `forecast` and `rank` a DataFrame, or add your own `Model`.
+"""Curvecast from Python: `benchmark`, `forecast`, `rank` or `plan` a DataFrame, or add a `Model`.
 
 Each name is imported on first use, so a plug-in loads only the libraries that it needs.
 """
@@ -10,6 +10,7 @@ from app import __version__
 from app.errors import Problem
 
 if TYPE_CHECKING:
+    from app.client.frame_plan import Plan, plan
     from app.client.frames import Results, benchmark, forecast, rank
     from app.forecasting.data.rows import Rows
     from app.forecasting.models.base import Files, Model
@@ -27,6 +28,7 @@ __all__ = [
     "Estimator",
     "Files",
     "Model",
+    "Plan",
     "Problem",
     "Results",
     "Rows",
@@ -34,6 +36,7 @@ __all__ = [
     "benchmark",
     "check_model",
     "forecast",
+    "plan",
     "rank",
 ]
 
@@ -41,11 +44,13 @@ _HOMES = {
     "Estimator": "app.forecasting.models.estimator",
     "Files": "app.forecasting.models.base",
     "Model": "app.forecasting.models.base",
+    "Plan": "app.client.frame_plan",
     "Results": "app.client.frames",
     "Rows": "app.forecasting.data.rows",
     "benchmark": "app.client.frames",
     "check_model": "app.forecasting.models.checks",
     "forecast": "app.client.frames",
+    "plan": "app.client.frame_plan",
     "rank": "app.client.frames",
 }
 

@@ -11,6 +11,7 @@ from app.cli import (
     data,
     export,
     following,
+    plans,
     processes,
     reproduce,
     terminal,
@@ -27,6 +28,7 @@ cli = typer.Typer(
 cli.add_typer(data.commands)
 cli.add_typer(following.commands)
 cli.add_typer(benchmarks.commands)
+cli.add_typer(plans.commands)
 cli.add_typer(alerts.commands)
 cli.add_typer(export.commands, name="export")
 cli.add_typer(reproduce.commands, name="reproduce")

@@ -115,6 +115,7 @@ def forecast(
     boost: options.Boost = None,
     denomination: options.OnlyDenomination = None,
     min_tvl: options.MinTvl = None,
+    include_flagged: options.IncludeFlagged = False,
     url: options.Url = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -123,11 +124,11 @@ def forecast(
         raise typer.BadParameter("Name the coin: only pools are ranked.")
     if name and (denomination or min_tvl is not None):
         raise typer.BadParameter("--denomination and --min-tvl filter the ranking. Name no pool.")
-    query = options.query(command, "name", "kind")
+    query = options.query(command, "name", "kind", *["include_flagged"] * bool(name))
     with options.connect(url) as client:
         reply = client.get(f"{series_path(kind, name)}/forecast" if name else "/forecasts", **query)
     if not name:
-        views.unranked(reply)
+        views.unranked(reply["unranked"])
         if not reply["items"]:
             cause = "for the reasons above" if reply["unranked"] else "since none is stored"
             raise NotFound(f"No pool can be ranked, {cause}.")

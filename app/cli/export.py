@@ -42,6 +42,7 @@ def ranking(
     boost: options.Boost = None,
     denomination: options.OnlyDenomination = None,
     min_tvl: options.MinTvl = None,
+    include_flagged: options.IncludeFlagged = False,
     out: Out = None,
     url: options.Url = None,
 ) -> None:

@@ -88,7 +88,7 @@ def _rank_recent(client: "Client", as_json: bool) -> Json:
     if not state["pools"]:
         raise Invalid("No pool meets the rule. Lower --min-tvl, or choose other --chains.")
     ranked = client.get("/forecasts", **FIRST_RANKING)
-    views.unranked(ranked)
+    views.unranked(ranked["unranked"])
     terminal.show(ranked, views.ranking, as_json)
     return state
 

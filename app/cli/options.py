@@ -42,7 +42,10 @@ Model = Annotated[str, Option(help="A trained model, or several to average.")]
 Horizon = Annotated[int | None, Option(help="Up to 720. By default 24, or the named benchmark's.")]
 Boost = Annotated[float | None, Option(help="Your veCRV boost of CRV rewards, from 1 to 2.5.")]
 OnlyDenomination = Annotated[str | None, Option(help="Rank only pools in USD, ETH or the like.")]
-MinTvl = Annotated[float | None, Option(help="Rank only pools that hold this many dollars.")]
+MinTvl = Annotated[float | None, Option(help="Only pools that hold this many dollars.")]
+IncludeFlagged = Annotated[
+    bool, Option("--include-flagged", help="Also pools that are in a run or had a loss.")
+]
 Models = Annotated[str | None, Option(help="Names, with commas. The baselines are always added.")]
 Seed = Annotated[int, Option(help="The same seed and data give the same numbers.")]
 Repeats = Annotated[int, Option(help="Seeds over which each stochastic model is averaged.")]

@@ -32,7 +32,8 @@ REMEDIES = {
     r"\b(timezone|target|rates)=": r"--\1 ",
     r"\b(time|value|series)_column\b": r"--\1-column",
     r"\bset rates\.": "set --rates.",
-    r"\bdate_order\b": "--date-order",
+    r"\b(date|amount|cost|gas|max)_(order|usd|bps|share)\b": r"--\1-\2",
+    r"\bhold(?= has| names|, what)": "--hold",
 }
 
 out = Console(highlight=False)

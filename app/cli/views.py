@@ -141,8 +141,8 @@ def _part(name: str) -> Callable[[Json], str]:
     return lambda row: _cell(name, ".2f")(row["parts"]) or "unknown"
 
 
-def unranked(ranked: Json) -> None:
-    for each in ranked["unranked"]:
+def unranked(pools: list[Json]) -> None:
+    for each in pools:
         warn(f"{each['name']}: {each['reason']}")
 
 
@@ -169,6 +169,33 @@ def ranking(ranked: Json) -> None:
     if parts:
         say("Fall: the chance of over 20% less than today. Partial: ranked on its known parts.")
     _mark_simulated(ranked)
+
+
+def plan(made: Json) -> None:
+    say(made["explanation"], "bold")
+    moves: Columns = {
+        "Move": _cell("action"),
+        "Pool": _cell("name"),
+        "USD": _cell("amount_usd", ",.0f"),
+        "Slippage": lambda row: _cell("slippage_usd", ",.2f")(row) or "unknown",
+    }
+    allocations: Columns = {
+        "Pool": _cell("name"),
+        "Now": _cell("held_usd", ",.0f"),
+        "Planned": _cell("amount_usd", ",.0f"),
+        "Your APY %": _cell("expected_apy_pct", ".2f"),
+        f"{made['level']:.0%} interval": _range("apy_lower_pct", "apy_upper_pct", ".2f"),
+        "Pool's APY %": _cell("pool_apy_pct", ".2f"),
+        "Of its TVL": _cell("tvl_share", ".1%"),
+        "Income": _cell("expected_income_usd", ",.2f"),
+        "Flags": lambda row: ", ".join(row["flags"] + ["partial"] * row["partial"]),
+    }
+    for columns, rows in ((moves, made["moves"]), (allocations, made["allocations"])):
+        if rows:
+            say("")
+            print_table(columns, rows, left=("Move", "Pool", "Flags"))
+    say("")
+    say(" ".join(made["assumptions"]))
 
 
 def events(found: Json) -> None:

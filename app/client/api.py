@@ -20,6 +20,7 @@ ATTEMPTS = 5
 TIMEOUT = httpx.Timeout(300, connect=10)  # A large file is read and stored before the reply.
 TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx")
 PACKED_SUFFIXES = (".gz", ".zip")
+MEDIA_TYPES = {"json": "application/json", "csv": "text/csv", "html": "text/html"}
 PROBLEMS = {each.status: each for each in Problem.__subclasses__()}
 
 
@@ -38,6 +39,9 @@ class Client:
 
     def csv(self, path: str, **query: Any) -> bytes:
         return self._read(path, query | {"format": "csv"}).content
+
+    def html(self, path: str, **query: Any) -> bytes:
+        return self._read(path, query | {"format": "html"}).content
 
     def post(self, path: str, **body: Any) -> Json:
         return self._send("POST", path, json=_given(body)).json()
@@ -138,7 +142,7 @@ def _address(url: str) -> httpx.URL:
 
 def _checked(reply: httpx.Response) -> httpx.Response:
     media_type = reply.headers.get("content-type", "").partition(";")[0]
-    if reply.is_success and media_type in ("application/json", "text/csv"):
+    if reply.is_success and media_type == MEDIA_TYPES[reply.url.params.get("format", "json")]:
         return reply
     if media_type == "application/problem+json":
         raise PROBLEMS.get(reply.status_code, Problem)(reply.json()["detail"])

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from app.client.api import NoResults
+from app.client.api import Json, NoResults
 from app.client.frame_session import frame_session
 from app.errors import Problem
 from app.forecasting.intervals import DEFAULT_LEVEL
@@ -117,6 +117,7 @@ def rank(
     boost: float = 1,
     denomination: str | None = None,
     min_tvl: float | None = None,
+    include_flagged: bool = False,
     simulated: bool = False,
     **reading: Any,
 ) -> pd.DataFrame:
@@ -127,7 +128,8 @@ def rank(
     """
     query = {"target": target, "horizon_hours": horizon_hours, "level": level, "boost": boost}
     with frame_session(data, "pool", simulated, reading, query) as session:
-        filters = {"denomination": denomination, "min_tvl": min_tvl}
+        filters: Json = {"denomination": denomination, "min_tvl": min_tvl}
+        filters["include_flagged"] = include_flagged
         table = as_table(session.client.get("/forecasts", **query, **filters))
         return _ranks_first(session.labelled(table.rename(columns={"name": "series"}), "as_of"))
 

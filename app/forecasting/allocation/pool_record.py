@@ -63,7 +63,7 @@ def known(design: Design, model: str, tested: Predictions, dates: Ints, horizon:
     else:
         today = newest.look_back(lambda cleaned, at: cleaned.growth(at, DAY), newest.origins)
         today, staking = today * (design.horizon / DAY), np.zeros(len(dates))
-    growths = np.array([expected, staking, today]) * (horizon / design.horizon)
+    growths = np.array([expected, staking, today], dtype=float) * (horizon / design.horizon)
     expected, staking, today = np.where(rows >= 0, growths, np.nan)
     flagged = unranked_at(design.history, np.clip(dates, *series.times[[0, -1]]))
     tvl, reserves = tvl_at(series, dates), reserves_at(series, dates)

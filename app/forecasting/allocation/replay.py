@@ -44,8 +44,8 @@ class Replay:
             np.array([getattr(each, name) for each in self.paid]).T
             for name in ("growth", "staking", "tvl", "one_off")
         )
-        held, money, made = np.zeros(len(self.paid)), self.amount, []
-        earned = np.zeros(len(growth))
+        held, money, earned = np.zeros(len(self.paid)), self.amount, np.zeros(len(growth))
+        made: list[Moves] = []
         for day in range(len(growth)):
             if not day % self.rebalance_days:
                 made.append(moves := self._rebalance(policy, len(made), held, money))

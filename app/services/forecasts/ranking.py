@@ -48,7 +48,7 @@ def ranking(runtime: Runtime, query: PoolsQuery) -> Ranking:
         spec = requested_spec(session, "pool", query)
     target = spec.target
     assessed = assess(runtime, passing(pools, target, query), spec, query)
-    items = [
+    items: list[Json] = [
         record.summary_for(target) | {"denomination": record.denomination} | forecast
         for record, forecast, _ in assessed
         if forecast

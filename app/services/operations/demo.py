@@ -12,7 +12,7 @@ from app.services.operations.schedule import LONG_TEST_SHARE
 from app.services.runtime import Runtime
 from app.services.series.merge import Merged
 from app.services.series.save import find_or_create, save
-from app.sources.simulator import simulate_pool, with_rewards, with_run
+from app.sources.simulator import FEE, simulate_pool, with_rewards, with_run
 from app.store import series
 from app.times import DAY, HOUR, now
 
@@ -65,6 +65,7 @@ def _history(name: str) -> pd.DataFrame:
     if pool.loss:
         frame = with_run(frame, end - 4 * DAY, pool.loss)
     frame = with_rewards(frame, seed, pool.crv_pct, pool.extra_pct)
+    frame = frame.assign(amplification=1000.0, fee=FEE)
     return (
         frame
         if np.isnan(pool.staking_pct)

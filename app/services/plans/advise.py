@@ -67,7 +67,7 @@ def _allocations(
     pools, amounts, horizon = moves.pools, moves.amounts, question.spec.horizon
     growth = np.where(np.isnan(pools.growth), np.nan, pools.growth_at(amounts))
     kept = np.nan_to_num(ratio(growth, pools.growth), nan=1)
-    for at in np.flatnonzero(amounts):
+    for at in np.flatnonzero(amounts).tolist():
         each, amount = found[at], amounts[at]
         bounds = np.array(
             [each.forecast.get(f"apy_{end}_pct") for end in ("lower", "upper")], float
@@ -92,7 +92,7 @@ def _allocations(
 def _moves(question: Question, found: Sequence[Candidate], moves: Moves) -> Iterator[Move]:
     pools = moves.pools
     forced = pools.held > question.query.limits.ceilings(pools, question.amount)
-    for at in np.flatnonzero(moves.changes):
+    for at in np.flatnonzero(moves.changes).tolist():
         each = found[at]
         yield Move(
             action="deposit" if moves.changes[at] > 0 else "withdraw",

@@ -39,7 +39,7 @@ def with_defaults(query: PlanQuery) -> PlanQuery:
 
 
 def read_question(session: Session, query: PlanQuery) -> Question:
-    query, held = with_defaults(query), _holdings(query.hold or "")
+    query, held = with_defaults(query), parse_holdings(query.hold)
     spec, amount = requested_spec(session, "pool", query), _amount(query.amount_usd, held)
     own = [require(session, "pool", name) for name in held]
     for each in own:
@@ -61,9 +61,9 @@ def read_question(session: Session, query: PlanQuery) -> Question:
     return Question(query, spec, amount, held, [*named.values()], open_names, excluded_names)
 
 
-def _holdings(text: str) -> dict[str, float]:
+def parse_holdings(text: str | None) -> dict[str, float]:
     held = {}
-    for entry in filter(str.strip, text.split(",")):
+    for entry in filter(str.strip, (text or "").split(",")):
         name, _, dollars = entry.rpartition(":")
         try:
             amount = float(dollars.strip().removeprefix("$"))

@@ -1,6 +1,6 @@
 """The plan, replayed on a benchmark's frozen data and out-of-sample forecasts."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence
 from typing import get_args
 
 import numpy as np
@@ -10,8 +10,8 @@ from app.forecasting.allocation.pool_record import known, paid
 from app.forecasting.allocation.replay import Outcome, PolicyName, Replay
 from app.forecasting.arrays import Ints
 from app.forecasting.data.design import Design
-from app.forecasting.data.predictions import Predictions
 from app.schemas.backtests import BacktestQuery, Holding, Strategy
+from app.services.benchmarks.backtest_pools import Selection
 from app.store.tables import Json
 from app.times import DAY, HOUR, YEAR, iso_date, to_time
 
@@ -27,13 +27,12 @@ ASSUMES = (
 def replayed(
     designs: Mapping[str, Design],
     model: str,
-    tables: Mapping[str, Predictions],
-    erratic: Set[str],
+    chosen: Selection,
     query: BacktestQuery,
 ) -> Json:
     """The fields of a `Backtest` that the replay decides."""
     assert query.amount_usd and query.cost_bps is not None
-    test_start = min(int(rows["origin"][0]) for rows in tables.values())
+    test_start = min(int(rows["origin"][0]) for rows in chosen.tables.values())
     start = to_time(query.start) if query.start else -(-test_start // DAY) * DAY
     edges = _day_edges([*designs.values()], start)
     dates = edges[: -1 : query.rebalance_days]
@@ -43,13 +42,15 @@ def replayed(
             "rebalance_days."
         )
     horizon = query.horizon_hours * HOUR
-    seen = [known(each, model, tables[name], dates, horizon) for name, each in designs.items()]
+    seen = [
+        known(each, model, chosen.tables[name], dates, horizon) for name, each in designs.items()
+    ]
     if np.isnan([each.expected[0] for each in seen]).all():
         raise Invalid(
             f"No pool has a forecast by {iso_date(start)}. The test period begins on "
             f"{iso_date(test_start)}: give a later start, or none."
         )
-    days = [paid(each, edges, name in erratic) for name, each in designs.items()]
+    days = [paid(each, edges, name in chosen.erratic) for name, each in designs.items()]
     amount, costs = query.amount_usd, query.costs(query.cost_bps)
     replay = Replay(seen, days, query.rebalance_days, amount, costs, query.limits)
     outcomes = {policy: replay.run(policy) for policy in get_args(PolicyName)}

@@ -6,7 +6,7 @@ from app.forecasting.targets import TARGETS
 from app.schemas.plans import Change, PlanQuery, PoolEvent, Report
 from app.services.forecasts.ranking import ranking
 from app.services.plans.advise import plan
-from app.services.plans.question import with_defaults
+from app.services.plans.question import parse_holdings, with_defaults
 from app.services.runtime import Runtime
 from app.services.series.status import recent_events
 from app.store import series
@@ -23,8 +23,9 @@ def report(runtime: Runtime, query: PlanQuery) -> Report:
     if made := plan(runtime, query) if query.amount_usd or query.hold else None:
         query = query.model_copy(update=made.model_dump(include={"denomination", "simulated"}))
     ranked = ranking(runtime, query)
-    shown = (*ranked.items, *ranked.unranked, *((*made.allocations, *made.moves) if made else ()))
-    names, target = {each.name for each in shown}, TARGETS[ranked.target]
+    names = {each.name for each in ranked.items} | {each.name for each in ranked.unranked}
+    names |= parse_holdings(query.hold).keys()
+    target = TARGETS[ranked.target]
     with runtime.database.read() as session:
         pools = [each for each in series.stored(session, "pool") if each.name in names]
     as_of = max((each.extent(target).last for each in pools), default=0)
