@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from app.forecasting.events.detectors import FLAGGED_FOR, Event, EventKind
+from app.forecasting.events.detectors import Event, EventKind
+from app.forecasting.events.price_faults import FLAGGED_FOR
 from app.services.alerts.pool_state import is_news, weekly_apy_pct, yield_target
 from app.services.alerts.wording import new_alert
 from app.store.tables import AlertRow, Phase, SeriesRow, WatchRow
