@@ -42,6 +42,11 @@ def data():
     return Path(os.environ["CURVECAST_TEST_DATA"]).resolve()
 
 
+@pytest.fixture
+def recorded(data):
+    return data.parent / "sources" / "recorded"
+
+
 @pytest.fixture(scope="session")
 def postgres():
     from tests.support.postgres import Postgres, programs

@@ -55,15 +55,15 @@ def with_rewards(pool: pd.DataFrame, seed: int, crv_pct: float, extra_pct: float
     times, tvl = pool["time"].to_numpy(), pool["tvl"].to_numpy()
     weeks, dilution = times // WEEK - times[0] // WEEK, tvl.mean() / tvl
     walk = random.normal(0, 0.12, weeks[-1] + 2).cumsum()
-    weights = crv_pct * np.exp(walk - walk.mean())
+    weights, per_weight = np.exp(walk - walk.mean()), crv_pct * dilution
     # Votes come in all week, so the tally nears next week's weight.
     voted = times % WEEK / WEEK
     tally = weights[weeks] * (weights[weeks + 1] / weights[weeks]) ** voted
-    crv = weights[weeks] * dilution
+    crv = weights[weeks] * per_weight
     return pool.assign(
         reward_apr_pct=crv + extra_pct * 0.98 ** (weeks - weeks[-1]) * dilution,
         crv_apr_pct=crv,
-        next_crv_apr_pct=tally * dilution,
+        next_crv_apr_pct=tally * per_weight,
     )
 
 

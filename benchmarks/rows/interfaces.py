@@ -48,6 +48,10 @@ READS = [
     "/benchmarks/1/predictions?format=csv",
     "/benchmarks/1/ensembles",
     "/benchmarks/1/backtest",
+    "/benchmarks/1/backtest?amount_usd=1000000",
+    f"{POOL}/events",
+    "/plan?amount_usd=1000000",
+    "/report?amount_usd=1000000&format=html",
 ]
 COMMANDS = [
     "--help",
@@ -56,6 +60,8 @@ COMMANDS = [
     "leaderboard",
     "forecast pool-0",
     "forecast",
+    "plan --amount 1000000",
+    "report --amount 1000000",
     "export observations pool-0",
     "export predictions",
     "backup copy",

@@ -8,13 +8,14 @@ import pandas as pd
 
 from app.services.forecasts.read import USUAL_HOURS
 from app.sources.files import observations_csv
-from app.sources.simulator import with_rewards
+from app.sources.simulator import FEE, with_rewards
 from app.times import DAY, HOUR
 from benchmarks import samples
 from benchmarks.harness import Line, Run, Usage, duration, measured, seconds_of, times, typical
 from benchmarks.serving import leaderboard_of, pid, serving, upload_all
 from tests.support.server import Server
 
+LARGE_PLAN = {"amount_usd": 1e8, "gas_usd": 20, "max_share": 0.1, "max_tvl_share": 0.1}
 KERNEL_MODELS = ["svr", "knn", "qsvm_qnn"]
 WORKER_MODELS = ["random_forest", "xgboost", "lstm"]
 
@@ -56,7 +57,10 @@ def many_pools(run: Run) -> Iterator[Line]:
 def total_yield(run: Run) -> Iterator[Line]:
     count, days = run.size((500, 365), (5, 40))
     pools = samples.pools("pool", count, days, DAY)
-    quoted = {name: with_rewards(pools[name], seed, 3, 1) for seed, name in enumerate(pools)}
+    quoted = {
+        name: with_rewards(frame, seed, 3, 1).assign(amplification=1000.0, fee=FEE)
+        for seed, (name, frame) in enumerate(pools.items())
+    }
     with serving(run.scratch) as server:
         upload_all(server, quoted)
         for hours in USUAL_HOURS:
@@ -72,6 +76,18 @@ def total_yield(run: Run) -> Iterator[Line]:
                 first.memory,
                 "under 200 ms",
                 statistics.median(read) < 0.2,
+            )
+        hold = ",".join(f"{name}:200000" for name in [*pools][::10])
+        for title, terms in (
+            ("$100,000", {"amount_usd": 1e5}),
+            ("$100M, with a tenth of them held, gas and limits", LARGE_PLAN | {"hold": hold}),
+        ):
+            runs = [seconds_of(partial(server.get, "/plan", **terms)) for _ in range(7)]
+            yield Line(
+                f"A plan over those pools, with slippage, for {title}",
+                typical(runs),
+                target="under 300 ms",
+                met=statistics.median(runs) < 0.3,
             )
 
 

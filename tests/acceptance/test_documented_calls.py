@@ -18,7 +18,7 @@ from tests.support.doc_examples import examples
 from tests.support.server import Server, pool
 from tests.support.stand_ins.outside import BinanceStandIn, CurveStandIn, source_urls
 
-PAGES = ("total-yield.md", "quick-start.md", "../README.md", "sources.md")
+PAGES = ("total-yield.md", "quick-start.md", "../README.md", "sources.md", "plan.md")
 EXAMPLES = os.environ.get("CURVECAST_TEST_EXAMPLES", "8")
 CHECKS = "not_a_server_error,response_schema_conformance,content_type_conformance"
 # Most calls should reach real data, and deleting it comes last.
@@ -84,9 +84,8 @@ def test_the_demo_is_ready_to_use_and_marked_simulated_everywhere(demo, first_re
 @pytest.mark.parametrize("hours", USUAL_HOURS)
 def test_the_demo_ranks_by_tested_total_yield_without_the_pool_in_trouble(first_replies, hours):
     ranking = first_replies[f"/forecasts?target=total_yield&horizon_hours={hours}"]
-    assert [(each["name"], each["flags"]) for each in ranking["unranked"]] == [
-        ("demo-usd-trouble", ["loss"])
-    ]
+    (trouble,) = ranking["unranked"]
+    assert trouble["name"] == "demo-usd-trouble" and {"loss", "imbalance"} <= {*trouble["flags"]}
     assert not any(each["borrowed"] for each in ranking["items"])
     assert [each["name"] for each in ranking["items"] if each["partial"]] == ["demo-usd-wrapped"]
 

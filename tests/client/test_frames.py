@@ -68,7 +68,7 @@ def test_the_leaderboard_follows_from_the_predictions(manual):
     results = manual.results
     rows = results.predictions.query("model == 'smoothing'")
     errors = 1e4 * (rows["forecast"] / rows["actual"] - 1).abs().groupby(rows["series"]).mean()
-    assert set(errors.index) == set(results.scores["series"]) == {"USD-pool", "ETH-pool"}
+    assert set(errors.index) == set(results.scores["series"]) == {"Pool-A", "Pool-B"}
     board = results.leaderboard.set_index("model")
     assert board.loc["smoothing", "mae"] == pytest.approx(errors.mean(), rel=1e-3)
     assert (results.unit, board["rank"].tolist()) == ("basis points", [1, 2, 3, 4, 5])
@@ -148,9 +148,9 @@ def test_the_ranking_keeps_labels_and_lists_what_it_leaves_out(monkeypatch):
 
 
 def test_the_ranking_example_counts_rewards(on_a_server):
-    by_label = {"USD-pool": pool(1, days=10), "ETH-pool": pool(2, days=10)}
+    by_label = {"Pool-A": pool(1, days=10), "Pool-B": pool(2, days=10)}
     pools = pd.concat(by_label, names=["unique_id", None])[["time", "value"]].droplevel(1)
-    scope = {"curvecast": frames, "pools": pools, "np": np, "days": by_label["USD-pool"]}
+    scope = {"curvecast": frames, "pools": pools, "np": np, "days": by_label["Pool-A"]}
     exec(examples("python.md", "python")[2], scope)
     assert scope["ranking"]["rewards_apy_pct"].tolist() == pytest.approx([3, 1.5], rel=0.3)
 

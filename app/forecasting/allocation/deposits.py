@@ -28,6 +28,11 @@ class Pools:
     ceilings: Floats | float = np.inf
     """The most that each may hold, whatever the caller's limits: 0 for one that must be left."""
 
+    @classmethod
+    def without_us(cls, growth: Floats, staking: Floats, tvl: Floats) -> "Pools":
+        """As they were recorded: nothing is held, so any amount is added to the TVL."""
+        return cls(growth, staking, tvl, np.zeros_like(tvl), [None] * len(tvl))
+
     def with_cash(self, cash: float) -> "Pools":
         arrays = (np.append(each, 0) for each in (self.growth, self.staking, self.tvl))
         growth, staking, tvl = arrays
@@ -51,11 +56,12 @@ class Pools:
         """The growth that a deposit does not change: staking, and any expected loss."""
         return np.nan_to_num(self.growth) - self._diluted
 
-    def growth_at(self, amounts: Floats) -> Floats:
-        return self.steady + np.nan_to_num(ratio(self.shared, self.others + amounts))
+    def growth_at(self, amounts: Floats | float) -> Floats:
+        diluted = self.steady + np.nan_to_num(ratio(self.shared, self.others + amounts))
+        return np.where(np.isnan(self.growth), np.nan, diluted)
 
     def income(self, amounts: Floats) -> Floats:
-        return amounts * self.growth_at(amounts)
+        return amounts * np.nan_to_num(self.growth_at(amounts))
 
     def slippage(self, changes: Floats) -> Floats:
         """For a row of deposits or withdrawals in each pool; 0 where it is not known."""

@@ -50,8 +50,7 @@ class Replay:
             if not day % self.rebalance_days:
                 made.append(moves := self._rebalance(policy, len(made), held, money))
                 held, earned[day] = moves.amounts, -moves.cost
-            nobody = np.zeros_like(held)  # The recorded TVL does not include our money.
-            income = Pools(growth[day], staking[day], tvl[day], nobody, ()).income(held)
+            income = Pools.without_us(growth[day], staking[day], tvl[day]).income(held)
             change = held * np.expm1(one_off[day])
             earned[day] += income.sum() + change.sum()
             kept = min(money + change.sum(), self.amount)
@@ -67,25 +66,26 @@ class Replay:
         )
         current = as_of >= as_of.max(where=~np.isnan(expected), initial=0) - MAX_LAG
         growth = np.where(current, expected if policy == "plan" else today, np.nan)
-        pools = Pools(growth, staking, tvl + held, held, [k.reserves[date] for k in self.known])
+        recorded = Pools.without_us(growth, staking, tvl)
+        # Had the money been there, the pool would have shown a larger TVL and a lower yield.
+        diluted = recorded.growth_at(held)
+        pools = Pools(diluted, staking, tvl + held, held, [k.reserves[date] for k in self.known])
         # Every policy starts with the money in place, as one who compares them would have it.
         costs = self.costs if date else replace(self.costs, rate=0)
         if policy == "plan":
             ceilings = np.where(flagged, 0, np.inf)
             return best_moves(replace(pools, ceilings=ceilings), money, costs, self.limits)
-        return Moves(pools, _simple(SIMPLE[policy], pools, money), costs)
+        return Moves(pools, _simple(SIMPLE[policy], recorded, held, money), costs)
 
 
-def _simple(weights: Weights, pools: Pools, money: float) -> Floats:
+def _simple(weights: Weights, pools: Pools, held: Floats, money: float) -> Floats:
     """Simple policies know today's APY and TVL, and heed no costs, flags or limits."""
     is_open = ~np.isnan(pools.growth) & (pools.tvl > 0)
-    stuck = pools.held * ~is_open
-    free, nobody = money - stuck.sum(), np.zeros_like(stuck)
-    if not is_open.any() or free <= 0:
-        return pools.held
-    seen = np.where(is_open, pools.growth, np.nan)
-    market = Pools(seen, pools.staking, pools.others, nobody, [None] * len(seen))
-    shares = weights(market, free) * is_open
+    stuck = held * ~is_open
+    if not is_open.any() or (free := money - stuck.sum()) <= 0:
+        return held
+    shares = weights(replace(pools, growth=np.where(is_open, pools.growth, np.nan)), free)
+    shares = np.where(is_open, shares, 0)
     return stuck + free * shares / shares.sum() if shares.any() else stuck
 
 
@@ -95,9 +95,7 @@ def _only_best(scores: Floats) -> Floats:
 
 SIMPLE: dict[PolicyName, Weights] = {
     "todays_split": lambda pools, money: best_moves(pools, money, Costs(), Limits()).amounts,
-    "best_pool": lambda pools, money: _only_best(
-        np.where(np.isnan(pools.growth), np.nan, pools.growth_at(np.full_like(pools.held, money)))
-    ),
+    "best_pool": lambda pools, money: _only_best(pools.growth_at(money)),
     "top_apy": lambda pools, _: _only_best(pools.growth),
     "by_tvl": lambda pools, _: pools.tvl,
 }

@@ -65,7 +65,7 @@ def _allocations(
     question: Question, found: Sequence[Candidate], moves: Moves
 ) -> Iterator[Allocation]:
     pools, amounts, horizon = moves.pools, moves.amounts, question.spec.horizon
-    growth = np.where(np.isnan(pools.growth), np.nan, pools.growth_at(amounts))
+    growth = pools.growth_at(amounts)
     kept = np.nan_to_num(ratio(growth, pools.growth), nan=1)
     for at in np.flatnonzero(amounts).tolist():
         each, amount = found[at], amounts[at]

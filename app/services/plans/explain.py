@@ -24,11 +24,9 @@ def explain(plan: Plan, passed_up: Moves | None) -> str:
 
 def assumptions(plan: Plan, query: PlanQuery) -> Iterator[str]:
     yield "Your deposit dilutes fees and rewards, and other depositors do not react to it."
-    gas = f"{dollars(query.gas_usd)} of gas" if query.gas_usd else "no gas"
-    yield (
-        f"Moving costs {query.cost_bps:g} basis points, and {gas} for each deposit or withdrawal. "
-        "The cost of leaving at the end is not counted."
-    )
+    yield f"Moving costs {query.cost_bps:g} basis points. Leaving at the end is not counted."
+    gas = f"Gas is {dollars(query.gas_usd)} for each deposit or withdrawal."
+    yield gas if query.gas_usd else "Gas is not counted, since none was given."
     if any(each.slippage_usd is not None for each in plan.moves):
         yield "Slippage is for a deposit or withdrawal in the one coin that costs least."
     if unknown := [each for each in plan.moves if each.slippage_usd is None]:
@@ -64,26 +62,28 @@ def _stay(plan: Plan, passed_up: Moves, span: str) -> Iterator[str]:
 
 
 def _move(plan: Plan, span: str) -> Iterator[str]:
+    yield from (
+        f"Money must leave {each.name}. {each.reason}" for each in plan.moves if each.reason
+    )
     for action, word in (("withdraw", "from"), ("deposit", "in")):
         if moves := [each for each in plan.moves if each.action == action]:
             total = dollars(sum(each.amount_usd for each in moves))
             yield f"{action.title()} {total} {word} {_names(moves)}."
-    yield from (f"{each.name} cannot stay. {each.reason}" for each in plan.moves if each.reason)
     gain, cost = plan.expected_gain_usd, plan.costs.total_usd
     yield (
         f"In {span} that is expected to earn {dollars(abs(gain))} "
         f"{'more' if gain >= 0 else 'less'} than staying put, after {dollars(cost)} of costs."
     )
     if gain < 0:
-        yield "The risk that it avoids is not counted."
+        yield "That does not count the risk of staying."
     elif cost and plan.break_even_days is not None:
         days = plan.break_even_days
         yield f"It breaks even {f'after {days:.0f} days' if days >= 1.5 else 'in a day or so'}."
-    if plan.cash_usd >= 1:
-        yield f"{dollars(plan.cash_usd)} stays in cash: no pool within your limits pays for more."
 
 
 def _cautions(plan: Plan) -> Iterator[str]:
+    if plan.cash_usd >= 1 and plan.allocations:
+        yield f"{dollars(plan.cash_usd)} stays in cash: within your limits, no pool is worth more."
     if large := [each for each in plan.allocations if (each.tvl_share or 0) > LARGE_SHARE]:
         yield f"You would hold over {LARGE_SHARE:.0%} of {_names(large)}, which makes leaving hard."
     flags = dict.fromkeys(kind for each in plan.allocations for kind in each.flags)

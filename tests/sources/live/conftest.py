@@ -23,11 +23,6 @@ def binance():
         yield server
 
 
-@pytest.fixture
-def recorded(data):
-    return data.parent / "sources" / "recorded"
-
-
 @pytest.fixture(scope="module")
 def world():
     with build() as built:

@@ -1,0 +1,87 @@
+import math
+
+import numpy as np
+import pytest
+
+from app.times import DAY
+from tests.support.server import NEW_YEAR_2025, pool
+from tests.support.yields import noisy, yield_file
+
+WEEKLY = {"target": "total_yield", "horizon_hours": 168, "test_share": 0.6, "models": ["auto"]}
+POLICIES = ["plan", "todays_split", "best_pool", "top_apy", "by_tvl"]
+
+
+def quoted(seed, days=120, held=0):
+    """The first `days` of one history, as it would have been with `held` more dollars in it."""
+    base = np.log1p(noisy(0.03 + seed / 50, seed=seed)) * 1e6 / (1e6 + held)
+    file = yield_file(base_apy_pct=100 * np.expm1(base), reward_apr_pct=0.0, tvl_usd=1e6 + held)
+    return "".join(file.splitlines(keepends=True)[: days + 1])
+
+
+@pytest.fixture(scope="module")
+def backtest(server):
+    for seed in range(3):
+        server.upload(f"whole-{seed}", quoted(seed), denomination="USD")
+    server.upload("steady", yield_file(base_apy_pct=10.0, reward_apr_pct=0.0), denomination="EUR")
+    server.upload("no-tvl", yield_file(tvl_usd=None), denomination="USD")
+    lost = pool(days=120).assign(reward_apr_pct=20.0, tvl=1e9)
+    lost.loc[lost["time"] > NEW_YEAR_2025 - 25 * DAY, "value"] *= 0.7
+    server.upload("lost", lost, denomination="ETH")
+    server.upload("sound", pool(1, days=120).assign(tvl=1e9), denomination="ETH")
+    path = f"/benchmarks/{server.benchmark(**WEEKLY)['id']}/backtest"
+    return lambda **query: server.http.get(path, params={"amount_usd": 1e6} | query).json()
+
+
+def test_each_rebalancing_date_has_holdings_beside_the_simple_policies(backtest):
+    found = backtest(start="2024-11-01", rebalance_days=14)
+    assert [each["name"] for each in found["strategies"]] == POLICIES
+    assert [each["time"][5:10] for each in found["holdings"]] == [
+        *("11-01", "11-15", "11-29", "12-13", "12-27")
+    ]
+    for each in found["holdings"]:
+        assert sum(each["amounts_usd"].values()) == pytest.approx(1e6, abs=0.1)
+    assert found["pools"] == ["whole-0", "whole-1", "whole-2"]
+    assert "TVL" in next(e["reason"] for e in found["left_out"] if e["name"] == "no-tvl")
+    assert "other depositors do not react" in found["leaves_out"]
+
+
+def test_it_holds_what_the_plan_would_have_said_from_the_rows_known_then(backtest, server):
+    terms = {"amount_usd": 1e6, "horizon_hours": 168, "max_share": 0.6}
+    first, second, *_ = backtest(start="2024-11-22", cost_bps=0.1, **terms)["holdings"]
+    held = first["amounts_usd"]
+    for seed in range(3):  # To 2024-11-29, with the money of the week before in the pools.
+        rows = quoted(seed, days=87, held=held[f"whole-{seed}"])
+        server.upload(f"then-{seed}", rows, denomination="CHF")
+    hold = ",".join(f"{name.replace('whole', 'then')}:{usd}" for name, usd in held.items())
+    made = server.get("/plan", hold=hold, cost_bps=0.1, **terms)
+    advised = {a["name"].replace("then", "whole"): a["amount_usd"] for a in made["allocations"]}
+    assert (made["advice"], made["as_of"]) == ("move", second["time"])
+    assert second["amounts_usd"] == pytest.approx(advised)
+
+
+def test_its_own_money_is_added_to_the_recorded_tvl(backtest):
+    for each in backtest(pools="steady")["strategies"]:
+        assert each["apy_pct"] == pytest.approx(100 * math.log(1.1) / 2)
+
+
+def test_it_bears_a_loss_and_then_leaves_the_pool(backtest):
+    found = backtest(denomination="ETH", start="2024-11-01")
+    assert -30 < found["strategies"][0]["return_pct"] < -26
+    assert np.diff(found["strategies"][0]["cumulative_pct"]).min() == pytest.approx(-30, abs=0.1)
+    assert found["holdings"][0]["amounts_usd"] == {"lost": 1e6}
+    assert found["holdings"][-1]["amounts_usd"] == {"sound": pytest.approx(7e5, rel=1e-3)}
+
+
+@pytest.mark.parametrize(
+    ("query", "words"),
+    [
+        ({"start": "2024-01-01"}, "No pool has a forecast by 2024-01-01"),
+        ({"start": "2025-01-01"}, "Give an earlier start"),
+        ({"start": "01/11/2024"}, "write it as"),
+        ({"start": "1900-01-01"}, "Give a later start"),
+        ({"top": 2}, "Leave out top"),
+        ({"pools": "no-tvl"}, "needs a pool with a TVL"),
+    ],
+)
+def test_a_replay_that_cannot_be_made_says_why(backtest, query, words):
+    assert words in backtest(**query)["detail"]
