@@ -24,7 +24,7 @@ RUNS = "balances/runs/*.csv"
 MAY_2022 = pd.Timestamp("2022-05-01", tz="UTC").value // 1000
 THRESHOLDS = (
     (pairs, ("SURPLUS_OF_TWO", "SURPLUS_OF_MORE", "DISCOUNT", "DAILY_MOVE_NEAR_PAR", "GLITCH")),
-    (runs, ("DRAINED", "COLLAPSED")),
+    (runs, ("AT_PAR", "AT_PAR_FACTOR", "DRAINED", "COLLAPSED")),
     (normal, ("NORMAL_DAYS", "SETTLING_DAYS", "COOLING_OFF")),
 )
 

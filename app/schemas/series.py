@@ -45,7 +45,7 @@ class SeriesInfo(Schema):
     """The optional columns that it has."""
     tvl: float | None = None
     imbalance: float | None = None
-    """The largest token balance less the smallest, as a share of all of them."""
+    """The largest coin's share by value less the smallest's. Null if unlike coins lack prices."""
     trailing_apy_pct: float | None = None
     trailing_7d_apy_pct: float | None = None
     sparkline: list[float] = []
@@ -126,6 +126,15 @@ class Line(Schema):
     """A null marks a gap in total yield."""
 
 
+class CoinLines(Schema):
+    name: str = Field(examples=["dai"])
+    """As in its balance's column: `dai` for `dai_balance`, and `0` for `balance_0`."""
+    share: Line
+    """Its percentage of the pool, by value. Empty if the coins differ and have no prices."""
+    price: Line
+    """As it was uploaded or synced."""
+
+
 class ChartQuery(Schema):
     points: int = Field(default=1_000, ge=10, le=10_000)
     days: int | None = Field(default=None, ge=1, le=36_500)
@@ -147,6 +156,8 @@ class Chart(Schema):
     """
     parts: dict[Part, Line] = {}
     """For total yield, each known part of `daily`."""
+    coins: list[CoinLines] = []
+    """Empty for a series with no balances."""
 
 
 class Catalogue(Schema):

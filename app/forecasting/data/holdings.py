@@ -50,7 +50,7 @@ class Holdings:
     @cached_property
     def unit_values(self) -> Floats:
         """The newest full set of prices. Without a recent one, coins that are alike count as 1."""
-        priced = ~np.isnan(self.prices).any(axis=0)
+        priced = ~np.isnan(self.prices.sum(axis=0))
         newest = np.maximum.accumulate(np.where(priced, np.arange(len(priced)), 0))
         recent = priced[newest] & (self.times - self.times[newest] <= PRICE_LIFE)
         return np.where(recent, self.prices[:, newest], np.where(self._alike, 1, np.nan))

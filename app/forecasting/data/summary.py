@@ -8,7 +8,7 @@ from app.forecasting.arrays import Floats, Ints, finite, known_mean, known_sum
 from app.forecasting.data.series import Series, apy_pct, percent
 from app.forecasting.events.detectors import events, flags
 from app.forecasting.events.history import History
-from app.forecasting.features.indicators import imbalance
+from app.forecasting.features.indicators import token_imbalance
 from app.forecasting.total_yield.index import PARTS, YieldIndex
 from app.times import DAY, HOUR, YEAR, iso
 
@@ -38,7 +38,7 @@ def summarise(history: History) -> dict[str, Any]:
     summary = {
         "last_value": None if series.target.has_parts else float(series.values[-1]),
         "tvl": finite(series.last_known(series.extra("tvl"), newest)[0]),
-        "imbalance": finite(series.last_known(imbalance(series), newest)[0]),
+        "imbalance": finite(series.last_known(token_imbalance(series), newest)[0]),
         "columns": list(series.extras),
         "in_force": in_force,
         **_gaps(series),

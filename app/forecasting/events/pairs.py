@@ -41,7 +41,8 @@ class Pair:
     @cached_property
     def discount(self) -> Measure:
         """The peer's price over the coin's, so that a move of the whole market cancels out."""
-        times, values = self.holdings.times, np.log(self.peer_prices / self.prices)
+        times = self.holdings.times
+        values = np.log(self._peer_prices / self.holdings.prices[self.coin])
         return Measure(times, values, normal(times, values), DISCOUNT)
 
     @cached_property
@@ -55,14 +56,10 @@ class Pair:
         return normal(self.holdings.times, self.spot_even)
 
     @property
-    def prices(self) -> Floats:
-        return self.holdings.prices[self.coin]
-
-    @cached_property
-    def peer_prices(self) -> Floats:
-        """Where no other coin has a price, the peer is the unit that prices are given in."""
+    def _peer_prices(self) -> Floats:
+        """Until another coin has a price, the peer is the unit that prices are given in."""
         alone = np.isnan(np.delete(self.holdings.prices, self.coin, axis=0)).all(axis=0)
-        return np.where(alone & self._never_priced, 1, self.holdings.prices[self.peer])
+        return np.where(np.logical_and.accumulate(alone), 1, self.holdings.prices[self.peer])
 
     @cached_property
     def pegged(self) -> Mask:
@@ -77,10 +74,6 @@ class Pair:
     def names(self) -> list[str]:
         coins = [self.holdings.coins[each] for each in (self.coin, self.peer)]
         return [f"coin {each}" if each.isdigit() else each.upper() for each in coins]
-
-    @property
-    def _never_priced(self) -> Mask:
-        return np.logical_and.accumulate(np.isnan(self.holdings.prices[self.peer]))
 
     def _log_ratio(self, table: Floats) -> Floats:
         return np.log(table[self.coin] / table[self.peer])

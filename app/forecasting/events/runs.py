@@ -14,9 +14,9 @@ from app.forecasting.events.pairs import Pair, pairs
 from app.times import iso_date
 
 # Sizes are logarithms of ratios. An episode that is past either of the first two never settles.
-DRAINED = np.log(10)
+DRAINED = np.log(20)
 COLLAPSED = 0.1
-FAR_FROM_PAR = np.log(1.25)
+AT_PAR, AT_PAR_FACTOR = 0.005, 1.5  # While prices stay this near, a surplus must be larger.
 SMALLEST_TVL, SMALLEST_WORTH = 10_000, 10
 
 
@@ -49,6 +49,7 @@ def _imbalances(pair: Pair, watched: Mask) -> Iterator[Episode]:
         return
     # A crypto pool's balances follow its prices, so it must be lopsided at spot prices too.
     raised &= pair.pegged | (surplus.values - pair.spot_even >= surplus.threshold)
+    raised &= ~_is_at_par(pair) | (surplus.excess >= AT_PAR_FACTOR)
     found = departures(surplus, pair.discount, np.flatnonzero(raised), pair.even + DRAINED)
     (coin, peer), shares = pair.names, _shares_at_normal_prices(pair)
     usual = [normal(surplus.times, each) for each in shares]
@@ -60,6 +61,12 @@ def _imbalances(pair: Pair, watched: Mask) -> Iterator[Episode]:
             f"from {usual[1][row]:.0%}."
         )
         yield Episode(start, end, message)
+
+
+def _is_at_par(pair: Pair) -> Mask:
+    """Whether the coin keeps its normal price. A frozen feed, which equals it, shows nothing."""
+    depth = pair.discount.values - pair.discount.normal
+    return (depth < AT_PAR) & (depth != 0)
 
 
 def _shares_at_normal_prices(pair: Pair) -> Floats:
@@ -75,8 +82,16 @@ def _depegs(pair: Pair) -> Iterator[Episode]:
         return
     times, depth = discount.times, discount.values - discount.normal
     backed = pair.surplus.excess >= 0.5
-    credible = confirmed(times, discount.values, fallen & (backed | _is_own_fall(pair)))
-    raised = pair.pegged & fallen & (credible | (backed & (depth < COLLAPSED)))
+    # A wrong price that is corrected falls too: to par, give or take a tenth of its error.
+    to_par = np.abs(discount.values) < discount.threshold / 2 + depth / 10
+    lately = discount.values - discount.recent
+    credible = fallen & np.where(
+        to_par,
+        backed & (lately >= discount.threshold),
+        backed | ((lately > 0) & _is_own_fall(pair)),
+    )
+    at_once = credible & backed & (depth < COLLAPSED)  # A deeper fall may be a glitch.
+    raised = pair.pegged & (at_once | confirmed(times, discount.values, credible))
     found = departures(discount, pair.surplus, np.flatnonzero(raised), discount.normal + COLLAPSED)
     coin, peer = pair.names
     for row, usual, end in found:
@@ -91,8 +106,8 @@ def _depegs(pair: Pair) -> Iterator[Episode]:
 
 
 def _is_own_fall(pair: Pair) -> Mask:
-    """Not a rise in the peer's price, nor a feed that was far too high and has come back to par."""
-    times, discount = pair.discount.times, pair.discount
-    level = np.log(pair.prices * pair.peer_prices)
-    corrected = (discount.normal < -FAR_FROM_PAR) & (np.abs(discount.values) < COLLAPSED)
-    return (level < normal(times, level)) & ~corrected
+    """Not a rise in the peer's price, nor a fall of several coins, which points to their feed."""
+    times, logs = pair.holdings.times, np.log(pair.holdings.prices)
+    moves = np.nan_to_num(logs - [normal(times, each) for each in logs])
+    own, others = moves[pair.coin], np.delete(moves, pair.coin, axis=0)
+    return (own < -others.max(axis=0)) & (own < others.min(axis=0) - pair.discount.threshold / 2)

@@ -36,7 +36,10 @@ def balance_extremes(series: Series) -> tuple[Floats, Floats, Floats]:
     return balances.max(axis=0), balances.min(axis=0), balances.sum(axis=0)
 
 
-def imbalance(series: Series) -> Floats:
-    """The largest token balance less the smallest, as a share of all of them."""
+def token_imbalance(series: Series) -> Floats:
+    """The largest token balance less the smallest, as a share of all of them.
+
+    Stored models know it as `imbalance`, so it counts tokens. `Holdings` has shares by value.
+    """
     largest, smallest, total = balance_extremes(series)
     return ratio(largest - smallest, total)

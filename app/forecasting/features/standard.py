@@ -5,7 +5,7 @@ import numpy as np
 from app.forecasting.arrays import Floats, Ints, known_mean, known_median, ratio
 from app.forecasting.data.series import EXTRAS, Series
 from app.forecasting.features import indicators
-from app.forecasting.features.indicators import calendar, imbalance, weekend_days
+from app.forecasting.features.indicators import calendar, token_imbalance, weekend_days
 from app.forecasting.features.rewards import reward_features
 from app.forecasting.features.scale import AGO, DAYS, daily_scale
 from app.forecasting.smoother.combine_rules import smoothed
@@ -54,7 +54,7 @@ def scale_free_features(series: Series, origins: Ints, horizon: int) -> dict[str
         "rsi": indicators.relative_strength(np.nan_to_num(days[:, -14:])),
         "balance_ratio": balance_now,
         "balance_change_1d": np.abs(balance_now - series.last_known(balance, origins - DAY)),
-        "imbalance": series.last_known(imbalance(series), origins),
+        "imbalance": series.last_known(token_imbalance(series), origins),
         "weekend_ahead": (weekend_days(origins + horizon) - weekend_days(origins)) / share,
         # With under a year of history, the month would only let a model memorise its rows.
         **{name: wave for name, wave in calendar(origins).items() if "month" not in name},

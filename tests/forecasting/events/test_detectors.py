@@ -8,7 +8,7 @@ import pytest
 from app.forecasting.data.design import Design
 from app.forecasting.data.predictions import COLUMNS
 from app.forecasting.data.series import Series, apy_pct
-from app.forecasting.events.detectors import events, flags
+from app.forecasting.events.detectors import PRICE_DETECTORS, events, flags
 from app.forecasting.events.history import History
 from app.forecasting.forecast import Component, Forecaster, forecast
 from app.forecasting.protocols import protocol_named
@@ -36,12 +36,16 @@ def scaled(series, factor, start, end=None):
     return replace(series, values=values)
 
 
+def price_events(series):
+    return events(History.of(series), PRICE_DETECTORS)
+
+
 def kinds(series):
-    return [each.kind for each in events(History.of(series))]
+    return [each.kind for each in price_events(series)]
 
 
 def in_force(series):
-    return [*flags(events(History.of(series)))]
+    return [*flags(price_events(series))]
 
 
 def served(series):
@@ -94,14 +98,14 @@ def test_a_fault_of_any_size_anywhere_in_a_real_pool_is_found_and_raises_no_rate
     check_planted_faults(real_pools)
 
 
-def test_the_real_pools_have_no_events(real_pools):
+def test_the_real_pools_have_no_faults_in_their_prices(real_pools):
     assert [kinds(each) for each in real_pools] == [[]] * 8
 
 
 @pytest.mark.parametrize(("factor", "kind", "days"), [(1.01, "jump", 7), (0.7, "loss", 30)])
 def test_a_flag_lasts_its_time(factor, kind, days):
     faulty, start = scaled(FEES, factor, 100), FEES.times[100]
-    (event,) = events(History.of(faulty))
+    (event,) = price_events(faulty)
     assert (event.kind, event.start, event.end) == (kind, start, start + days * DAY)
     assert in_force(faulty.until(event.end - 1)) == [kind]
     assert in_force(faulty.until(event.end)) == []
@@ -111,7 +115,7 @@ def test_a_flag_lasts_its_time(factor, kind, days):
 def test_a_loss_that_is_undone_was_a_bad_reading(rows):
     faulty = scaled(FEES, 0.5, 300, 300 + rows)
     assert in_force(faulty.until(FEES.times[299 + rows])) == ["loss"]
-    (event,) = events(History.of(faulty))
+    (event,) = price_events(faulty)
     assert (event.kind, event.start) == ("bad_reading", FEES.times[300 + rows])
     assert History.of(faulty).cleaned.values[-1] == pytest.approx(FEES.values[-1], rel=1e-12)
 
