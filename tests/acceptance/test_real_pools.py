@@ -6,13 +6,17 @@ from app.sources.files import ReadOptions, read_file
 from tests.support.checks import rows_by_model
 
 
-def test_auto_keeps_its_lead_and_its_coverage_with_no_event(server, data):
+def test_auto_keeps_its_lead_and_its_coverage(server, data):
     files = {f"real-{file.stem}": file for file in data.glob("pools/*.csv")}
     for name, file in files.items():
         server.upload(name, file.read_bytes())
     benchmark = server.benchmark(pools=[*files])
     auto = rows_by_model(server, benchmark)["auto"]
-    assert (auto["series_count"], benchmark["flags"]) == (8, {})
+    assert auto["series_count"] == 8
+    assert benchmark["flags"] == {
+        "real-3pool": ["imbalance", "outflow"],  # USDT's run in May 2022.
+        "real-frxeth": ["imbalance"],
+    }
     assert auto["skill"] >= 0.18 and 0.86 <= auto["coverage"] <= 0.94
 
 

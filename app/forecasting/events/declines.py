@@ -19,7 +19,8 @@ from app.times import DAY, YEAR, iso_date
 
 RECENT_DAYS = 7
 OUTFLOW, TVL_FALL = 0.25, 0.4  # TVL must fall further, since it moves with the coins' prices too.
-YIELD_FALL, SMALLEST_YIELD_FALL = 0.5, 0.01  # A share of the normal yield, and a yearly rate.
+YIELD_FALL = 0.6  # A share of the normal. Fees often halve in a quiet week.
+SMALLEST_YIELD_FALL = 0.01  # A yearly rate.
 FEWEST_YIELD_DAYS = 21
 
 
@@ -88,7 +89,8 @@ def yield_drops(history: History) -> Iterator[Episode]:
 
     recent, usual = median(RECENT_DAYS, RECENT_DAYS), median(NORMAL_DAYS, FEWEST_YIELD_DAYS)
     fall, threshold = usual - recent, np.maximum(YIELD_FALL * usual, SMALLEST_YIELD_FALL)
-    for row, end in spells(times, (fall >= threshold) & (usual > 0), fall < threshold / 2):
+    raised = (fall >= threshold) & (usual > 0) & ~history.noisy(times)
+    for row, end in spells(times, raised, back=fall < threshold / 2):
         now, before = apy_pct(np.array([recent[row], usual[row]]), YEAR)
         message = (
             f"In the week to {iso_date(times[row])} the pool's yield fell to {now:.2f}% a year, "

@@ -7,7 +7,6 @@ from typing import Literal, get_args
 import numpy as np
 
 from app.forecasting.arrays import Ints, Mask
-from app.forecasting.data.series import Series
 from app.forecasting.events import declines, price_faults, runs
 from app.forecasting.events.episodes import Episode
 from app.forecasting.events.history import History
@@ -82,9 +81,9 @@ def _detect(
     ]
 
 
-def quote_events(index: Series) -> list[Event]:
+def quote_events(total_yield: History) -> list[Event]:
     """What only total yield shows of a pool with quotes. It holds for its virtual price too."""
-    return _detect(DETECTORS, History(index), ("bad_reading", "yield_drop"))
+    return _detect(DETECTORS, total_yield, ("bad_reading", "yield_drop"))
 
 
 def flags(found: Iterable[Event]) -> dict[EventKind, str]:

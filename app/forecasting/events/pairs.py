@@ -17,7 +17,8 @@ DISCOUNT = 0.02
 NEAR_PAR = np.log(2)
 # A peg's usual move in a day. Coins of unlike price, such as cDAI and USDT, must be steadier.
 DAILY_MOVE_NEAR_PAR, DAILY_MOVE = 0.01, 0.002
-GLITCH, UNMOVED, GLITCH_DAYS = np.log(5), np.log(1.25), 3
+GLITCH, GLITCH_DAYS = np.log(5), 3
+TRADED = 0.25  # In a real leap, another balance moves by this share of its value or more.
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,13 +87,18 @@ def pairs(holdings: Holdings) -> Iterator[Pair]:
 
 
 def sound_balances(holdings: Holdings) -> Floats:
-    """Blank where one balance leaps and the others stay put, as no swap leaves them.
+    """Blank where one balance leaps and the others stay put, which no swap would do.
 
     A leap that is real counts once it is the median of the last few days.
     """
-    if not holdings.coins:
-        return holdings.balances
-    logs = np.log(holdings.balances)
-    moves = np.abs(logs - [normal(holdings.times, each, GLITCH_DAYS, fewest=1) for each in logs])
-    glitch = (moves > GLITCH).any(axis=0) & ((moves > UNMOVED).sum(axis=0) == 1)
-    return np.where(glitch, np.nan, holdings.balances)
+
+    def lately(table: Floats) -> Floats:
+        return np.array([normal(holdings.times, each, GLITCH_DAYS, fewest=1) for each in table])
+
+    balances, before = holdings.balances, lately(holdings.balances)
+    leapt = (np.abs(np.log(balances / before)) > GLITCH).any(axis=0)
+    if not leapt.any():
+        return balances
+    moved = np.sort(np.abs(balances - before) * lately(holdings.unit_values), axis=0)
+    traded = moved[-2] >= TRADED * moved[-1]
+    return np.where(leapt & ~traded, np.nan, balances)

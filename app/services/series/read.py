@@ -67,7 +67,7 @@ def list_events(runtime: Runtime, kind: Kind, name: str) -> EventList:
         frame = series.observations(session, record.id)
     found = events(History.of(to_series(name, record.target, frame))) if len(frame) else []
     if record.has_quotes and not record.target.has_parts:
-        found += quote_events(to_series(name, TOTAL_YIELD, frame))
+        found += quote_events(History.of(to_series(name, TOTAL_YIELD, frame)))
     items = sorted([*found, *feed_events(record, record.target)], key=lambda each: each.start)
     return EventList(items=[*map(asdict, items)], simulated=record.simulated)
 

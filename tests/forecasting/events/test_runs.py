@@ -1,85 +1,33 @@
-"""Runs, outflows and yield drops are flagged from past rows, and their look-alikes are not."""
+"""Runs are flagged from past rows, and their look-alikes are not."""
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from app.forecasting.data.holdings import Holdings
-from app.forecasting.events.detectors import events, flags, quote_events, unranked_at
-from app.forecasting.events.history import History
-from app.forecasting.targets import TOTAL_YIELD, VIRTUAL_PRICE
-from app.forecasting.total_yield.index import to_series
-from app.times import DAY, HOUR
-from tests.support.server import NEW_YEAR_2025
+from app.forecasting.events.detectors import events, flags, unranked_at
+from app.forecasting.targets import TOTAL_YIELD
+from tests.forecasting.events.made_pools import (
+    DAILY,
+    FALL,
+    HOURLY,
+    IRREGULAR,
+    RISKS,
+    RUN,
+    found,
+    history,
+    kinds,
+    market,
+    messages,
+    noise,
+    path,
+    pool,
+    rows,
+    synced,
+)
 
-RISKS = ("imbalance", "off_peg", "outflow", "yield_drop")
-DAILY, HOURLY = np.arange(200.0), np.arange(0, 120, 1 / 24)
-IRREGULAR = np.random.default_rng(0).exponential(0.6, 330).cumsum()
 EVERY_SPACING = pytest.mark.parametrize(
     "days", [DAILY, HOURLY, IRREGULAR], ids=["daily", "hourly", "irregular"]
 )
-
-
-def path(points, days=DAILY):
-    """Straight lines between the values at the given days."""
-    return np.interp(days, [*points], [*points.values()])
-
-
-def noise(size, days=DAILY, seed=0):
-    return np.exp(np.random.default_rng(seed).normal(0, size, len(days)))
-
-
-def market(seed, daily=0.03):
-    return noise(daily, seed=seed).cumprod()
-
-
-def rows(days=DAILY, **columns):
-    times = NEW_YEAR_2025 + (days * DAY).round().astype(np.int64)
-    return pd.DataFrame({"time": times, "value": np.exp(1e-4 * days)} | columns)
-
-
-def pool(*shares, prices=(), days=DAILY, size=1e7):
-    """The last coin has the share that is left. A price of None is no column."""
-    columns = {}
-    for at, share in enumerate([*shares, 1 - sum(shares)]):
-        columns[f"{'abcd'[at]}_balance"] = size * share * noise(0.01, days, at)
-    for coin, price in zip("abcd", prices, strict=False):
-        if price is not None:
-            columns[f"{coin}_price"] = price * np.ones(len(days))
-    return rows(days, **columns)
-
-
-def history(frame, target=VIRTUAL_PRICE):
-    return History.of(to_series("pool", target, frame))
-
-
-def found(frame):
-    """The kind, first day and last day of each event, which both targets must agree on."""
-    total = events(history(frame, TOTAL_YIELD), RISKS)
-    assert frame["value"].hasnans or total == events(history(frame), RISKS)
-    return [(each.kind, day(each.start), each.end and day(each.end)) for each in total]
-
-
-def day(time):
-    return (time - NEW_YEAR_2025) / DAY
-
-
-def kinds(frame):
-    return sorted(kind for kind, _, _ in found(frame))
-
-
-def messages(frame):
-    return flags(events(history(frame), RISKS))
-
-
-def synced(daily):
-    """Six rows a day, each with the balances and prices of the day before."""
-    frame = daily.loc[daily.index.repeat(6)].reset_index(drop=True)
-    times = frame["time"] + DAY + 4 * HOUR * (frame.index % 6)
-    return frame.assign(time=times, value=np.exp(1e-4 * day(times)))
-
-
-RUN, FALL = path({100: 0.5, 101: 0.8}), path({100: 1, 101: 0.95})
 
 
 def test_a_run_is_told_with_its_numbers():
@@ -105,7 +53,7 @@ def test_two_coins_that_swell_for_a_weekend_are_one_run_that_ends(days):
     ("shares", "by"),
     [
         ([path({100: 0.75, 101: 0.9})], 101),
-        ([path({100: 0.9, 101: 0.97})], 101),
+        ([path({100: 0.9, 101: 0.99})], 101),
         ([path({7: 0.5, 8: 0.75})], 8),
         ([path({70: 0.5, 126: 0.9})], 100),
         ([path({100: 0.25, 101: 0.55}), *[path({100: 0.25, 101: 0.15})] * 2], 101),
@@ -142,7 +90,7 @@ def test_a_collapse_stays_flagged():
 
 
 def test_a_new_mix_at_par_clears_in_two_weeks_and_can_run_again():
-    share, price = path({100: 0.5, 101: 0.8, 140: 0.8, 141: 0.95}), noise(0.0005)
+    share, price = path({100: 0.5, 101: 0.8, 140: 0.8, 141: 0.97}), noise(0.0005)
     first, second = found(pool(share, prices=(price, 1)))
     assert (first, second) == (("imbalance", 101, 116), ("imbalance", 141, None))
 
@@ -222,46 +170,6 @@ def test_a_crypto_pool_has_no_peg_and_no_imbalance_from_prices(coins, priced):
     assert found(rows(**columns)) == []
     shares = Holdings.of(history(rows(**columns)).series).shares
     np.testing.assert_allclose(shares, 1 / 3 if priced else np.nan)
-
-
-@pytest.mark.parametrize("column", ["balances", "supply", "tvl"])
-def test_an_outflow_is_fast_and_counted_in_whatever_the_pool_has(column):
-    def sized(size):
-        return pool(0.5, size=size) if column == "balances" else rows(**{column: size})
-
-    assert found(sized(path({100: 1e7, 101: 5e6}))) == [("outflow", 102, 108)]
-    assert found(sized(path({100: 1e7, 190: 3e6}))) == []
-
-
-def test_a_fall_in_the_price_of_ether_is_no_outflow():
-    assert found(pool(0.5).assign(tvl=path({100: 1e9, 101: 4e8}))) == []
-
-
-def test_balances_that_begin_later_do_not_undo_an_outflow():
-    frame = pool(np.where(DAILY < 150, np.nan, 0.5)).assign(tvl=path({100: 1e9, 101: 4e8}))
-    assert kinds(frame) == ["outflow"]
-
-
-def quoted(rewards):
-    return rows(value=np.nan, base_apy_pct=1.0, reward_apr_pct=rewards)
-
-
-def test_a_lasting_fall_in_yield_is_flagged_until_it_is_the_normal():
-    frame = quoted(path({100: 9, 101: 1}))
-    assert found(frame) == [("yield_drop", 105, 135)]
-    (event,) = quote_events(history(frame, TOTAL_YIELD).series)
-    assert "fell to 2.02% a year, from a usual 10.51%" in event.message
-    fees = rows(value=np.exp(path({100: 2e-4, 101: 2e-5}).cumsum()))
-    assert kinds(fees) == ["yield_drop"]
-
-
-@pytest.mark.parametrize(
-    "rewards",
-    [np.where(DAILY % 30, 9, 0), np.where(DAILY % 30 < 5, 60, 2), np.where(DAILY < 100, 9, np.nan)],
-    ids=["stray zeros", "bursts", "no longer quoted"],
-)
-def test_a_yield_that_has_not_lastingly_fallen_is_not_flagged(rewards):
-    assert found(quoted(rewards)) == []
 
 
 def test_a_pool_of_yields_alone_shows_its_run():
