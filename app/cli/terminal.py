@@ -25,6 +25,7 @@ REMEDIES = {
     r"POST /\w+/\{name\}/observations": "`curvecast import`",
     r"POST /\w+/\{name\}/sync": "`curvecast sync`",
     r"POST /benchmarks( \{.*?\})?": "`curvecast benchmark`",
+    r"at GET /watches": "with `curvecast watch`",
     r'\{"pools": \["steth"\]\}': "--pools steth",
     r"Send the API key as .*": "Set CURVECAST_API_KEY to the server's key.",
     r"\?(overwrite|replace)=true|\?(model|scale)=": r"--\1\2",

@@ -28,6 +28,8 @@ def test_keys_decide_who_reads_and_writes_and_are_never_kept(tmp_path):
         assert "read-only" in refusal(call("POST", "/pools/3pool/sync", READ_ONLY), 403)
         for method in ("PUT", "DELETE"):
             refusal(call(method, "/follow", READ_ONLY), 403)
+            refusal(call(method, "/pools/3pool/watch", READ_ONLY), 403)
+        refusal(call("POST", "/alerts/test", READ_ONLY), 403)
         assert call("GET", "/follow", READ_ONLY).json()["status"] == "off"
 
         server.post("/pools/3pool/sync", {"source": "rpc"})

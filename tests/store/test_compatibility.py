@@ -38,6 +38,8 @@ def test_a_release_s_files_open_and_serve_forecasts(release, tmp_path):
         assert {row["model"]: row["skill"] for row in rows} == expected["skill"]
 
         assert server.get("/pools/kept")["flags"] == ["stale"]
+        assert server.http.put("/pools/kept/watch").json()["flags"] == ["stale"]
+        assert server.get("/alerts") == {"items": [], "destinations": []}
         assert server.get("/benchmarks/1/predictions", model="auto")["items"][0]["scored"]
         assert server.get("/benchmarks/1/ensembles")["rows"]
         assert server.get("/pools/kept/track-record")["rows"][0]["reference"] == "trailing_1d"

@@ -19,15 +19,15 @@ class Alerter:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._senders = [Sender(runtime, each) for each in runtime.destinations]
-        self._checked: tuple[int, int] | None = None
+        self._checked: tuple[int, int, bool] | None = None
         self.loops = [each.loop for each in self._senders]
 
-    def check(self, runtime: Runtime) -> None:
+    def check(self, runtime: Runtime, feeds: bool = True) -> None:
         """For the lease's holder."""
-        state = runtime.database.revision(), now() // CHECK_EVERY
+        state = runtime.database.revision(), now() // CHECK_EVERY, feeds
         if state != self._checked:
             self._cancel_for_removed()
-            check_watches(runtime)
+            check_watches(runtime, feeds)
             self._checked = state
             for loop in self.loops:
                 loop.wake()
@@ -53,8 +53,11 @@ class Alerter:
             sender.wait_until_idle(deadline - time.monotonic())
 
     def _cancel_for_removed(self) -> None:
-        """Removing a destination renumbers the later ones of its service, so an alert that one of
-        those has had must not go out again under its new label."""
+        """Cancel what waits for a destination that is gone.
+
+        Removing one renumbers the later ones of its service, so an alert that one of those has had
+        must not go out again under its new label.
+        """
         labels = {each.label for each in self._runtime.destinations}
         with self._runtime.database.write() as session:
             for alert in outbox.with_unsent(session):

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from app.forecasting.events.detectors import FLAGGED_FOR, Event, EventKind
+from app.forecasting.events.detectors import Event, EventKind
+from app.forecasting.events.price_faults import FLAGGED_FOR
 from app.services.alerts.pool_state import is_news, weekly_apy_pct, yield_target
 from app.services.alerts.wording import new_alert
-from app.store.tables import AlertRow, Phase, SeriesRow, WatchRow
+from app.store.tables import AlertRow, SeriesRow, WatchRow
 from app.times import iso_date
 
 # A low yield has recovered once it is above the level by the larger of these, so it cannot flap.
@@ -23,40 +24,34 @@ class Flag(NamedTuple):
     """False if it came with older history. Its end then sends nothing either."""
 
 
-def compare_flag(
-    watch: WatchRow, kind: EventKind, events: Sequence[Event], newest: int
-) -> list[AlertRow]:
+def compare_flag(watch: WatchRow, kind: EventKind, events: Sequence[Event]) -> Iterator[AlertRow]:
     """The alerts for one kind of event. The watch keeps the new state."""
-    before = Flag(**watch.flags[kind]) if kind in watch.flags else None
     own = [each for each in events if each.kind == kind]
     current = next((each for each in reversed(own) if each.end is None), None)
-    # The event that was flagged, unless later rows have revised its start or undone it.
-    flagged = next((each for each in own if before and each.start == before.start), None)
-    alerted = bool(before and before.alerted)
-
-    changes: list[tuple[Phase, str]] = []
-    if before and alerted:
-        if not flagged and (bad := _bad_reading(watch, kind, events)):
-            left = f" Still in force: {current.message}" if current else ""
-            changes.append(("end", f"It was a bad reading. {bad.message}{left}"))
-        elif not current or (flagged and flagged.end and flagged.end <= current.start):
-            changes.append(("end", _ending(kind, before, flagged or (own[-1] if own else None))))
-    if not before:
+    others = dict(watch.flags)
+    if stored := others.pop(kind, None):
+        flag = Flag(**stored)
+        # The event that was flagged, unless later rows have revised its start or undone it.
+        flagged = next((each for each in own if each.start == flag.start), None)
+        if flag.alerted and (ending := _ending(watch, kind, events, flagged, current)):
+            yield new_alert(watch, kind, "end", ending)
+        alerted, is_another = (
+            flag.alerted,
+            bool(flagged and current and flagged.start < current.start),
+        )
+    else:
         for each in own:
             if _came_and_went(watch, each):
-                changes += [("start", each.message), ("end", _ended(each))]
-    if current and (not before or (flagged and flagged.start < current.start)):
-        # A flag that appears with no new row was found in older history, or by a new release.
-        found_late = watch.checked_until is not None and newest <= watch.checked_until
-        if kind in FEED_ENDINGS or not found_late or is_news(current.start):
-            changes.append(("start", current.message))
-            alerted = True
+                yield new_alert(watch, kind, "start", each.message)
+                yield new_alert(watch, kind, "end", _ended(each))
+        alerted, is_another = False, True
 
-    flags = {name: flag for name, flag in watch.flags.items() if name != kind}
     if current:
-        flags[kind] = Flag(current.start, current.message, alerted)._asdict()
-    watch.flags = flags
-    return [new_alert(watch, kind, phase, details) for phase, details in changes]
+        if is_another and not _came_with_older_history(watch, current):
+            yield new_alert(watch, kind, "start", current.message)
+            alerted = True
+        others[kind] = Flag(current.start, current.message, alerted)._asdict()
+    watch.flags = others
 
 
 def compare_yield(watch: WatchRow, record: SeriesRow) -> Iterator[AlertRow]:
@@ -85,16 +80,32 @@ def _came_and_went(watch: WatchRow, event: Event) -> bool:
     return was_in_force and _is_unseen(watch, event)
 
 
-def _bad_reading(watch: WatchRow, kind: EventKind, events: Sequence[Event]) -> Event | None:
-    """The one that has just undone a loss or a jump."""
-    found = (e for e in events if e.kind == "bad_reading" and e.start == e.end)
-    return next((e for e in found if kind in FLAGGED_FOR and _is_unseen(watch, e)), None)
+def _came_with_older_history(watch: WatchRow, event: Event) -> bool:
+    """It began long ago, among rows that were checked: a back-fill or a new release found it."""
+    if event.kind in FEED_ENDINGS or watch.checked_until is None:
+        return False
+    return not (_is_unseen(watch, event) or is_news(event.start))
 
 
-def _ending(kind: EventKind, flag: Flag, event: Event | None) -> str:
-    if event and event.end:
-        return _ended(event)
-    return f"{FEED_ENDINGS.get(kind, 'The rows no longer show it.')} The alert was: {flag.message}"
+def _ending(
+    watch: WatchRow,
+    kind: EventKind,
+    events: Sequence[Event],
+    flagged: Event | None,
+    current: Event | None,
+) -> str | None:
+    """What to say if the flag has ended. While another event keeps it up, it has not."""
+    if flagged:
+        is_over = flagged.end is not None and (not current or flagged.end <= current.start)
+        return _ended(flagged) if is_over else None
+    undone = [e for e in events if e.kind == "bad_reading" and _is_unseen(watch, e)]
+    if undone and kind in FLAGGED_FOR:
+        left = f" Still in force: {current.message}" if current else ""
+        return f"It was a bad reading. {undone[0].message}{left}"
+    if current:
+        return None
+    reason = FEED_ENDINGS.get(kind, "The rows no longer show it.")
+    return f"{reason} The alert was: {Flag(**watch.flags[kind]).message}"
 
 
 def _ended(event: Event) -> str:

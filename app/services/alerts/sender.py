@@ -78,7 +78,7 @@ class Sender:
             outbox.change_claimed(session, claimed, due=now() + CLAIM_SECONDS * SECOND)
 
     def _record(self, claimed: Sequence[DeliveryRow], error: str | None) -> None:
-        attempts = claimed[0].attempts
+        attempts, oldest_wanted = claimed[0].attempts, now() - GIVE_UP_AFTER
         due = now() + min(FIRST_RETRY * 2 ** (attempts - 1), LONGEST_RETRY)
         status = "waiting" if error else "sent"
         with self._runtime.database.write() as session:
@@ -86,9 +86,11 @@ class Sender:
                 session, claimed, status=status, error=error, attempted=now(), due=due
             )
             if error:
-                outbox.give_up(session, self._label, now() - GIVE_UP_AFTER, error)
+                outbox.give_up(session, self._label, oldest_wanted, error)
         if not error:
             log.info("alert sent", destination=self._label, alerts=len(claimed))
+        elif claimed[0].alert.created < oldest_wanted:
+            log.error("alert not sent; giving up", destination=self._label, reason=error)
         elif attempts == 1:
             log.error("alert not sent; it will be retried", destination=self._label, reason=error)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -71,22 +72,23 @@ def running(settings: Settings, *, on_demand: bool = False) -> Iterator[Runtime]
         *alerter.loops,
     ]
     # A command with no destination checks nothing: it would use up alerts that others can send.
-    sends_alerts = on_demand and bool(runtime.destinations)
-    if sends_alerts:
-        runtime.loops.append(Loop("alerts", as_leader(alerter.check), seconds=1))
+    command_sends_alerts = on_demand and bool(runtime.destinations)
+    if command_sends_alerts:
+        # Only its end shows which pools are stale, since it may be about to sync them.
+        check_rows = partial(alerter.check, feeds=False)
+        runtime.loops.append(Loop("alerts", as_leader(check_rows), seconds=1))
     if not on_demand:
-        runtime.loops.append(Loop("preload", Preloader(runtime).step, seconds=1))
         # In this order, so that a pool is not called stale just before its overdue sync.
-        runtime.loops.append(
-            Loop("schedule", as_leader(schedule.run_due, alerter.check), seconds=1)
-        )
+        regular = as_leader(schedule.run_due, alerter.check)
+        runtime.loops.append(Loop("schedule", regular, seconds=1))
+        runtime.loops.append(Loop("preload", Preloader(runtime).step, seconds=1))
         runtime.cluster.loop.start()
         runtime.wake()
     try:
         yield runtime
     finally:
         syncs.stop()
-        if sends_alerts:
+        if command_sends_alerts:
             with suppress(SQLAlchemyError):  # Then the next command sends them.
                 alerter.flush()
         for loop in runtime.loops:

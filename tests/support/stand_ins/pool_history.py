@@ -61,6 +61,12 @@ class PoolHistory:
                     (day, {"timestamp": day, "volume": volume, "fees": volume / 1e4})
                 )
 
+    def plant_run(self):
+        """Since yesterday the pool has filled with its first coin, and lost the others."""
+        for _, held in self.holdings[-2:]:
+            first, *others = held["balances"]
+            held["balances"] = [first + 0.97 * sum(others), *(0.03 * each for each in others)]
+
     def metadata(self):
         coins = [
             {
