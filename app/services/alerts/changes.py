@@ -28,30 +28,28 @@ def compare_flag(watch: WatchRow, kind: EventKind, events: Sequence[Event]) -> I
     """The alerts for one kind of event. The watch keeps the new state."""
     own = [each for each in events if each.kind == kind]
     current = next((each for each in reversed(own) if each.end is None), None)
-    others = dict(watch.flags)
-    if stored := others.pop(kind, None):
+    flags = dict(watch.flags)
+    if stored := flags.pop(kind, None):
         flag = Flag(**stored)
         # The event that was flagged, unless later rows have revised its start or undone it.
         flagged = next((each for each in own if each.start == flag.start), None)
         if flag.alerted and (ending := _ending(watch, kind, events, flagged, current)):
             yield new_alert(watch, kind, "end", ending)
-        alerted, is_another = (
-            flag.alerted,
-            bool(flagged and current and flagged.start < current.start),
-        )
+        alerted = flag.alerted
+        is_new = bool(flagged and current and flagged.start < current.start)
     else:
         for each in own:
             if _came_and_went(watch, each):
                 yield new_alert(watch, kind, "start", each.message)
                 yield new_alert(watch, kind, "end", _ended(each))
-        alerted, is_another = False, True
+        alerted, is_new = False, True
 
     if current:
-        if is_another and not _came_with_older_history(watch, current):
+        if is_new and not _came_with_older_history(watch, current):
             yield new_alert(watch, kind, "start", current.message)
             alerted = True
-        others[kind] = Flag(current.start, current.message, alerted)._asdict()
-    watch.flags = others
+        flags[kind] = Flag(current.start, current.message, alerted)._asdict()
+    watch.flags = flags
 
 
 def compare_yield(watch: WatchRow, record: SeriesRow) -> Iterator[AlertRow]:
@@ -109,7 +107,8 @@ def _ending(
 
 
 def _ended(event: Event) -> str:
+    assert event.end is not None
     return (
-        f"It was flagged from {iso_date(event.start)} to {iso_date(event.end or 0)}. "
+        f"It was flagged from {iso_date(event.start)} to {iso_date(event.end)}. "
         f"The cause: {event.message}"
     )
