@@ -1,22 +1,26 @@
 """The allocation backtest, from a benchmark's stored predictions."""
 
-from collections.abc import Mapping
-
 import numpy as np
+from sqlalchemy.orm import Session
 
 from app.errors import Invalid
 from app.forecasting.allocation.backtest import Holding, daily_market, hold_top, overlapping
 from app.forecasting.arrays import finite
-from app.forecasting.data.predictions import Predictions, scored_rows
+from app.forecasting.data.design import Design
 from app.forecasting.data.series import apy_pct, percent
 from app.forecasting.models.registry import BASELINES, DEFAULT_MODEL, checked_names
-from app.schemas.leaderboard import Backtest, BacktestQuery, LeftOut, Strategy
+from app.forecasting.targets import Target
+from app.schemas.backtests import Backtest, BacktestQuery, ReplayTerms, Strategy
+from app.schemas.plans import DEFAULT_COST_BPS
+from app.services.benchmarks.backtest_pools import Selection
 from app.services.benchmarks.predictions import stored_predictions
-from app.services.benchmarks.read import erratic_names, require_finished
+from app.services.benchmarks.read import require_finished
+from app.services.plans.candidates import NO_TVL
+from app.services.plans.replay import replayed
 from app.services.runtime import Runtime
-from app.services.series.lookup import choices, normalised
+from app.services.series.lookup import normalised
 from app.store import benchmarks
-from app.store.tables import BenchmarkRow
+from app.store.tables import BenchmarkRow, Json
 from app.times import DAY
 
 LEAVES_OUT = (
@@ -30,66 +34,40 @@ TOTAL_LEAVES_OUT = (
 
 
 def backtest(runtime: Runtime, benchmark_id: int, query: BacktestQuery) -> Backtest:
+    query = _checked(query)
     only = [normalised(each) for each in query.pools.split(",")] if query.pools else None
     with runtime.database.read() as session:
         benchmark = require_finished(session, benchmark_id)
         (model,) = checked_names([query.model or _default_model(benchmark)])
         members = benchmarks.members(session, benchmark_id, with_series=True)
-        found = stored_predictions(session, benchmark, [model], only)
-    pools = [each for each in members if each.kind == "pool" and each.name in (only or [each.name])]
-    tables = {m.name: scored_rows(found[m.name][model]) for m in pools if m.name in found}
-    sound = {name: rows for name, rows in tables.items() if not rows["unranked"].all()}
-
-    units = {each.name: each.series.denomination if each.series else None for each in pools}
-    if query.denomination or not only:  # Pools that the caller names may be mixed.
-        unit = query.denomination or _commonest_unit(sound, units)
-        candidates = {name: rows for name, rows in sound.items() if units[name] == unit}
-    else:
-        candidates = sound
-    names = overlapping(candidates)
-
-    def reason(name: str) -> str:
-        if name not in tables:
-            return f"{model} has no result on it."
-        if name not in sound:
-            return "It was erratic, or flagged for a loss, throughout its test period."
-        if name not in candidates:
-            return f"Its denomination is {units[name] or 'not known'}."
-        return "Its test period does not overlap the others'."
-
-    left_out = [LeftOut(name=name, reason=reason(name)) for name in units if name not in names]
-    # A lone pool is replayed only if the default denomination is what left out the others.
-    comparable = names if query.denomination else overlapping(sound)
-    if not names or len(comparable) < 2:
-        causes = choices([f"{each.name} ({each.reason})" for each in left_out])
-        raise Invalid(
-            "A backtest needs at least two sound pools whose test periods overlap."
-            + f" Left out: {causes}" * bool(causes)
-        )
-    erratic = erratic_names(pools)
-    market = daily_market([tables[name] for name in names], [name in erratic for name in names])
-    held_in = {units[name] for name in names}
-    strategies = {
-        "forecast": (market.expected, query.top),
-        "trailing_apy": (market.trailing, query.top),
-        "equal_weights": (market.expected, len(names)),
-    }
+        pools = [m for m in members if m.kind == "pool" and m.name in (only or [m.name])]
+        chosen = Selection(pools, model, stored_predictions(session, benchmark, [model], only))
+        if query.amount_usd:
+            chosen.keep_one_denomination(query)
+            fields = replayed(_designs(session, benchmark, chosen), model, chosen, query)
+        else:
+            fields = _top_pools(chosen, query, benchmark.spec.target)
     return Backtest(
+        **fields,
+        **query.model_dump(include={"top", "cost_bps", "amount_usd"}),
         benchmark=benchmark_id,
         simulated=benchmark.simulated,
         model=model,
-        top=query.top,
-        cost_bps=query.cost_bps,
-        denomination=held_in.pop() if len(held_in) == 1 else None,
-        pools=names,
-        left_out=left_out,
-        days=market.days.tolist(),
-        strategies=[
-            _strategy(name, hold_top(market, ranking, count, query.cost_bps / 1e4))
-            for name, (ranking, count) in strategies.items()
-        ],
-        leaves_out=TOTAL_LEAVES_OUT if benchmark.spec.target.has_parts else LEAVES_OUT,
+        denomination=chosen.denomination,
+        pools=[*chosen.tables],
+        left_out=chosen.left_out,
     )
+
+
+def _checked(query: BacktestQuery) -> BacktestQuery:
+    """With its default cost. An option of the other kind of backtest is refused, not ignored."""
+    given = query.model_dump(exclude_defaults=True)
+    if query.amount_usd and "top" in given:
+        raise Invalid("With amount_usd, the plan chooses how many pools to hold. Leave out top.")
+    if not query.amount_usd and (needless := given.keys() & ReplayTerms.model_fields.keys()):
+        raise Invalid(f"{min(needless)} is for a replay of the plan. Add amount_usd.")
+    usual = DEFAULT_COST_BPS if query.amount_usd else 1
+    return query.model_copy(update={"cost_bps": given.get("cost_bps", usual)})
 
 
 def _default_model(benchmark: BenchmarkRow) -> str:
@@ -99,21 +77,43 @@ def _default_model(benchmark: BenchmarkRow) -> str:
     return next((model for model in usual if model in scored), benchmark.spec.reference)
 
 
-def _commonest_unit(
-    tables: Mapping[str, Predictions], units: Mapping[str, str | None]
-) -> str | None:
-    """The one with most pools tested together, and then the latest.
+def _designs(session: Session, benchmark: BenchmarkRow, chosen: Selection) -> dict[str, Design]:
+    """From the benchmark's own copy of the data, for the pools whose dilution can be known."""
+    spec, snapshots = benchmark.spec, benchmarks.snapshots(session, benchmark.id, "pool", None)
+    frozen = {s.name: s.series(spec.target) for s in snapshots if s.name in chosen.tables}
+    chosen.leave_out(chosen.tables.keys() - frozen, "Its data was deleted or pruned.")
+    chosen.leave_out((name for name, each in frozen.items() if "tvl" not in each.extras), NO_TVL)
+    if not chosen.tables:
+        raise chosen.too_few("a pool with a TVL")
+    return {name: Design.of(frozen[name], spec) for name in chosen.tables}
 
-    Pools with no known denomination may be a mixture, so they are a last resort.
-    """
 
-    def preference(unit: str | None) -> tuple[bool, bool, int, int]:
-        own = {name: rows for name, rows in tables.items() if units[name] == unit}
-        latest = max(int(rows["origin"][-1]) for rows in own.values())
-        together = len(overlapping(own))
-        return together > 1, unit is not None, together, latest
+def _top_pools(chosen: Selection, query: BacktestQuery, target: Target) -> Json:
+    tables = chosen.tables
+    flagged = (name for name, rows in tables.items() if rows["unranked"].all())
+    chosen.leave_out(flagged, "It was flagged throughout its test period.")
+    in_any_denomination = overlapping(tables)
+    chosen.keep_one_denomination(query)
+    apart = tables.keys() - overlapping(tables)
+    chosen.leave_out(apart, "Its test period does not overlap the others'.")
+    # A lone pool is replayed only if the default denomination is what left out the others.
+    if not tables or len(tables if query.denomination else in_any_denomination) < 2:
+        raise chosen.too_few("at least two sound pools whose test periods overlap")
 
-    return max(dict.fromkeys(units[name] for name in tables), key=preference, default=None)
+    market = daily_market([*tables.values()], [name in chosen.erratic for name in tables])
+    strategies = {
+        "forecast": (market.expected, query.top),
+        "trailing_apy": (market.trailing, query.top),
+        "equal_weights": (market.expected, len(tables)),
+    }
+    return {
+        "days": market.days.tolist(),
+        "strategies": [
+            _strategy(name, hold_top(market, ranking, count, (query.cost_bps or 0) / 1e4))
+            for name, (ranking, count) in strategies.items()
+        ],
+        "leaves_out": TOTAL_LEAVES_OUT if target.has_parts else LEAVES_OUT,
+    }
 
 
 def _strategy(name: str, holding: Holding) -> Strategy:
