@@ -33,7 +33,7 @@ def simulate_pool(seed: int, end: int, days: int = 240, step: int = 6 * HOUR) ->
     value = random.uniform(1.0, 1.05) * np.exp(np.cumsum(FEE * daily_turnover * step / DAY))
     supply = 10 ** random.uniform(6.5, 8.5) * np.exp(drift(60 * DAY, 0.3))
     tvl = supply * value
-    share = 1 / (1 + np.exp(-drift(10 * DAY, 0.35)))
+    share = 1 / (1 + np.exp(-drift(10 * DAY, 0.175)))
     turnover = pd.Series(daily_turnover).rolling(max(DAY // step, 1), min_periods=1).mean()
     return pd.DataFrame(
         {

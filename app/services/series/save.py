@@ -1,5 +1,6 @@
 """Every change of a series' rows ends here, with all that follows from them."""
 
+from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
@@ -9,7 +10,7 @@ from sqlalchemy.orm import Session
 from app.errors import Conflict, TooLarge
 from app.forecasting.data.series import QUOTES
 from app.forecasting.data.summary import Extent, summarise
-from app.forecasting.events.detectors import UNRANKED
+from app.forecasting.events.detectors import UNRANKED, EventKind
 from app.forecasting.events.history import History
 from app.forecasting.events.losses_and_jumps import MONTH
 from app.forecasting.targets import TARGETS, TOTAL_YIELD, Kind, Target, default_target
@@ -101,18 +102,23 @@ def _summarise(session: Session, record: SeriesRow, frame: pd.DataFrame) -> None
     summary: Json = summarise(main) | {"priced": priced}
     if any(name in frame for name in QUOTES):
         total = history(TOTAL_YIELD)
-        own = summary[TOTAL_YIELD.name] = summarise(total) | {"extent": Extent.of(total.series)}
-        # The price alone shows a loss across a long gap, where the index follows the quotes.
+        own = summarise(total) if priced else summary.copy()
+        summary[TOTAL_YIELD.name] = own | {"extent": Extent.of(total.series)}
         if total.series.times[-1] - main.series.times[-1] <= MONTH:
-            seen = {each["kind"] for each in own["events"] if each["end"] is None}
-            own["events"] += [
-                each
-                for each in summary["events"]
-                if each["end"] is None and each["kind"] in {*UNRANKED} - seen
-            ]
+            # The price alone shows a loss across a long gap, where the index follows the quotes.
+            _share_flags(summary, own, UNRANKED)
+            _share_flags(own, summary, ["yield_drop"])
     record.observations, record.summary = len(main.series.times), summary
     record.first_time, record.last_time, record.spacing = Extent.of(main.series)
     record_outcomes(session, record.id, int(frame["time"].iloc[0]), history)
+
+
+def _share_flags(giver: Json, taker: Json, kinds: Iterable[EventKind]) -> None:
+    """Copy the events of those kinds that are in force in one summary and not in the other."""
+    missing = {*kinds} - {each["kind"] for each in taker["events"] if each["end"] is None}
+    taker["events"].extend(
+        [e for e in giver["events"] if e["end"] is None and e["kind"] in missing]
+    )
 
 
 def _has_events(record: SeriesRow) -> bool:
