@@ -25,7 +25,7 @@ class Spec:
     overrides: Mapping[str, Any] = field(default_factory=dict, compare=False)
     """New values for the protocol's fields, as in `{"test_share": 0.5}`."""
     covariates: Sequence[str] = field(default=(), compare=False)
-    """Further columns of the series that become features."""
+    """What else becomes features: a column by its name, or a stored series as in `coin:eth`."""
     json: str = field(init=False)
 
     def __post_init__(self) -> None:

@@ -42,7 +42,11 @@ class SeriesInfo(Schema):
     has_quotes: bool
     """Whether it has quoted yields or rewards, without which total yield is just base yield."""
     columns: list[str] = []
-    """The optional columns that it has."""
+    """The optional columns that it has, its covariates included."""
+    covariates: list[str]
+    """The columns that were kept as covariates."""
+    candles: bool
+    """Whether each time is a candle's opening. As a covariate, it is then known a step later."""
     tvl: float | None = None
     imbalance: float | None = None
     """The largest coin's share by value less the smallest's. Null if unlike coins lack prices."""
@@ -61,6 +65,7 @@ class TrainedModel(Schema):
     target: TargetName
     protocol: str
     horizon_hours: int
+    covariates: list[str] = []
     benchmark: int
 
 

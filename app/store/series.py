@@ -85,11 +85,16 @@ def rewrite(session: Session, series_id: int, frame: pd.DataFrame, from_row: int
 
 
 def snapshot(session: Session, series_id: int) -> str | None:
-    """Freeze the series, unless it is empty. Benchmarks of the same data share one copy."""
+    """Freeze the series, unless it is empty."""
     first_two = select(ChunkRow.data).filter_by(series_id=series_id).limit(2)
     if not (found := session.scalars(first_two).all()):
         return None
     data = found[0] if len(found) == 1 else parquet.encode(observations(session, series_id))
+    return store_snapshot(session, data)
+
+
+def store_snapshot(session: Session, data: bytes) -> str:
+    """Its checksum. Benchmarks of the same data share one copy."""
     checksum = sha256(data).hexdigest()
     if not session.scalar(select(SnapshotRow.checksum).filter_by(checksum=checksum)):
         session.execute(insert(SnapshotRow).values(checksum=checksum, data=data))

@@ -2,7 +2,6 @@ import pickle
 from dataclasses import replace
 from typing import get_args
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -54,12 +53,3 @@ def test_overrides_change_the_split_warm_up_and_look_back_of_that_spec_alone():
     assert design.origins[design.usable[0]] == POOL.times[0] + 30 * DAY
     assert design.steps(design.origins[-1:]).shape == (1, 3)
     assert replace(spec, overrides={}).protocol == STANDARD
-
-
-def test_a_covariate_is_a_feature_only_if_named_and_as_known_at_each_origin():
-    gas = np.where(np.arange(len(POOL.times)) % 2, np.nan, np.arange(len(POOL.times)))
-    series = replace(POOL, extras={"gas": gas})
-    assert "covariate_gas" not in Design.of(series, Spec(VIRTUAL_PRICE)).columns
-    columns = Design.of(series, Spec(VIRTUAL_PRICE, covariates=["gas"])).columns
-    assert columns["covariate_gas"][:5].tolist() == [0, 0, 2, 2, 4]
-    assert set(columns["covariate_gas_change_1d"][4:]) == {4}

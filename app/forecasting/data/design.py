@@ -70,12 +70,10 @@ class Design:
 
     @cached_property
     def columns(self) -> dict[str, Floats]:
-        features, covariates = self.spec.protocol.features, self.spec.covariates
-        parts = [
-            features(*each, self.horizon) | covariate_features(*each, covariates)
-            for each in self._cleaned_views(self.origins)
-        ]
-        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        features = self.spec.protocol.features
+        parts = [features(*each, self.horizon) for each in self._cleaned_views(self.origins)]
+        own = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        return own | covariate_features(self.series, self.origins, self.spec)
 
     @cached_property
     def prices(self) -> Floats:

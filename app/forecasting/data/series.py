@@ -2,8 +2,8 @@
 
 Observations travel between layers as a DataFrame: `time` (int64 microseconds since 1970, UTC,
 strictly rising), `value` (float64, positive), then any of `EXTRAS`, `QUOTES` and `POOL_PARAMETERS`,
-and up to `MAX_BALANCES` each of `<token>_balance` and `<token>_price`, all float64 with NaN for a
-blank. A pool's `value` is blank in a row that has a quote and no virtual price.
+up to `MAX_BALANCES` each of `<token>_balance` and `<token>_price`, and any `covariate(<name>)`, all
+float64 with NaN for a blank. A pool's `value` is blank in a row with a quote and no virtual price.
 """
 
 from collections.abc import Mapping
@@ -61,6 +61,15 @@ def apy_parts_pct(parts: Floats, total: Floats | float, span: int) -> Floats:
     return np.where(
         total == 0, 100 * parts * (YEAR / span), ratio(parts * apy_pct(total, span), total)
     )
+
+
+def usual_spacing(observed: Ints, times: Ints) -> Ints:
+    """The median of the last few steps at or before each of `times`; a day if there is none."""
+    newest = np.searchsorted(observed, times, side="right") - 1
+    rows = np.maximum(newest[:, None] - np.arange(SPACING_STEPS, -1, -1), 0)
+    steps = np.sort(np.diff(observed[rows], axis=1), axis=1)  # A missing step is 0.
+    middle = SPACING_STEPS - 1 - np.clip(newest, 0, SPACING_STEPS) // 2
+    return np.where(newest > 0, steps[np.arange(len(times)), middle], DAY)
 
 
 def priced_rows(frame: pd.DataFrame) -> pd.DataFrame:
@@ -129,12 +138,7 @@ class Series:
         return replace(self, times=self.times[:end], values=self.values[:end], extras=extras)
 
     def spacing_at(self, times: Ints) -> Ints:
-        """The median of the last few steps at or before each time; a day if there is none."""
-        newest = np.searchsorted(self.times, times, side="right") - 1
-        rows = np.maximum(newest[:, None] - np.arange(SPACING_STEPS, -1, -1), 0)
-        steps = np.sort(np.diff(self.times[rows], axis=1), axis=1)  # A missing step is 0.
-        middle = SPACING_STEPS - 1 - np.clip(newest, 0, SPACING_STEPS) // 2
-        return np.where(newest > 0, steps[np.arange(len(times)), middle], DAY)
+        return usual_spacing(self.times, times)
 
     def log_at(self, times: Ints) -> Floats:
         """The interpolated log price; NaN before the first observation.

@@ -1,16 +1,53 @@
-"""Features from the further columns that a spec names."""
+"""Features from the covariates that a spec names, which are joined to the series beforehand."""
 
-from collections.abc import Sequence
+import numpy as np
+import pandas as pd
 
-from app.forecasting.arrays import Floats, Ints
+from app.forecasting.arrays import Floats, Ints, ratio
+from app.forecasting.data.covariates import stored_name
 from app.forecasting.data.series import Series
+from app.forecasting.spec import Spec
 from app.times import DAY
 
+PREFIX = "covariate_"
+USUAL_SPAN = 28 * DAY
 
-def covariate_features(series: Series, origins: Ints, names: Sequence[str]) -> dict[str, Floats]:
-    """Each column's newest known value at the origin, and its change over the last day."""
-    columns: dict[str, Floats] = {}
-    for name in names:
-        newest, before = (series.last_known(series.extra(name), origins - ago) for ago in (0, DAY))
-        columns |= {f"covariate_{name}": newest, f"covariate_{name}_change_1d": newest - before}
-    return columns
+
+def covariate_features(series: Series, origins: Ints, spec: Spec) -> dict[str, Floats]:
+    """Each name ends in one word, so that no two covariates' features can share a name."""
+    return {
+        f"{PREFIX}{name}_{word}": column
+        for name in spec.covariates
+        for word, column in _features(series, joined(series, name), origins, spec.horizon).items()
+    }
+
+
+def joined(series: Series, covariate: str) -> Floats:
+    """Its value as known at each row. A blank is not filled in, since the value has expired."""
+    return series.readings.get(stored_name(covariate), np.full(len(series.times), np.nan))
+
+
+def _features(series: Series, values: Floats, origins: Ints, horizon: int) -> dict[str, Floats]:
+    rows = np.searchsorted(series.times, origins)
+    # The row nearest to one horizon ago, since times are irregular.
+    ago = np.maximum(horizon - series.spacing_at(origins) // 2, 1)
+    earlier = np.searchsorted(series.times, origins - ago, side="right") - 1
+
+    def change(column: Floats) -> Floats:
+        return np.where(earlier >= 0, column[rows] - column[earlier], np.nan)
+
+    def rolling(column: Floats, span: int, statistic: str) -> Floats:
+        timed = pd.Series(column, series.times.astype("datetime64[us]"))
+        return timed.rolling(pd.Timedelta(span, "us")).agg(statistic).to_numpy()[rows]
+
+    logs = np.log(np.where(values > 0, values, np.nan))
+    usual, deviation = (rolling(values, USUAL_SPAN, each) for each in ("mean", "std"))
+    return {
+        "level": values[rows],
+        "log": logs[rows],
+        "mean": rolling(values, horizon, "mean"),
+        "logmean": rolling(logs, horizon, "mean"),
+        "change": change(values),
+        "return": change(logs),
+        "zscore": ratio(values[rows] - usual, deviation),
+    }

@@ -2,6 +2,8 @@
 
 import re
 
+from app.forecasting.features.covariates import PREFIX
+
 _FAMILIES = {
     r"growth_\d+h|growth_0d_ago|change_1d": "its growth in the last day",
     r"growth_\d+d_ago|(mean|median)_\d+d|rule_(calm|slow|reversal)|rsi": "its recent trend",
@@ -19,4 +21,6 @@ _FAMILIES = {
 
 def plain_name(feature: str) -> str | None:
     """None for the level that a model starts from, and for another protocol's feature."""
+    if feature.startswith(PREFIX):
+        return f"the covariate {feature.removeprefix(PREFIX).rpartition('_')[0]}"
     return next((name for names, name in _FAMILIES.items() if re.fullmatch(names, feature)), None)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from app.errors import Conflict, Invalid, TooLarge
+from app.forecasting.data.covariates import check_count, covariates_among, shown_names
 from app.forecasting.data.series import BALANCE_SUFFIX, MAX_BALANCES
 from app.times import iso
 
@@ -38,6 +39,7 @@ def merge(stored: pd.DataFrame, new: pd.DataFrame, overwrite: bool) -> Merged:
     columns = list(dict.fromkeys([*stored.columns, *new.columns]))
     if sum(name.endswith(BALANCE_SUFFIX) for name in columns) > MAX_BALANCES:
         raise Invalid(f"A pool has at most {MAX_BALANCES} balances. Use the stored column names.")
+    check_count(len(covariates_among(columns)))
     both = np.sort(np.concatenate([stored["time"], new["time"]]), kind="stable")
     times = both[np.append(True, np.diff(both) > 0)]
     if len(times) > MAX_OBSERVATIONS:
@@ -56,8 +58,9 @@ def merge(stored: pd.DataFrame, new: pd.DataFrame, overwrite: bool) -> Merged:
         if not overwrite and len(clashes := np.flatnonzero(differs & ~np.isnan(held))):
             at = clashes[0]
             raise Conflict(
-                f"At {iso(times[new_rows[at]])} the stored {name} is {held[at]}, but the file has "
-                f"{given[at]}. Nothing was stored. Add ?overwrite=true to replace what differs."
+                f"At {iso(times[new_rows[at]])} the stored {shown_names(columns)[name]} is {held[at]}, "
+                f"but the file has {given[at]}. Nothing was stored. "
+                "Add ?overwrite=true to replace what differs."
             )
         column[new_rows[differs]] = given[differs]
         changed[new_rows[differs]] = True

@@ -5,6 +5,7 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
+from app.forecasting.data.covariates import covariates_among, shown_names
 from app.forecasting.data.series import priced_rows
 from app.forecasting.events.detectors import events, quote_events
 from app.forecasting.events.history import History
@@ -58,7 +59,7 @@ def observations(
         frame = priced_rows(frame)
     start = 0 if after is None else int(np.searchsorted(frame["time"], after, side="right"))
     page = frame.iloc[start:].iloc[:limit]
-    return record, page, start + len(page) < len(frame)
+    return record, page.rename(columns=shown_names(page.columns)), start + len(page) < len(frame)
 
 
 def list_events(runtime: Runtime, kind: Kind, name: str) -> EventList:
@@ -78,6 +79,9 @@ def _info(record: SeriesRow) -> Json:
     return {
         **record.summary,
         **extent(record),
+        "columns": [*shown_names(record.columns).values()],
+        "covariates": covariates_among(record.columns),
+        "candles": record.candles,
         "kind": record.kind,
         "simulated": record.simulated,
         "denomination": record.denomination,

@@ -72,6 +72,13 @@ def save(session: Session, record: SeriesRow, merged: Merged) -> None:
                 benchmarks.detach(session, record.id, target)
 
 
+def mark_candles(session: Session, record: SeriesRow, candles: bool) -> None:
+    """This changes when its values count as known, and so the forecasts that use covariates."""
+    if candles != bool(record.summary.get("candles")):
+        record.summary, record.version = record.summary | {"candles": candles}, record.version + 1
+        invalidate_caches(session)
+
+
 def upgrade_summaries(runtime: Runtime) -> None:
     """Find the events of the series that an earlier release stored."""
     with runtime.database.read() as session:
@@ -99,7 +106,7 @@ def _summarise(session: Session, record: SeriesRow, frame: pd.DataFrame) -> None
 
     priced = bool(frame["value"].notna().any())
     main = history(default_target(record.kind) if priced else TOTAL_YIELD)
-    summary: Json = summarise(main) | {"priced": priced}
+    summary: Json = summarise(main) | {"priced": priced, "candles": record.summary.get("candles")}
     if any(name in frame for name in QUOTES):
         total = history(TOTAL_YIELD)
         own = summarise(total) if priced else summary.copy()

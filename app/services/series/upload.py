@@ -1,9 +1,13 @@
 """Storing an uploaded file, all or nothing."""
 
+from collections.abc import Iterable
+from contextlib import suppress
+
 import pandas as pd
 from sqlalchemy.orm import Session
 
 from app.errors import Conflict, Invalid
+from app.forecasting.data.covariates import covariate_in
 from app.forecasting.data.series import priced_rows
 from app.forecasting.targets import Kind, Target
 from app.schemas.uploads import StoredSeries, TableOptions, TableUpload, Upload, UploadOptions
@@ -11,7 +15,7 @@ from app.services.runtime import Runtime
 from app.services.series.lookup import choices, normalised
 from app.services.series.merge import Merged, merge, swap, without_blank_columns
 from app.services.series.same_series_check import differing_quotes, disagreement
-from app.services.series.save import find_or_create, save
+from app.services.series.save import find_or_create, mark_candles, save
 from app.services.series.status import extent
 from app.services.syncs import cursors
 from app.sources.files import ParsedFile, read_file
@@ -21,7 +25,7 @@ from app.store.tables import SeriesRow
 
 def upload(runtime: Runtime, kind: Kind, name: str, data: bytes, options: UploadOptions) -> Upload:
     name = normalised(name)
-    parsed = read_file(data, kind, options)
+    parsed = _read(runtime, kind, name, data, options)
     labels = list(parsed.frames)
     matching = labels if len(labels) == 1 else [each for each in labels if normalised(each) == name]
     if len(matching) != 1:
@@ -34,7 +38,7 @@ def upload(runtime: Runtime, kind: Kind, name: str, data: bytes, options: Upload
 
 
 def upload_table(runtime: Runtime, kind: Kind, data: bytes, options: TableOptions) -> TableUpload:
-    parsed = read_file(data, kind, options)
+    parsed = _read(runtime, kind, options.name, data, options)
     only_name = options.name if len(parsed.frames) == 1 else None
     if "" in parsed.frames and not only_name:
         raise Invalid(
@@ -52,6 +56,28 @@ def upload_table(runtime: Runtime, kind: Kind, data: bytes, options: TableOption
         key: sum(getattr(each, key) for each in items) for key in ("added", "unchanged", "skipped")
     }
     return TableUpload(items=items, simulated=items[0].simulated, read=parsed.how, **totals)
+
+
+def _read(
+    runtime: Runtime, kind: Kind, name: str | None, data: bytes, options: UploadOptions
+) -> ParsedFile:
+    """With the covariates that the file's series have already, unless `replace` names others."""
+    with runtime.database.read() as session:
+        records = [] if options.replace and options.covariates else series.stored(session, kind)
+    held = {each.name: [*filter(covariate_in, each.columns)] for each in records}
+
+    def keeping(names: Iterable[str]) -> ParsedFile:
+        kept = [column for each in names for column in held.get(each, ())]
+        optional = [*dict.fromkeys([*options.optional_covariates, *kept])]
+        return read_file(data, kind, options.model_copy(update={"optional_covariates": optional}))
+
+    names = [normalised(name)] if name else []
+    if any(held[each] for each in held.keys() - names):
+        # Only reading a table tells which series it holds.
+        with suppress(Invalid):
+            if len(labels := keeping(held).frames) > 1 or not name:
+                names = [normalised(each) for each in labels]
+    return keeping(names)
 
 
 def _store(
@@ -75,6 +101,8 @@ def _store(
             unit = options.denomination or held or parsed.denominations.get(label)
             record.denomination = unit or record.denomination
             save(session, record, merged)
+            if parsed.how.candles or options.replace or options.candles is False:
+                mark_candles(session, record, parsed.how.candles)
             stored.append(
                 StoredSeries(
                     simulated=simulated,

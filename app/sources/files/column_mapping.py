@@ -1,7 +1,7 @@
 """Find the time, price, series and optional columns: from the options, else by name or content."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +11,7 @@ from app.forecasting.data.series import MAX_BALANCES, POOL_PARAMETERS
 from app.forecasting.targets import Kind
 from app.sources.files import column_names as names
 from app.sources.files import plausibility, units
+from app.sources.files.covariates import find_covariates
 from app.sources.files.numbers import ANY_NUMBER, guess_numbers
 from app.sources.files.raw_table import Column, RawTable, find_index, quote_all
 from app.sources.files.read_options import ReadOptions
@@ -34,6 +35,8 @@ class ColumnMapping:
     wide: bool
     """Whether each series has a column of its own, which is blank where it has no reading."""
     rates: Sequence[Rate] = ()
+    covariates: dict[Column, str] = field(default_factory=dict)
+    candles: bool = False
 
     @property
     def priced(self) -> bool:
@@ -44,17 +47,27 @@ def map_columns(table: RawTable, kind: Kind, options: ReadOptions) -> ColumnMapp
     known = [column.name for column in table.columns]
     chosen = (options.time_column, options.value_column, options.series_column)
     given = [table.columns[find_index(name, known, "column")] if name else None for name in chosen]
-    time, value, series = given
     if any(column and given.count(column) > 1 for column in given):
         raise Invalid("A column is given two roles. Give it only one.")
-    free = [column for column in table.columns if column not in given]
+    covariates = find_covariates(table.columns, given, options)
+    free = [column for column in table.columns if column not in (*given, *covariates)]
+    mapping = _map_free_columns(table, free, given, kind, options)
+    candles = _holds_candles(table, mapping.time) if options.candles is None else options.candles
+    return replace(mapping, covariates=covariates, candles=candles)
+
+
+def _map_free_columns(
+    table: RawTable, free: Columns, given: Sequence[Column | None], kind: Kind, options: ReadOptions
+) -> ColumnMapping:
+    time, value, series = given
+    known = [column.name for column in table.columns if column in (*free, *given)]
     if (time := time or _find_time(free)) is None:
         raise _missing("times", "'timestamp'", "time_column", known)
     clocks = [c for c in names.best(free, names.CLOCK) if c is not time and c.mostly(TIME_OF_DAY)]
     clock = clocks[0] if clocks and not time.mostly(r".*:.*|\d{10}.*") else None
     free = [column for column in free if column not in (time, clock)]
 
-    candle = [] if table.named else _find_candle(table.columns[table.columns.index(time) + 1 :])
+    candle = _find_candle(table, time)
     rates = find_rates(free) if kind == "pool" else []
     rates = rates if has_parts(rates) else []
     tokens = _find_token_prices(free, value) if kind == "pool" else {}
@@ -153,8 +166,16 @@ def _wide_columns(
     return found[kind] if len(found[kind]) > 1 else []
 
 
-def _find_candle(columns: Columns) -> list[Column]:
+def _holds_candles(table: RawTable, time: Column) -> bool:
+    opens, ranges = (names.best(table.columns, each) for each in (names.OPEN, names.COIN))
+    return bool(
+        (opens and ranges) or names.matches(time.name, names.TIME[:1]) or _find_candle(table, time)
+    )
+
+
+def _find_candle(table: RawTable, time: Column) -> list[Column]:
     """Unnamed open, high, low, close and volume, if the close stays inside the range."""
+    columns = [] if table.named else table.columns[table.columns.index(time) + 1 :]
     prices, rest = columns[:4], columns[4:]
     if len(prices) < 4 or not all(column.mostly(ANY_NUMBER) for column in prices):
         return []

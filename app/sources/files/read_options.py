@@ -36,6 +36,12 @@ class ReadOptions(BaseModel):
     """The Excel sheet: its name, or its position from 1."""
     timezone: str | None = None
     """The zone of times that give none, such as `Europe/Berlin`."""
+    covariates: list[str] = []
+    """Further numeric columns to keep under their own names, with commas: `gas,eth_price`."""
+    optional_covariates: list[str] = []
+    """The same, one name at a time, for columns that the file may lack."""
+    candles: bool | None = None
+    """Whether each time is a candle's opening, so that its price is known only a step later."""
 
     @field_validator("timezone")
     @classmethod
@@ -53,7 +59,9 @@ class ReadReport(BaseModel):
     value_column: str | None = Field(description="Null for a yield history with no prices.")
     series_column: str | None = None
     extra_columns: dict[str, str] = Field(default={}, description="Each optional field's column.")
-    ignored_columns: list[str] = []
+    covariates: list[str] = Field(default=[], description="The columns kept as covariates.")
+    ignored_columns: list[str] = Field(default=[], description="Every column that was not used.")
+    candles: bool = Field(default=False, description="Whether the times are candles' openings.")
     date_order: DateOrder | None = Field(default=None, description="Null for Unix times.")
     timezone: str = Field(default="UTC", description="The zone of times that gave none.")
     decimal: DecimalMark = "."

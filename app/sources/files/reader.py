@@ -14,6 +14,7 @@ from app.forecasting.targets import Kind
 from app.sources.files import column_names as names
 from app.sources.files import numbers, plausibility, timezones, units
 from app.sources.files.column_mapping import map_columns
+from app.sources.files.covariates import read_covariates
 from app.sources.files.formats import open_table
 from app.sources.files.formats.parquet_excel_pandas import frame_table
 from app.sources.files.raw_table import NO_ROWS, Column, RawTable, quote, quote_all
@@ -58,6 +59,13 @@ def _read(load: Callable[[], RawTable], kind: Kind, options: ReadOptions) -> Par
         pa.default_memory_pool().release_unused()
 
 
+def _ignored(table: RawTable, used: set[Column | None]) -> list[str]:
+    """A column with no name is given by its position, unless it is empty."""
+    unused = ((at, each) for at, each in enumerate(table.columns, 1) if each not in used)
+    listed = (c.name or f"column {at}" for at, c in unused if c.name or not c.blank.all())
+    return [*dict.fromkeys(listed)]
+
+
 class _Reader:
     """Reads the times and settings that all series share, and then each column of prices."""
 
@@ -70,9 +78,11 @@ class _Reader:
         self.times, self.local, date_order = parse_times(self.time, options.date_order)
         self.zone = timezones.find_zone(self.time, options.timezone)
         used = [c for price, extras in mapping.prices.items() for c in (price, *extras.values())]
-        used += [rate.column for rate in mapping.rates]
+        used += [rate.column for rate in mapping.rates] + [*mapping.covariates]
         taken = {mapping.time, mapping.clock, mapping.series, *used}
         others = [column for column in table.columns if column not in taken]
+        self.denominations = names.best([*others, *table.metadata], names.DENOMINATION)
+        flags = names.best([*others, *table.metadata], names.SIMULATED)
         # Semicolons go with decimal commas, where a coin at 43.210 may be worth thousands.
         strict = kind == "coin" and table.separator == ";"
         how = ReadReport(
@@ -80,20 +90,20 @@ class _Reader:
             time_column=self.time.name,
             value_column=", ".join(dict.fromkeys(price.name for price in mapping.prices)) or None,
             series_column=mapping.series.name if mapping.series else None,
-            ignored_columns=[*dict.fromkeys(each.name for each in others if each.name)],
+            ignored_columns=_ignored(table, {*taken, *self.denominations, *flags}),
+            candles=mapping.candles,
             date_order=date_order,
             timezone=str(self.zone or "UTC"),
             decimal=options.decimal or numbers.find_decimal(used, others, strict),
             separator=table.separator,
             sheet=table.sheet,
         )
-        if names.best(others, names.OPEN) and (opening := opening_times(self.times)) is not None:
+        has_open = names.best([*others, *mapping.covariates], names.OPEN)
+        if has_open and (opening := opening_times(self.times)) is not None:
             self.times = opening
             how.notes.append("Candles were moved from their closing time to their opening time.")
         if len(mapping.prices) > 1 and how.ignored_columns:
             how.notes.append(f"Not read as series: {quote_all(how.ignored_columns)}.")
-        self.denominations = names.best([*others, *table.metadata], names.DENOMINATION)
-        flags = names.best([*others, *table.metadata], names.SIMULATED)
         simulated = any(each.matches(r"true|yes|1(\.0*)?").any() for each in flags)
         self.parsed = ParsedFile({}, {}, how, simulated, {})
 
@@ -116,6 +126,9 @@ class _Reader:
         order = {column.name: at for at, column in enumerate(self.table.columns)}
         in_order = sorted(optional, key=lambda name: order[how.extra_columns[name]])
         columns = {"value": values} | {name: optional[name] for name in in_order}
+        its_own = (each for each in mapping.covariates if each.label in ("", source.label))
+        covariates = read_covariates({mapping.covariates[c]: c.take(rows) for c in its_own}, how)
+        columns |= covariates
 
         hint = " or, if it holds only yields, set rates" if rates and not quotes else ""
         fix = f"Correct the row{hint}."
@@ -140,7 +153,7 @@ class _Reader:
                     raise plausibility.coin_error(price, reason, beside_rates=bool(rates))
             # A series does not have a quote that is always blank, unless its download says so.
             optional_quotes = [n for n in quotes if groups or not quotes[n].rate.has_stored_name]
-            empty = [name for name in optional_quotes if frame[name].isna().all()]
+            empty = [name for name in (*optional_quotes, *covariates) if frame[name].isna().all()]
             self.parsed.frames[label] = frame.drop(columns=empty) if empty else frame
             own = [c if c in metadata else c.take(rows[own_rows]) for c in self.denominations]
             found = {cell.upper() for c in own for cell in pc.unique(c.text).to_pylist() if cell}

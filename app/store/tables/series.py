@@ -62,6 +62,16 @@ class SeriesRow(Base):
         return TOTAL_YIELD.name in self.summary
 
     @property
+    def columns(self) -> list[str]:
+        """Its optional columns, by their stored names."""
+        return self.summary.get("columns", [])
+
+    @property
+    def candles(self) -> bool:
+        """Whether each row is stamped at a candle's opening, and so is known a step later."""
+        return bool(self.summary.get("candles")) or (self.listing or {}).get("source") == "binance"
+
+    @property
     def rewards_error(self) -> str | None:
         return (self.listing or {}).get("rewards_error")
 

@@ -29,8 +29,11 @@ def is_flat(dtype: pa.DataType) -> bool:
     return is_text or pa.types.is_primitive(dtype) or pa.types.is_decimal(dtype)
 
 
-def parquet_names(data: bytes) -> list[str]:
-    return [field.name for field in pq.read_schema(pa.py_buffer(data)) if is_flat(field.type)]
+def parquet_names(data: bytes) -> tuple[list[str], list[str]]:
+    """Of the flat columns, and of the others."""
+    fields = pq.read_schema(pa.py_buffer(data))
+    flat = [each.name for each in fields if is_flat(each.type)]
+    return flat, [each.name for each in fields if not is_flat(each.type)]
 
 
 def parquet_columns(data: bytes, names: list[str]) -> dict[str, pa.ChunkedArray]:

@@ -15,6 +15,7 @@ import pyarrow as pa
 
 from app.errors import Invalid, TooLarge
 from app.sources.files import column_names, limits
+from app.sources.files.covariates import wanted_headers
 from app.sources.files.formats import decoder_process
 from app.sources.files.formats.header import grid_header, grid_table, split_levels
 from app.sources.files.raw_table import Column, RawTable, find_index, object_column, quote_all
@@ -36,17 +37,21 @@ def frame_table(frame: pd.DataFrame) -> RawTable:
 
 def parquet_table(data: bytes, options: ReadOptions, fraction: float) -> RawTable:
     with _decoder(data, "Parquet file", limits.MAX_PARQUET_BYTES, fraction) as decode:
-        needed = found = decode(decoder_process.parquet_names)
-        limits.check_shape(0, len(found))
+        found, nested = decode(decoder_process.parquet_names)
+        needed = found
+        limits.check_shape(0, len(found) + len(nested))
         if column_names.count_required(found, options) == 2:  # Then none is chosen by content.
             given = (options.time_column, options.value_column, options.series_column)
             chosen = [found[find_index(name, found, "column")] for name in given if name]
+            chosen += wanted_headers(found, options)
             needed = [name for name in found if name in chosen or column_names.is_recognised(name)]
         cells = decode(decoder_process.parquet_columns, needed)
     rows = max(map(len, cells.values()), default=0)
     limits.check_shape(rows, len(needed), fraction=fraction)
     blank = pa.chunked_array([pa.nulls(rows)])
-    return RawTable("parquet", _columns([(name, cells.get(name, blank)) for name in found]))
+    return RawTable(
+        "parquet", _columns([(name, cells.get(name, blank)) for name in (*found, *nested)])
+    )
 
 
 def excel_table(data: bytes, options: ReadOptions, fraction: float) -> RawTable:
