@@ -18,13 +18,13 @@ _STORED = re.compile(r"covariate\((.+)\)", re.DOTALL)
 _IN_DOWNLOADS = ("timestamp", "virtual_price", "close", "simulated", "denomination")
 
 
-def stored_name(covariate: str) -> str:
+def covariate_column(covariate: str) -> str:
     """Wrapped, so that no name can pass for one of our own columns, such as `dai_balance`."""
     return f"covariate({covariate})"
 
 
 def covariate_in(column: str) -> str | None:
-    """The inverse of `stored_name`. None for one of our own columns."""
+    """The inverse of `covariate_column`. None for one of our own columns."""
     return found[1] if (found := _STORED.fullmatch(column)) else None
 
 
@@ -51,7 +51,7 @@ def find_column(covariate: str, columns: Iterable[str]) -> str | None:
     """The stored column that a name means: a covariate before one of ours, and in any case."""
     exact = {column: column for column in columns}
     folded = {column.casefold(): column for column in exact}
-    spellings = (stored_name(covariate), covariate)
+    spellings = (covariate_column(covariate), covariate)
     found = (exact.get(each) or folded.get(each.casefold()) for each in spellings)
     return next(filter(None, found), None)
 

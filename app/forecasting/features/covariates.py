@@ -1,10 +1,12 @@
 """Features from the covariates that a spec names, which are joined to the series beforehand."""
 
+from typing import Literal
+
 import numpy as np
 import pandas as pd
 
 from app.forecasting.arrays import Floats, Ints, ratio
-from app.forecasting.data.covariates import stored_name
+from app.forecasting.data.covariates import covariate_column
 from app.forecasting.data.series import Series
 from app.forecasting.spec import Spec
 from app.times import DAY
@@ -24,7 +26,7 @@ def covariate_features(series: Series, origins: Ints, spec: Spec) -> dict[str, F
 
 def joined(series: Series, covariate: str) -> Floats:
     """Its value as known at each row. A blank is not filled in, since the value has expired."""
-    return series.readings.get(stored_name(covariate), np.full(len(series.times), np.nan))
+    return series.readings.get(covariate_column(covariate), np.full(len(series.times), np.nan))
 
 
 def _features(series: Series, values: Floats, origins: Ints, horizon: int) -> dict[str, Floats]:
@@ -36,17 +38,17 @@ def _features(series: Series, values: Floats, origins: Ints, horizon: int) -> di
     def change(column: Floats) -> Floats:
         return np.where(earlier >= 0, column[rows] - column[earlier], np.nan)
 
-    def rolling(column: Floats, span: int, statistic: str) -> Floats:
+    def rolling(column: Floats, span: int, statistic: Literal["mean", "std"] = "mean") -> Floats:
         timed = pd.Series(column, series.times.astype("datetime64[us]"))
         return timed.rolling(pd.Timedelta(span, "us")).agg(statistic).to_numpy()[rows]
 
     logs = np.log(np.where(values > 0, values, np.nan))
-    usual, deviation = (rolling(values, USUAL_SPAN, each) for each in ("mean", "std"))
+    usual, deviation = rolling(values, USUAL_SPAN), rolling(values, USUAL_SPAN, "std")
     return {
         "level": values[rows],
         "log": logs[rows],
-        "mean": rolling(values, horizon, "mean"),
-        "logmean": rolling(logs, horizon, "mean"),
+        "mean": rolling(values, horizon),
+        "logmean": rolling(logs, horizon),
         "change": change(values),
         "return": change(logs),
         "zscore": ratio(values[rows] - usual, deviation),

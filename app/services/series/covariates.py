@@ -1,7 +1,7 @@
 """What a covariate's name means, and a series with its covariates joined to it."""
 
 from collections.abc import Iterable, Sequence
-from typing import cast, get_args
+from typing import get_args
 from zlib import crc32
 
 import pandas as pd
@@ -10,10 +10,10 @@ from sqlalchemy.orm import Session
 from app.errors import Invalid, NotFound
 from app.forecasting.data.covariates import (
     Readings,
+    covariate_column,
     covariate_in,
     find_column,
     shown_names,
-    stored_name,
 )
 from app.forecasting.targets import Kind
 from app.services.series.lookup import choices, normalised
@@ -36,7 +36,7 @@ def source_series(session: Session, covariates: Iterable[str]) -> dict[str, Seri
     """The series behind each covariate that is one. None if it has been deleted."""
     parts = {each: _split(each) for each in covariates}
     return {
-        each: series.find(session, cast(Kind, scope), name)
+        each: series.find(session, scope, name)
         for each, (scope, name) in parts.items()
         if scope in KINDS
     }
@@ -71,7 +71,7 @@ class Joiner:
         """With a column for each covariate that the series can have, as known at each row."""
         frame = series.observations(self._session, record.id)
         joined = {
-            stored_name(each): readings.known_at(frame["time"].to_numpy(), record.candles)
+            covariate_column(each): readings.known_at(frame["time"].to_numpy(), record.candles)
             for each in self._covariates
             if (readings := self._readings(each, record, frame))
         }

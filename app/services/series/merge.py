@@ -56,11 +56,10 @@ def merge(stored: pd.DataFrame, new: pd.DataFrame, overwrite: bool) -> Merged:
         held, given = column[new_rows], new[name].to_numpy()
         differs = ~np.isnan(given) & ~np.isclose(given, held, rtol=SAME, atol=0)
         if not overwrite and len(clashes := np.flatnonzero(differs & ~np.isnan(held))):
-            at = clashes[0]
+            at, shown = clashes[0], shown_names(columns)[name]
             raise Conflict(
-                f"At {iso(times[new_rows[at]])} the stored {shown_names(columns)[name]} is {held[at]}, "
-                f"but the file has {given[at]}. Nothing was stored. "
-                "Add ?overwrite=true to replace what differs."
+                f"At {iso(times[new_rows[at]])} the stored {shown} is {held[at]}, but the file has "
+                f"{given[at]}. Nothing was stored. Add ?overwrite=true to replace what differs."
             )
         column[new_rows[differs]] = given[differs]
         changed[new_rows[differs]] = True

@@ -8,9 +8,9 @@ from app.errors import Invalid
 from app.forecasting.arrays import Floats
 from app.forecasting.data.covariates import (
     check_count,
+    covariate_column,
     covariate_in,
     covariates_among,
-    stored_name,
 )
 from app.forecasting.data.series import EXTRAS, QUOTES
 from app.sources.files import column_names, units
@@ -69,7 +69,7 @@ def read_covariates(columns: Mapping[str, Column], how: ReadReport) -> dict[str,
     """By stored name, as written: a covariate has no unit to convert, and may be negative."""
     read = {}
     for name, column in columns.items():
-        values = read[stored_name(name)] = parse_numbers(column, how.decimal)
+        values = read[covariate_column(name)] = parse_numbers(column, how.decimal)
         why = "is not a finite number, as a covariate must be. Correct or clear it."
         column.refuse(~np.isfinite(values), why, unless=units.BLANKS)
         if name not in how.covariates:

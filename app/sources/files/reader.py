@@ -60,10 +60,10 @@ def _read(load: Callable[[], RawTable], kind: Kind, options: ReadOptions) -> Par
 
 
 def _ignored(table: RawTable, used: set[Column | None]) -> list[str]:
-    """A column with no name is given by its position, unless it is empty."""
+    """A column with no name is given by its position, unless it is empty or the rows' numbers."""
     unused = ((at, each) for at, each in enumerate(table.columns, 1) if each not in used)
-    listed = (c.name or f"column {at}" for at, c in unused if c.name or not c.blank.all())
-    return [*dict.fromkeys(listed)]
+    listed = ((at, c) for at, c in unused if c.name or (at > 1 and not c.blank.all()))
+    return [*dict.fromkeys(each.name or f"column {at}" for at, each in listed)]
 
 
 class _Reader:
