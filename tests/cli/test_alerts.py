@@ -1,7 +1,6 @@
 """Alerts for someone with no server, who runs `curvecast sync` from cron."""
 
 import os
-import time
 
 import pytest
 
@@ -32,12 +31,11 @@ def run(tmp_path, curve, hook):
 
 
 def test_a_run_reaches_the_webhook_as_the_next_sync_ends(run, curve, hook, tmp_path):
-    curve.hold_back_a_run("lusd")
     assert run("sync lusd").code == 0
     assert "lusd" in run("watch lusd").out
     assert hook.titles == []
 
-    curve.until = time.time()
+    curve.pool("lusd").plant_run()
     assert run("sync lusd").code == 0
     assert hook.titles == ["lusd: imbalance started"]
     assert "from a usual" in hook.payloads[0]["message"]

@@ -37,10 +37,9 @@ def sync(server):
 
 
 def watch_and_sync_a_run(server, curve):
-    curve.hold_back_a_run("lusd")
     sync(server)
     assert server.http.put("/pools/lusd/watch").json()["flags"] == []
-    curve.until = time.time()
+    curve.pool("lusd").plant_run()
     sync(server)
 
 

@@ -103,12 +103,6 @@ class CurveStandIn(StandIn):
             self.add(address, **BUILT_IN[address])
         return self.pools.get(address)
 
-    def hold_back_a_run(self, name_or_address):
-        """Today's rows show a run, and are served once `until` is raised."""
-        pool, today = self.pool(name_or_address), time.time() // DAY * DAY
-        pool.plant_run()
-        self.until = today - 1
-
     def listed_pools(self, chain=None):
         """The built-in ones are listed before any history is made up for them."""
         built_in = {at: PoolHistory(at, days=0, **facts) for at, facts in BUILT_IN.items()}

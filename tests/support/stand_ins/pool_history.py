@@ -62,7 +62,8 @@ class PoolHistory:
                 )
 
     def plant_run(self):
-        """Since yesterday the pool has filled with its first coin, and lost the others."""
+        """A new snapshot, by which the pool has filled with its first coin and lost the others."""
+        self.snapshots.append(self.snapshots[-1] | {"timestamp": int(time.time()) - 30})
         for _, held in self.holdings[-2:]:
             first, *others = held["balances"]
             held["balances"] = [first + 0.97 * sum(others), *(0.03 * each for each in others)]
