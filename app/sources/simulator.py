@@ -33,7 +33,7 @@ def simulate_pool(seed: int, end: int, days: int = 240, step: int = 6 * HOUR) ->
     value = random.uniform(1.0, 1.05) * np.exp(np.cumsum(FEE * daily_turnover * step / DAY))
     supply = 10 ** random.uniform(6.5, 8.5) * np.exp(drift(60 * DAY, 0.3))
     tvl = supply * value
-    share = 1 / (1 + np.exp(-drift(10 * DAY, 0.35)))
+    share = 1 / (1 + np.exp(-drift(10 * DAY, 0.175)))
     turnover = pd.Series(daily_turnover).rolling(max(DAY // step, 1), min_periods=1).mean()
     return pd.DataFrame(
         {
@@ -55,15 +55,15 @@ def with_rewards(pool: pd.DataFrame, seed: int, crv_pct: float, extra_pct: float
     times, tvl = pool["time"].to_numpy(), pool["tvl"].to_numpy()
     weeks, dilution = times // WEEK - times[0] // WEEK, tvl.mean() / tvl
     walk = random.normal(0, 0.12, weeks[-1] + 2).cumsum()
-    weights = crv_pct * np.exp(walk - walk.mean())
+    weights, per_weight = np.exp(walk - walk.mean()), crv_pct * dilution
     # Votes come in all week, so the tally nears next week's weight.
     voted = times % WEEK / WEEK
     tally = weights[weeks] * (weights[weeks + 1] / weights[weeks]) ** voted
-    crv = weights[weeks] * dilution
+    crv = weights[weeks] * per_weight
     return pool.assign(
         reward_apr_pct=crv + extra_pct * 0.98 ** (weeks - weeks[-1]) * dilution,
         crv_apr_pct=crv,
-        next_crv_apr_pct=tally * dilution,
+        next_crv_apr_pct=tally * per_weight,
     )
 
 

@@ -17,7 +17,8 @@ DISCOUNT = 0.02
 NEAR_PAR = np.log(2)
 # A peg's usual move in a day. Coins of unlike price, such as cDAI and USDT, must be steadier.
 DAILY_MOVE_NEAR_PAR, DAILY_MOVE = 0.01, 0.002
-GLITCH, UNMOVED, GLITCH_DAYS = np.log(5), np.log(1.25), 3
+GLITCH, GLITCH_DAYS = np.log(5), 3
+TRADED = 0.25  # In a real leap, another balance moves by this share of its value or more.
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,8 @@ class Pair:
     @cached_property
     def discount(self) -> Measure:
         """The peer's price over the coin's, so that a move of the whole market cancels out."""
-        times, values = self.holdings.times, np.log(self.peer_prices / self.prices)
+        times = self.holdings.times
+        values = np.log(self._peer_prices / self.holdings.prices[self.coin])
         return Measure(times, values, normal(times, values), DISCOUNT)
 
     @cached_property
@@ -55,14 +57,10 @@ class Pair:
         return normal(self.holdings.times, self.spot_even)
 
     @property
-    def prices(self) -> Floats:
-        return self.holdings.prices[self.coin]
-
-    @cached_property
-    def peer_prices(self) -> Floats:
-        """Where no other coin has a price, the peer is the unit that prices are given in."""
+    def _peer_prices(self) -> Floats:
+        """Until another coin has a price, the peer is the unit that prices are given in."""
         alone = np.isnan(np.delete(self.holdings.prices, self.coin, axis=0)).all(axis=0)
-        return np.where(alone & self._never_priced, 1, self.holdings.prices[self.peer])
+        return np.where(np.logical_and.accumulate(alone), 1, self.holdings.prices[self.peer])
 
     @cached_property
     def pegged(self) -> Mask:
@@ -78,10 +76,6 @@ class Pair:
         coins = [self.holdings.coins[each] for each in (self.coin, self.peer)]
         return [f"coin {each}" if each.isdigit() else each.upper() for each in coins]
 
-    @property
-    def _never_priced(self) -> Mask:
-        return np.logical_and.accumulate(np.isnan(self.holdings.prices[self.peer]))
-
     def _log_ratio(self, table: Floats) -> Floats:
         return np.log(table[self.coin] / table[self.peer])
 
@@ -93,13 +87,18 @@ def pairs(holdings: Holdings) -> Iterator[Pair]:
 
 
 def sound_balances(holdings: Holdings) -> Floats:
-    """Blank where one balance leaps and the others stay put, as no swap leaves them.
+    """Blank where one balance leaps and the others stay put, which no swap would do.
 
     A leap that is real counts once it is the median of the last few days.
     """
-    if not holdings.coins:
-        return holdings.balances
-    logs = np.log(holdings.balances)
-    moves = np.abs(logs - [normal(holdings.times, each, GLITCH_DAYS, fewest=1) for each in logs])
-    glitch = (moves > GLITCH).any(axis=0) & ((moves > UNMOVED).sum(axis=0) == 1)
-    return np.where(glitch, np.nan, holdings.balances)
+
+    def lately(table: Floats) -> Floats:
+        return np.array([normal(holdings.times, each, GLITCH_DAYS, fewest=1) for each in table])
+
+    balances, before = holdings.balances, lately(holdings.balances)
+    leapt = (np.abs(np.log(balances / before)) > GLITCH).any(axis=0)
+    if not leapt.any():
+        return balances
+    moved = np.sort(np.abs(balances - before) * lately(holdings.unit_values), axis=0)
+    traded = moved[-2] >= TRADED * moved[-1]
+    return np.where(leapt & ~traded, np.nan, balances)
