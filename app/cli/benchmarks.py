@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from app.cli import options, terminal, views
 from app.cli.data import names_in, upload_all
+from app.cli.variants import with_variants
 from app.client.paths import series_path
 from app.errors import NotFound
 from app.forecasting.models.registry import DEFAULT_MODEL
@@ -16,6 +17,10 @@ from app.forecasting.targets import Kind, TargetName
 
 commands = typer.Typer()
 Names = Annotated[str | None, Option(help="Stored or catalogue names, with commas.")]
+Variants = Annotated[
+    list[str] | None,
+    Option(help="A model with its own settings: 'xgboost:deep trees=200 leave_out=calendar'."),
+]
 PARTIAL = 3
 """The exit code when there are results, but some of the work failed."""
 
@@ -30,6 +35,8 @@ def benchmark(
     pools: Names = None,
     coins: Names = None,
     models: options.Models = None,
+    variant: Variants = None,
+    importance: Annotated[bool, Option("--importance", help="Of each family of features.")] = False,
     target: options.Target = None,
     protocol: ProtocolName = "standard",
     horizon_hours: Annotated[int, Option(help="How far ahead to forecast, up to 720.")] = 24,
@@ -64,7 +71,8 @@ def benchmark(
                 watch,
                 **chosen,
                 kind=kind if kind == "coin" else None,
-                models=options.listed(models),
+                models=with_variants(options.listed(models), variant),
+                importance=importance,
                 target=target,
                 protocol=protocol,
                 horizon_hours=horizon_hours,

@@ -12,6 +12,7 @@ import pandas as pd
 from pydantic import ValidationError
 
 from app.client.api import Client, Json
+from app.client.frame_models import ModelChoice
 from app.client.local import local_settings, scratch
 from app.client.paths import series_path
 from app.errors import Invalid, Problem
@@ -39,13 +40,14 @@ class FrameSession:
     """What every forecast is asked with."""
     labels: dict[str, Hashable]
     """The caller's label for each stored name."""
+    models: ModelChoice
     id: int | None = None
     scores: list[Json] = field(default_factory=list)
     failures: list[Json] = field(default_factory=list)
 
     def train(self, **request: Any) -> None:
         request |= {name: self.query[name] for name in ("target", "horizon_hours")}
-        request[f"{self.kind}s"] = [*self.labels]
+        request |= {f"{self.kind}s": [*self.labels], "models": self.models.request}
         ended = self.client.benchmark(watch=lambda _: None, **request)
         self.id, self.failures = ended["id"], ended["failures"]
         self.scores = self.client.get(f"/benchmarks/{self.id}/scores")["items"]
@@ -83,13 +85,22 @@ class FrameSession:
 
     def labelled(self, frame: pd.DataFrame, *times: str) -> pd.DataFrame:
         frame.insert(0, "series", frame.pop("series").map(self.labels))
+        frame = self.with_model_labels(frame)
         parsed = {name: pd.to_datetime(frame[name], utc=True, format="ISO8601") for name in times}
         return frame.assign(**parsed)
+
+    def with_model_labels(self, frame: pd.DataFrame) -> pd.DataFrame:
+        return frame.replace(dict.fromkeys(("model", "rival"), self.models.labels))
 
 
 @contextmanager
 def frame_session(
-    data: pd.DataFrame, kind: Kind, simulated: bool, reading: Json, query: Json
+    data: pd.DataFrame,
+    kind: Kind,
+    simulated: bool,
+    reading: Json,
+    query: Json,
+    models: ModelChoice | None = None,
 ) -> Iterator[FrameSession]:
     if not isinstance(data, pd.DataFrame):
         raise Invalid(f"data must be a pandas DataFrame, not {type(data).__name__}.")
@@ -105,10 +116,11 @@ def frame_session(
     except ValidationError as failure:
         error = failure.errors()[0]
         raise Invalid(f"{error['loc'][0]}: {error['msg']}.") from None
-    with scratch(local_settings()) as client:
+    models = models or ModelChoice()
+    with scratch(local_settings(), models.objects) as client:
         # It has been read already, so the service is left nothing to check or convert.
         client.upload(kind, table, simulated=simulated or marked, scale=1, value_column="value")
-        yield FrameSession(client, kind, query, labels)
+        yield FrameSession(client, kind, query, labels, models)
 
 
 def _long_table(

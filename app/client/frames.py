@@ -1,16 +1,16 @@
 """DataFrames in and DataFrames out, with no server and nothing in the working directory."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from app.client.api import Json, NoResults
+from app.client.frame_models import ModelChoice, Models
 from app.client.frame_session import frame_session
 from app.errors import Problem
 from app.forecasting.intervals import DEFAULT_LEVEL
-from app.forecasting.models.registry import DEFAULT_MODEL, DEFAULT_MODELS, checked_names
+from app.forecasting.models.registry import DEFAULT_MODEL, DEFAULT_MODELS
 from app.forecasting.protocols import ProtocolName
 from app.forecasting.targets import TOTAL_YIELD, Kind, TargetName
 from app.services.forecasts.ranking import as_table
@@ -36,7 +36,7 @@ class Results:
 
 def benchmark(
     data: pd.DataFrame,
-    models: str | Sequence[str] = DEFAULT_MODELS,
+    models: Models = DEFAULT_MODELS,
     *,
     kind: Kind = "pool",
     target: TargetName | None = None,
@@ -47,6 +47,7 @@ def benchmark(
     seed: int = 0,
     repeats: int = 1,
     tune: bool | int = False,
+    importance: bool = False,
     level: float = DEFAULT_LEVEL,
     boost: float = 1,
     simulated: bool = False,
@@ -59,14 +60,16 @@ def benchmark(
     as in `value_column="close"`. Bad input raises `Problem`. If only some of the work fails, this
     warns, and `failures` says why.
     """
-    names = checked_names(models.split(",") if isinstance(models, str) else models)
+    chosen = ModelChoice.of(models)
+    names = chosen.names
     request = {"protocol": protocol, "test_share": test_share, "folds": folds, "seed": seed}
     query = {"target": target, "horizon_hours": horizon_hours, "level": level, "boost": boost}
-    with frame_session(data, kind, simulated, reading, query) as session:
-        session.train(models=names, repeats=repeats, tune=tune, **request)
+    with frame_session(data, kind, simulated, reading, query, chosen) as session:
+        session.train(repeats=repeats, tune=tune, importance=importance, **request)
         board = session.client.get("/leaderboard", benchmark=session.id)
+        rows = pd.DataFrame(board["rows"]).drop(columns="settings")
         return Results(
-            leaderboard=_ranks_first(pd.DataFrame(board["rows"]).drop(columns="settings")),
+            leaderboard=_ranks_first(session.with_model_labels(rows)),
             scores=session.labelled(pd.DataFrame(session.scores)),
             predictions=session.predictions(),
             forecasts=session.forecasts(names),
@@ -77,7 +80,7 @@ def benchmark(
 
 def forecast(
     data: pd.DataFrame,
-    model: str = DEFAULT_MODEL,
+    model: Models = DEFAULT_MODEL,
     *,
     kind: Kind = "pool",
     target: TargetName | None = None,
@@ -95,13 +98,15 @@ def forecast(
     with a warning.
     """
     query = {"target": target, "horizon_hours": horizon_hours, "level": level, "boost": boost}
-    with frame_session(data, kind, simulated, reading, query) as session:
+    chosen = ModelChoice.of(model)
+    average = ",".join(chosen.names)
+    with frame_session(data, kind, simulated, reading, query, chosen) as session:
         try:
-            session.train(models=model.split(","), seed=seed)
+            session.train(seed=seed)
         except NoResults:  # A month ahead takes months to test, which a new pool does not have.
-            if (target, model) != (TOTAL_YIELD.name, DEFAULT_MODEL):
+            if (target, average) != (TOTAL_YIELD.name, DEFAULT_MODEL):
                 raise
-        forecasts = session.forecasts([model])
+        forecasts = session.forecasts([average])
         failures = session.failed()
     if forecasts.empty:
         raise Problem(f"No series could be forecast. {failures['reason'].iloc[0]}")

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -26,7 +26,8 @@ def local_settings() -> Settings:
 
 
 @contextmanager
-def local(settings: Settings) -> Iterator[Client]:
+def local(settings: Settings, objects: Mapping[str, str] | None = None) -> Iterator[Client]:
+    """`objects` are pickled models that benchmarks may name."""
     if not structlog.is_configured():  # It would write every request to standard output.
         structlog.configure(
             wrapper_class=structlog.make_filtering_bound_logger(settings.log_level),
@@ -38,9 +39,11 @@ def local(settings: Settings) -> Iterator[Client]:
         start_blocking_portal() as portal,
         portal.wrap_async_context_manager(app.router.lifespan_context(app)) as state,
     ):
+        shared = dict(state or {})
+        shared["runtime"].objects.update(objects or {})
 
         async def started_app(scope: Scope, receive: Receive, send: Send) -> None:
-            await app({**scope, "state": dict(state or {})}, receive, send)
+            await app({**scope, "state": shared.copy()}, receive, send)
 
         transport = _InProcess(started_app, portal)
         with httpx.Client(base_url="http://localhost", transport=transport) as http:
@@ -48,7 +51,7 @@ def local(settings: Settings) -> Iterator[Client]:
 
 
 @contextmanager
-def scratch(settings: Settings) -> Iterator[Client]:
+def scratch(settings: Settings, objects: Mapping[str, str] | None = None) -> Iterator[Client]:
     """On an empty database that is removed afterwards."""
     with TemporaryDirectory(prefix="curvecast-") as folder:
         private = {
@@ -56,7 +59,7 @@ def scratch(settings: Settings) -> Iterator[Client]:
             "models_store": Path(folder, "models_store"),
             "scheduler_address": None,  # A shared cluster works for one database only.
         }
-        with local(settings.model_copy(update=private)) as client:
+        with local(settings.model_copy(update=private), objects) as client:
             yield client
 
 

@@ -1,16 +1,32 @@
 """Starting a benchmark and following it."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import ConfigDict, Field
+from pydantic import AfterValidator, ConfigDict, Field
 
 from app.forecasting.events.detectors import EventKind
+from app.forecasting.features.families import Family
 from app.forecasting.protocols import ProtocolName
 from app.forecasting.targets import Kind, TargetName
 from app.schemas.base import HorizonHours, Name, Request, Schema, Time
 from app.store.tables import BenchmarkStatus
 
 MAX_BENCHMARK_SERIES = 2_000
+Label = Annotated[
+    str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,59}$"), AfterValidator(str.lower)
+]
+
+
+class Variant(Request):
+    """A model with settings of its own. It is named `model:label` everywhere."""
+
+    model: Name
+    label: Label | None = None
+    """By default it is made from the settings."""
+    settings: dict[str, Any] = Field(default={}, examples=[{"trees": 200}])
+    """`GET /models` lists each model's."""
+    leave_out: list[Family] = Field(default=[], max_length=20)
+    """Families of features that the model must do without."""
 
 
 class BenchmarkRequest(Request):
@@ -25,7 +41,7 @@ class BenchmarkRequest(Request):
 
     By default pools, or coins under `crypto-paper`, and then the other kind if there are none.
     """
-    models: Annotated[list[Name], Field(min_length=1, max_length=100)] | None = None
+    models: Annotated[list[Name | Variant], Field(min_length=1, max_length=100)] | None = None
     """By default `xgboost` and `auto`. The baselines, and what `auto` is made of, are added."""
     target: TargetName | None = None
     """`total_yield`, for pools under `standard`. By default each series' price."""
@@ -39,7 +55,9 @@ class BenchmarkRequest(Request):
     repeats: int = Field(default=1, ge=1, le=10)
     """Seeds over which each stochastic model's metrics are averaged."""
     tune: bool | Annotated[int, Field(ge=0, le=50)] = False
-    """Trials of settings for each model and series, under `crypto-paper`. `true` means 8."""
+    """Trials of settings for each model and series, judged on validation rows. `true` means 8."""
+    importance: bool = False
+    """Whether to measure the importance of each family of features, on the test rows."""
 
 
 class Progress(Schema):
@@ -78,6 +96,7 @@ class BenchmarkInfo(Schema):
     seed: int
     repeats: int
     tune: int
+    importance: bool
     models: list[str]
     pools: list[str]
     coins: list[str]
@@ -139,6 +158,8 @@ class ModelInfo(Schema):
     quantum: bool
     pooled: bool
     installed: bool
+    settings: dict[str, Any]
+    """The JSON Schema of what a variant may set. A plug-in's are checked when it runs."""
 
 
 class ModelList(Schema):

@@ -15,6 +15,8 @@ from app.store.lease import Lease
 class Runtime:
     settings: Settings
     loops: list[Loop] = field(default_factory=list)
+    objects: dict[str, str] = field(default_factory=dict)
+    """By name, the pickled models of a Python caller in this process. No request can add one."""
 
     def __post_init__(self) -> None:
         self.destinations = destinations.load(self.settings.alert_urls)

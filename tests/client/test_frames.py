@@ -111,7 +111,7 @@ def test_every_exported_name_resolves():
 def on_a_server(empty_server, monkeypatch):
     """It stands in for the temporary database, whose own workers take seconds to start."""
     monkeypatch.setattr(os, "environ", environment() | {"no_proxy": "127.0.0.1"})
-    monkeypatch.setattr(frame_session, "scratch", lambda _: remote(empty_server.url, None))
+    monkeypatch.setattr(frame_session, "scratch", lambda *_: remote(empty_server.url, None))
 
 
 def test_the_python_forecast_keeps_labels_and_warns_of_a_short_series(on_a_server):

@@ -22,7 +22,7 @@ from app.compute.scheduling.task_lifecycle import cost, job_for, record
 from app.compute.worker import actions
 from app.compute.worker.job import Outcome
 from app.errors import Invalid
-from app.forecasting.models.registry import all_models, lookup
+from app.forecasting.models.registry import find
 from app.settings import Settings
 from app.store import benchmarks, ledger
 from app.store.artifacts import Artifacts
@@ -150,8 +150,8 @@ class Coordinator:
                 with self.database.write() as session:
                     if active := benchmarks.if_active(session, benchmark.id):
                         active.status, active.started = "running", now()
-        models = {model for each in ready for model in each.models} & all_models().keys()
-        if any(lookup(model).role == "quantum" for model in models):
+        entries = (find(model) for each in ready for model in each.models)
+        if any(entry and entry.role == "quantum" for entry in entries):
             self.cluster.ensure_started("quantum")
             if self.cluster.seconds_without_trainer("quantum") > self.settings.quantum_wait_seconds:
                 self._fail_quantum_tasks()

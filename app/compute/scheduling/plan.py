@@ -1,11 +1,12 @@
 """A benchmark's tasks follow from its request alone, so their number is known at once."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import product
 from typing import NamedTuple
 
+from app.forecasting.models.base import ModelSettings
 from app.forecasting.models.registry import Training, lookup
 from app.forecasting.spec import Spec
 from app.forecasting.targets import Kind
@@ -31,6 +32,7 @@ class Plan:
     folds: int
     repeats: int
     tune: int
+    variants: Mapping[str, ModelSettings] = field(default_factory=dict)
 
     @property
     def kinds(self) -> Counter[Kind]:

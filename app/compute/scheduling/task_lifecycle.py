@@ -10,7 +10,7 @@ from app.compute.scheduling.plan import Plan, Task
 from app.compute.worker.actions import ACTIONS
 from app.compute.worker.job import Job, Outcome
 from app.errors import Invalid, TooLarge
-from app.forecasting.models.registry import all_models, lookup
+from app.forecasting.models.registry import find, lookup
 from app.store import benchmarks, ledger
 from app.store.artifacts import Artifacts
 from app.store.database import invalidate_caches
@@ -44,7 +44,7 @@ def request_refit(session: Session, benchmark_id: int, task: Task) -> str | None
 
 
 def cost(model: str | None) -> int:
-    entry = all_models().get(model or "")  # A plug-in may have been removed meanwhile.
+    entry = find(model or "")  # A plug-in may have been removed meanwhile.
     return entry.cost if entry else 0
 
 
@@ -62,6 +62,8 @@ def job_for(session: Session, benchmark: BenchmarkRow, task: TaskRow) -> Job:
         repeat=task.repeat,
         seed=benchmark.seed,
         tune=benchmark.tune,
+        own_settings=(benchmark.variants or {}).get(task.label, {}),
+        importance=benchmark.importance,
         earlier=_earlier_results(session, task) if entry and entry.trains else defaultdict(list),
     )
     if not (entry and entry.components and task.series):

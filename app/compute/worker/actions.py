@@ -25,12 +25,13 @@ log = structlog.get_logger()
 
 def _trials(plan: Plan) -> Iterator[Task]:
     for model, (kind, name) in product(plan.models_with("local"), plan.series):
-        for slot in range(len(trials(plan.spec, model, plan.tune, seed=0))):
+        for slot in range(len(trials(plan.spec, model, plan.variants.get(model, {}), plan.tune))):
             yield Task(model, kind, name, slot=slot)
 
 
 def _trial(job: Job) -> Outcome:
-    settings = job.settings(trials(job.spec, job.model, job.tune, job.seed)[job.slot])
+    points = trials(job.spec, job.model, job.own_settings, job.tune, job.seed)
+    settings = job.settings(points[job.slot])
     error = validation_error(job.model, settings, job.designs[0], job.folds)
     return Outcome(result={"settings": settings, "mse": error})
 
@@ -44,7 +45,7 @@ def _fit(job: Job) -> Outcome:
     """The first seed's last fold also refits on all the rows, for serving."""
     tried = sorted(job.earlier["trial"], key=lambda each: each["mse"])
     (design,), settings = job.designs, job.settings(tried[0]["settings"] if tried else {})
-    tested = local_models.evaluate(job.model, settings, design, job.fold, job.folds)
+    tested = local_models.evaluate(job.model, settings, design, job.fold, job.folds, job.importance)
     is_last = (job.fold, job.repeat) == (job.folds - 1, 0)
     serves = is_last and job.spec.protocol.serves and lookup(job.model).trains
     return replace(
@@ -62,7 +63,7 @@ def _global_fits(plan: Plan) -> Iterator[Task]:
 
 def _fit_global(job: Job) -> Outcome:
     tested = global_models.evaluate_global(
-        job.model, job.settings({}), job.designs, job.fold, job.folds, job.slot
+        job.model, job.settings({}), job.designs, job.fold, job.folds, job.slot, job.importance
     )
     chosen = {"settings": [*tested.values()][-1].settings} if tested else None
     return Outcome(outputs={(name, job.fold): each for name, each in tested.items()}, result=chosen)

@@ -13,8 +13,10 @@ from cachetools import LRUCache
 from app import __version__
 from app.forecasting.data.design import Design
 from app.forecasting.models.base import ModelSettings
+from app.forecasting.models.registry import base_model
 from app.forecasting.spec import Spec
 from app.forecasting.training.local_models import Evaluation
+from app.forecasting.training.settings import check_plug_in_settings, layered
 from app.store.artifacts import Artifact
 from app.store.parquet import Snapshot
 
@@ -41,6 +43,9 @@ class Job:
     seed: int
     """The benchmark's seed, to which `repeat` is added."""
     tune: int
+    own_settings: ModelSettings = field(default_factory=dict)
+    """A variant's."""
+    importance: bool = False
     earlier: Mapping[str, Sequence[Mapping[str, Any]]]
     """By action, the results of the earlier stages for the same model and series."""
     snapshots: Sequence[Snapshot] = ()
@@ -52,7 +57,10 @@ class Job:
         return [_design(each, self.spec) for each in self.snapshots]
 
     def settings(self, chosen: ModelSettings) -> ModelSettings:
-        return {**self.spec.settings_for(self.model), **chosen, "seed": self.seed + self.repeat}
+        check_plug_in_settings(self.model, self.own_settings)
+        preset = self.spec.settings_for(base_model(self.model))
+        settings = layered(self.model, preset, self.own_settings, chosen)
+        return settings | {"seed": self.seed + self.repeat}
 
 
 @dataclass(frozen=True, kw_only=True)

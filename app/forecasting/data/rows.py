@@ -1,6 +1,6 @@
 """What a model sees: scaled rows from one series or from several."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -12,6 +12,7 @@ from app.errors import Leak
 from app.forecasting.arrays import Floats, Ints
 from app.forecasting.data.design import Design
 from app.forecasting.data.series import Series
+from app.forecasting.features.families import Family, family_of
 from app.forecasting.spec import Spec
 
 Part = tuple[Design, Ints]
@@ -39,11 +40,11 @@ class Scaler:
         return cls((), np.empty(0), np.empty(0))
 
     @classmethod
-    def fit(cls, parts: Sequence[Part]) -> Self:
+    def fit(cls, parts: Sequence[Part], leave_out: Container[Family] = ()) -> Self:
         design = parts[0][0]
         measure = _SCALINGS[design.spec.protocol.scaling]
         fitted = {}
-        for name in design.columns:
+        for name in (each for each in design.columns if family_of(each) not in leave_out):
             column = np.concatenate([each.columns[name][at] for each, at in parts])
             known = column[np.isfinite(column)]
             if len(known) and np.ptp(known) > 0:  # A blank or constant column is left out.

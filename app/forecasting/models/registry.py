@@ -1,7 +1,7 @@
 """Every model by name. Nothing here imports a model's library until `ModelEntry.load` is called."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import entry_points
 from importlib.util import find_spec
@@ -21,6 +21,8 @@ DEFAULT_MODEL = "auto"
 DEFAULT_MODELS = ("xgboost", DEFAULT_MODEL)
 BASELINES = ("no_change", "trailing_1d", "trailing_7d", "median_7d")
 PLUG_IN_GROUP = "curvecast.models"
+NOTEBOOK = "notebook"
+"""The base of every model that a Python caller passes as an object."""
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,7 @@ _BUILT_IN = {
     "qsvm_qnn": ModelEntry(".quantum.qsvm:QSVMQNN", "Quantum kernel with a variational head", 5, stochastic=True, role="quantum"),
     "chronos": ModelEntry(".chronos:Chronos", "Chronos-2 on trailing growth", 9, "pretrained", extra="chronos"),
 }
+_NOTEBOOK = ModelEntry("app.forecasting.training.notebook:Notebook", "From Python", 3, stochastic=True)
 # fmt: on
 
 
@@ -102,8 +105,23 @@ def all_models() -> dict[str, ModelEntry]:
     return _BUILT_IN | {name: each for name, each in plug_ins.items() if name not in _BUILT_IN}
 
 
+def base_model(name: str) -> str:
+    """A variant, which has settings of its own, is named `model:label`."""
+    return name.partition(":")[0]
+
+
+def find(name: str) -> ModelEntry | None:
+    if (base := base_model(name)) == name:
+        return all_models().get(name)
+    entry = _NOTEBOOK if base == NOTEBOOK else all_models().get(base)
+    if not entry or entry.training in ("rule", "blend"):  # These have no settings.
+        return None
+    # An artifact keeps a variant's settings, so even a pretrained one needs to be fitted.
+    return replace(entry, training="local") if entry.training == "pretrained" else entry
+
+
 def lookup(name: str) -> ModelEntry:
-    if entry := all_models().get(name):
+    if entry := find(name):
         return entry
     raise Invalid(f"There is no model {name!r}. Choose from {', '.join(all_models())}.")
 

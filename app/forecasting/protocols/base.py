@@ -51,7 +51,7 @@ class Protocol:
     """Otherwise a model that stops early is tested as it stopped, without the validation rows."""
     presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     grids: Mapping[str, Mapping[str, Sequence[Any]]] = field(default_factory=dict)
-    """What `tune` searches, by model and setting."""
+    """What `tune` searches, by model and setting. Each list starts with the usual value."""
 
     measure: Callable[[Floats, Predictions], Floats]
     """(log growth, its rows of predictions) to the value on which errors are measured."""

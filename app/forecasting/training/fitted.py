@@ -11,6 +11,7 @@ from app.forecasting.arrays import Floats
 from app.forecasting.data.rows import Part, Rows, Scaler
 from app.forecasting.models.base import Files, Model, ModelSettings
 from app.forecasting.models.registry import lookup
+from app.forecasting.training.settings import LEAVE_OUT
 
 STATE_FILE = "fitted.json"
 
@@ -31,12 +32,12 @@ class Fitted:
         validation: Sequence[Part] = (),
     ) -> Self:
         entry = lookup(name)
-        model = entry.load()(**settings)
+        model = entry.load()(**{key: each for key, each in settings.items() if key != LEAVE_OUT})
         if not entry.trains:
             return cls(name, model, Scaler.unfitted())
         if not train:  # A global model, if every series is flat.
             return cls(name, None, Scaler.unfitted())
-        scaler = Scaler.fit(train)
+        scaler = Scaler.fit(train, settings.get(LEAVE_OUT, ()))
         rows = Rows(train, scaler)
         if np.ptp(rows.target) == 0 or not scaler.names:
             centre = scaler.target_centre + scaler.target_spread * float(rows.target.mean())

@@ -29,6 +29,7 @@ def evaluate_global(
     number: int,
     folds: int,
     slot: int,
+    importance: bool = False,
 ) -> dict[str, Evaluation]:
     """Test the series that use the fold's cutoff number `slot`, which may be none."""
     splits: dict[Design, Fold] = {}
@@ -72,7 +73,7 @@ def evaluate_global(
     for design, fold in tested.items():
         unseen = fold.validation[design.origins[fold.validation] >= validation_start]
         own, key = replace(fold, validation=unseen), design.series.name
-        results[key] = predict_fold(validated, fitted, settings, design, own, seconds)
+        results[key] = predict_fold(validated, fitted, settings, design, own, seconds, importance)
     return results
 
 

@@ -12,8 +12,9 @@ from app.forecasting.data.folds import Fold, split
 from app.forecasting.data.predictions import Predictions, tabulate
 from app.forecasting.evaluation.metrics import point_errors
 from app.forecasting.models.base import ModelSettings
-from app.forecasting.models.registry import all_models, lookup
+from app.forecasting.models.registry import all_models, base_model, find, lookup
 from app.forecasting.training.fitted import Fitted
+from app.forecasting.training.importance import shuffled_errors
 from app.forecasting.training.leak_check import check_for_leak
 
 MAX_TRAINING_ROWS_SCORED = 5_000
@@ -30,12 +31,17 @@ class Evaluation:
 
 
 def evaluate(
-    name: str, settings: ModelSettings, design: Design, number: int, folds: int
+    name: str,
+    settings: ModelSettings,
+    design: Design,
+    number: int,
+    folds: int,
+    importance: bool = False,
 ) -> Evaluation:
     entry = lookup(name)
     fold = split(design, number, folds, learns=entry.trains)
     refits, stops_early = design.spec.protocol.refits_after_validation, entry.load().stops_early
-    is_blended = any(name in each.components for each in all_models().values())
+    is_blended = any(base_model(name) in each.components for each in all_models().values())
 
     started = perf_counter()
     validated = None
@@ -52,7 +58,7 @@ def evaluate(
     if not validated:
         # To save a second fit, the reference's errors start the intervals.
         validated = Fitted.train(design.spec.reference, {}, []) if entry.trains else fitted
-    return predict_fold(validated, fitted, settings, design, fold, seconds)
+    return predict_fold(validated, fitted, settings, design, fold, seconds, importance)
 
 
 def predict_fold(
@@ -62,6 +68,7 @@ def predict_fold(
     design: Design,
     fold: Fold,
     training_seconds: float,
+    importance: bool = False,
 ) -> Evaluation:
     """Predict the validation rows with `validated`, which never trained on them, then the test."""
     started = perf_counter()
@@ -71,8 +78,12 @@ def predict_fold(
         "inference_seconds": perf_counter() - started,
     }
     check_for_leak(fitted, design, fold.test, tested)
-    # A pretrained model has no training error, and is slow.
-    if len(fold.train) and lookup(fitted.name).training != "pretrained":
+    # A pretrained model reads no features, has no training error, and is slow.
+    entry = find(base_model(fitted.name))
+    is_pretrained = entry and entry.training == "pretrained"
+    if importance and not is_pretrained:
+        stats["shuffled_errors"] = shuffled_errors(fitted, design, fold)
+    if len(fold.train) and not is_pretrained:
         sample = fold.train[:: -(-len(fold.train) // MAX_TRAINING_ROWS_SCORED)]
         seen = tabulate(design, sample, fitted.growth((design, sample)), fold)
         stats["train"] = point_errors(design.spec.protocol, seen)

@@ -10,6 +10,7 @@ from app.forecasting.events.detectors import EventKind
 from app.forecasting.models.registry import BASELINES, DEFAULT_MODELS, all_models, with_implied
 from app.forecasting.protocols import ProtocolName
 from app.forecasting.targets import Kind
+from app.forecasting.training.settings import settings_schema
 from app.schemas.benchmarks import (
     BenchmarkInfo,
     Failure,
@@ -33,6 +34,7 @@ def list_models() -> ModelList:
             quantum=entry.role == "quantum",
             pooled=entry.training == "global",
             installed=entry.installed,
+            settings=settings_schema(name),
         )
         for name, entry in all_models().items()
     ]

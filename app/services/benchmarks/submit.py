@@ -1,11 +1,13 @@
 """From a request to a queued benchmark with frozen data."""
 
+from collections.abc import Mapping
+
 from sqlalchemy.orm import Session
 
 from app.compute.scheduling.plan import Plan
 from app.compute.scheduling.task_lifecycle import add_planned
 from app.errors import Busy, Invalid
-from app.forecasting.models.registry import DEFAULT_MODELS, checked_names, with_implied
+from app.forecasting.models.registry import DEFAULT_MODELS, with_implied
 from app.forecasting.protocols import protocol_named
 from app.forecasting.spec import Spec
 from app.forecasting.targets import TOTAL_YIELD
@@ -13,6 +15,7 @@ from app.schemas.benchmarks import BenchmarkInfo, BenchmarkRequest
 from app.services.benchmarks.cancel import failing_on_error
 from app.services.benchmarks.read import describe
 from app.services.benchmarks.select_series import select_series
+from app.services.benchmarks.variants import requested_models
 from app.services.runtime import Runtime
 from app.services.series.lookup import chosen_target
 from app.store import benchmarks, ledger, series
@@ -31,22 +34,26 @@ def create(runtime: Runtime, request: BenchmarkRequest, key: str | None = None) 
             raise Invalid(
                 f"That Idempotency-Key started benchmark {earlier.id}, with another body."
             )
-        info = describe(session, earlier or queue_benchmark(session, request, key))
+        info = describe(session, earlier or queue_benchmark(session, request, key, runtime.objects))
     runtime.wake()
     return info
 
 
 def queue_benchmark(
-    session: Session, request: BenchmarkRequest, key: str | None = None, scheduled: bool = False
+    session: Session,
+    request: BenchmarkRequest,
+    key: str | None = None,
+    objects: Mapping[str, str] | None = None,
+    scheduled: bool = False,
 ) -> BenchmarkRow:
     protocol = protocol_named(request.protocol)
-    requested = checked_names(request.models or DEFAULT_MODELS)
+    requested, variants = requested_models(request.models or DEFAULT_MODELS, objects or {})
     folds = protocol.test_months or request.folds or 1
     tune = DEFAULT_TRIALS if request.tune is True else int(request.tune)
     if request.folds not in (None, folds):
         raise Invalid(f"{protocol.name} always has {folds} folds. Leave out `folds`.")
     if tune and not protocol.grids:
-        raise Invalid(f"{protocol.name} has no grids to search. `tune` works with crypto-paper.")
+        raise Invalid(f"{protocol.name} has no grids to search. Leave out `tune`.")
     if request.test_share and protocol.test_months:
         raise Invalid(f"{protocol.name} always tests whole months. Leave out `test_share`.")
     if request.target == TOTAL_YIELD.name and not protocol.serves:
@@ -63,6 +70,8 @@ def queue_benchmark(
     benchmark = BenchmarkRow(
         spec=spec,
         models=models,
+        variants=variants,
+        importance=request.importance,
         folds=folds,
         seed=request.seed,
         repeats=request.repeats,
@@ -75,7 +84,8 @@ def queue_benchmark(
     )
     benchmarks.add(session, benchmark, records)
     named = [(each.kind, each.name) for each in records]
-    add_planned(session, benchmark.id, Plan(spec, named, models, folds, request.repeats, tune))
+    plan = Plan(spec, named, models, folds, request.repeats, tune, variants)
+    add_planned(session, benchmark.id, plan)
     if not any(each.active_sync for each in records):
         _freeze(session, benchmark.id, waited=False)
     return benchmark

@@ -5,7 +5,7 @@ from contextlib import suppress
 from app.compute.cluster.roles import Worker
 from app.compute.worker import inference
 from app.errors import Unavailable
-from app.forecasting.models.registry import all_models, lookup
+from app.forecasting.models.registry import find, lookup
 from app.services.runtime import Runtime
 from app.store import forecasts
 
@@ -19,7 +19,7 @@ class Preloader:
         cluster, database = self._runtime.cluster, self._runtime.database
         servers = [each for each in cluster.workers if not each.trains]
         with database.read() as session:
-            models = forecasts.models_with_artifacts(session) & all_models().keys()
+            models = {*filter(find, forecasts.models_with_artifacts(session))}
         for name in models:
             cluster.ensure_started(lookup(name).role)
         if (state := (models, servers)) == self._seen:

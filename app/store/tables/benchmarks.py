@@ -30,6 +30,8 @@ class BenchmarkRow(Base):
     id: Mapped[int] = mapped_column(primary_key=True)
     spec: Mapped[Spec]  # Its pools', if it has both kinds.
     models: Mapped[list[str]]
+    variants: Mapped[Json | None]  # By name, the settings of the models that have their own.
+    importance: Mapped[bool] = mapped_column(default=False, server_default=sa.false())
     folds: Mapped[int]
     seed: Mapped[int]
     repeats: Mapped[int]

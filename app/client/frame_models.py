@@ -1,0 +1,76 @@
+"""The models that a Python caller names, describes or passes as objects."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import ValidationError
+
+from app.client.api import Json
+from app.errors import Invalid
+from app.forecasting.models.registry import NOTEBOOK, all_models
+from app.forecasting.training.notebook import pickled
+from app.schemas.benchmarks import Variant
+from app.services.benchmarks.variants import requested_models
+
+Models = str | Sequence[Any] | Mapping[str, Any] | object
+"""Names, variants as mappings, and objects. In a mapping, each object's key is its label."""
+
+
+@dataclass
+class ModelChoice:
+    request: list[str | Json] = field(default_factory=list)
+    """As `POST /benchmarks` takes them."""
+    objects: dict[str, str] = field(default_factory=dict)
+    labels: dict[str, str] = field(default_factory=dict)
+    """The caller's own label for each object's name."""
+
+    @classmethod
+    def of(cls, models: Models) -> "ModelChoice":
+        choice = cls()
+        for label, model in _labelled(models):
+            choice._add(label, model)
+        return choice
+
+    @property
+    def names(self) -> list[str]:
+        try:
+            parsed = [each if isinstance(each, str) else Variant(**each) for each in self.request]
+        except ValidationError as failure:
+            error = failure.errors()[0]
+            raise Invalid(f"A variant's {error['loc'][0]}: {error['msg']}.") from None
+        return requested_models(parsed, self.objects)[0]
+
+    def _add(self, label: str | None, model: Any) -> None:
+        if isinstance(model, str | Mapping):
+            variant = {"model": model} if isinstance(model, str) else dict(model)
+            self.request.append(
+                {"label": label} | variant if len(variant) > 1 else str(variant.get("model"))
+            )
+            return
+        label = label or _class_name(model)
+        name = f"{NOTEBOOK}:{re.sub(r'[^a-z0-9_.]+', '-', label.lower())}"
+        if name in self.objects or label in all_models():
+            raise Invalid(
+                f"Two models are called {label}. Label each, as in "
+                'models={"small": Ridge(1), "large": Ridge(100)}.'
+            )
+        self.request.append(name)
+        self.objects[name], self.labels[name] = pickled(label, model), label
+
+
+def _labelled(models: Models) -> list[tuple[str | None, Any]]:
+    if isinstance(models, str):
+        return [(None, name) for name in models.split(",")]
+    if isinstance(models, Mapping) and "model" not in models:
+        return [(str(label), each) for label, each in models.items()]
+    if isinstance(models, list | tuple | set):
+        return [item for each in models for item in _labelled(each)]
+    return [(None, models)]
+
+
+def _class_name(model: Any) -> str:
+    """For a pipeline, that of its last step."""
+    last = model.steps[-1][1] if hasattr(model, "steps") and not isinstance(model, type) else model
+    return (last if isinstance(last, type) else type(last)).__name__
