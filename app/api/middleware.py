@@ -43,7 +43,7 @@ class RequestMiddleware:
 
         try:
             auth.check(self.settings, scope, headers)
-            is_upload = scope["path"].endswith("/observations")
+            is_upload = scope["path"].endswith(("/observations", "/predictions"))
             if not (
                 is_upload or scope["method"] in auth.READING
             ):  # `curl -d` labels JSON as a form.

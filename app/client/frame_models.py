@@ -43,13 +43,14 @@ class ModelChoice:
         return requested_models(parsed, self.objects)[0]
 
     def _add(self, label: str | None, model: Any) -> None:
-        if isinstance(model, str | Mapping):
-            variant = {"model": model} if isinstance(model, str) else dict(model)
-            self.request.append(
-                {"label": label} | variant if len(variant) > 1 else str(variant.get("model"))
-            )
-            return
-        label = label or _class_name(model)
+        if isinstance(model, str):
+            self.request.append(model)
+        elif isinstance(model, Mapping):
+            self.request.append({"label": label, **model})
+        else:
+            self._add_object(label or _class_name(model), model)
+
+    def _add_object(self, label: str, model: Any) -> None:
         name = f"{NOTEBOOK}:{re.sub(r'[^a-z0-9_.]+', '-', label.lower())}"
         if name in self.objects or label in all_models():
             raise Invalid(

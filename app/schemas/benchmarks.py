@@ -9,6 +9,7 @@ from app.forecasting.features.families import Family
 from app.forecasting.protocols import ProtocolName
 from app.forecasting.targets import Kind, TargetName
 from app.schemas.base import HorizonHours, Name, Request, Schema, Time
+from app.sources.files.read_options import DateOrder, DecimalMark
 from app.store.tables import BenchmarkStatus
 
 MAX_BENCHMARK_SERIES = 2_000
@@ -148,6 +149,26 @@ class PredictionList(Schema):
     simulated: bool
     level: float
     items: list[Prediction]
+
+
+class Origin(Schema):
+    series: str
+    origin: Time
+    target_time: Time
+    last: float
+    """The price at the origin. For total yield, the index, which a forecast must grow from."""
+
+
+class OriginList(Schema):
+    benchmark: int
+    items: list[Origin]
+
+
+class OutsideOptions(Schema):
+    model: Label
+    """A name for the forecasts. Sending it again replaces them."""
+    date_order: DateOrder | None = None
+    decimal: DecimalMark | None = None
 
 
 class ModelInfo(Schema):

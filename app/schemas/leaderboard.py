@@ -30,6 +30,8 @@ class Scores(Schema):
 
     model: str = Field(examples=["xgboost"])
     baseline: bool
+    outside: bool = False
+    """Whether its forecasts were sent in. Nobody has checked that they use no later data."""
     skill: float
     """1 less the geometric mean of MAE over the reference's MAE. Above 0 beats the reference."""
     skill_lower: float | None = None
@@ -70,9 +72,9 @@ class Scores(Schema):
     mae_seed_sd: float | None = None
     rmse_seed_sd: float | None = None
     directional_accuracy_seed_sd: float | None = None
-    training_seconds: float
-    """For one fold of one series."""
-    inference_ms: float
+    training_seconds: float | None = None
+    """For one fold of one series. Null, as the next is, for an outside model."""
+    inference_ms: float | None = None
     """For one test row."""
     test_rows: float
     series_count: int
@@ -96,6 +98,8 @@ class LeaderboardQuery(Schema):
     kind: Kind | None = None
     """Pools and coins have separate boards. By default the pools', if the benchmark has any."""
     series: Name | None = None
+    reference: Name | None = None
+    """The model that skill and verdicts are against. By default the naive baseline."""
     sort: Sort | None = None
     format: Format = "json"
 
@@ -117,7 +121,7 @@ class Leaderboard(Schema):
     flags: dict[str, list[EventKind]]
     """By series, the kinds of event in its test period."""
     caution: str | None
-    """Names any erratic series."""
+    """Names any erratic series, and any outside model."""
     stationarity: dict[str, Stationarity]
 
 
@@ -129,6 +133,53 @@ class ScoreList(Schema):
     benchmark: int
     simulated: bool
     items: list[SeriesScores]
+
+
+class BoardQuery(Schema):
+    kind: Kind | None = None
+    """By default the pools, if the benchmark has any."""
+    format: Format = "json"
+
+
+class Matchup(Schema):
+    """On the series that both finished, without erratic ones unless there are no others."""
+
+    model: str
+    rival: str
+    wins: int
+    """The series on which the model had the lower MAE."""
+    ties: int
+    losses: int
+    win_rate: float
+    """A tie counts as half."""
+    skill: float
+    """Against the rival. `GET /leaderboard?reference=` tests whether it is more than luck."""
+
+
+class Wins(Schema):
+    benchmark: int
+    simulated: bool
+    models: list[str]
+    """By their mean win rate, best first."""
+    items: list[Matchup]
+
+
+class FamilyImportance(Schema):
+    model: str
+    family: str
+    importance: float
+    """The share by which test MAE rises when the family is shuffled: a geometric mean."""
+    lowest: float
+    """On any one series."""
+    highest: float
+    series_count: int
+
+
+class Importance(Schema):
+    benchmark: int
+    simulated: bool
+    items: list[FamilyImportance]
+    """By model, and then most important first."""
 
 
 class Ensemble(Schema):

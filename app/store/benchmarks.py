@@ -114,6 +114,10 @@ def store_results(session: Session, benchmark_id: int, results: Sequence[ResultR
     session.add_all(results)
 
 
+def delete_results(session: Session, benchmark_id: int, model: str) -> None:
+    session.execute(delete(ResultRow).filter_by(benchmark_id=benchmark_id, model=model))
+
+
 def scores(
     session: Session, benchmark_id: int, series: str | None = None, model: str | None = None
 ) -> list[tables.Json]:

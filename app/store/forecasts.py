@@ -6,6 +6,7 @@ from typing import TypeVarTuple
 from sqlalchemy import Select, and_, exists, func, or_, select
 from sqlalchemy.orm import Session, defer, selectinload
 
+from app.forecasting.models.registry import find
 from app.forecasting.spec import Spec
 from app.forecasting.targets import Target
 from app.store import tables
@@ -55,7 +56,7 @@ def trained(session: Session, series_id: int) -> list[tuple[str, Spec, int]]:
     key = (ResultRow.model, MemberRow.spec)
     query = of_finished(select(*key, func.max(BenchmarkRow.id))).group_by(*key)
     rows = session.execute(query.where(MemberRow.series_id == series_id))
-    found = [(model, spec, newest) for model, spec, newest in rows]
+    found = [(model, spec, newest) for model, spec, newest in rows if find(model)]  # Not outside.
     return sorted(found, key=lambda row: (row[0], row[1].protocol.name, row[1].horizon))
 
 

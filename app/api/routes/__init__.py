@@ -13,6 +13,7 @@ from app.api.routes import (
     following,
     forecasts,
     operations,
+    outside,
     plans,
     results,
     series,
@@ -39,5 +40,5 @@ def install(app: FastAPI) -> None:
             mount(many, f"/{kind}s", tag=f"{kind}s")
         for one in (series.one, uploads.one, syncs.one, forecasts.one):
             mount(one, f"/{kind}s/{{{kind}}}", parameter, tag=f"{kind}s")
-    for module in (benchmarks, results, forecasts, plans, following, alerts, operations):
+    for module in (benchmarks, results, outside, forecasts, plans, following, alerts, operations):
         mount(module.router)

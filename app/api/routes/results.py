@@ -13,13 +13,17 @@ from app.schemas.backtests import Backtest, BacktestQuery
 from app.schemas.base import Format, Id, Level, Name, Names
 from app.schemas.benchmarks import PredictionList
 from app.schemas.leaderboard import (
+    BoardQuery,
     Ensembles,
+    Importance,
     Leaderboard,
     LeaderboardQuery,
     ScoreList,
+    Wins,
 )
-from app.services.benchmarks import backtest, ensembles, leaderboard
+from app.services.benchmarks import comparisons, ensembles, leaderboard
 from app.services.benchmarks.predictions import priced_predictions
+from app.services.plans import backtest
 from app.sources.files import iso_times, to_csv
 
 router = APIRouter(tags=["results"])
@@ -66,6 +70,24 @@ def read_scores(runtime: RuntimeDep, id: Id) -> ScoreList:
     return leaderboard.scores(runtime, id)
 
 
+@router.get("/benchmarks/{id}/wins", response_model=Wins, responses=CSV_TOO)
+def read_wins(
+    runtime: RuntimeDep, id: Id, query: Annotated[BoardQuery, Query()]
+) -> Wins | Response:
+    """For each pair of models, the series on which each had the lower error."""
+    found = comparisons.wins(runtime, id, query.kind)
+    return found if query.format == "json" else _items_as_csv(found, f"wins-{id}")
+
+
+@router.get("/benchmarks/{id}/importance", response_model=Importance, responses=CSV_TOO)
+def read_importance(
+    runtime: RuntimeDep, id: Id, query: Annotated[BoardQuery, Query()]
+) -> Importance | Response:
+    """How much each model's test error rises when a family of features is shuffled."""
+    found = comparisons.importance(runtime, id, query.kind)
+    return found if query.format == "json" else _items_as_csv(found, f"importance-{id}")
+
+
 @router.get("/benchmarks/{id}/ensembles")
 def read_ensembles(
     runtime: RuntimeDep,
@@ -87,3 +109,8 @@ def read_backtest(
     With no amount: hold the best forecasts, beside the best trailing APY and equal weights.
     """
     return backtest.backtest(runtime, id, query)
+
+
+def _items_as_csv(reply: Wins | Importance, name: str) -> Response:
+    table = pd.DataFrame(reply.model_dump()["items"]).assign(simulated=reply.simulated)
+    return download(to_csv(table), name)

@@ -14,7 +14,7 @@ from app.forecasting.data.series import Series
 from app.forecasting.events.detectors import unranked_at
 from app.forecasting.events.losses_and_jumps import SMALLEST_JUMP
 from app.forecasting.forecast import expected_means
-from app.forecasting.models.registry import BASELINES, lookup
+from app.forecasting.models.registry import BASELINES, find
 from app.forecasting.total_yield.index import YieldIndex
 from app.forecasting.total_yield.rule import YieldRule
 from app.forecasting.training.fitted import Fitted
@@ -51,7 +51,7 @@ def known(design: Design, model: str, tested: Predictions, dates: Ints, horizon:
     A trained model has only its `tested` rows. One that learns nothing forecasts afresh, as when
     it is served: test rows are missing before a gap, which nobody could have known then.
     """
-    series, training = design.series, lookup(model).training
+    series, training = design.series, entry.training if (entry := find(model)) else None
     afresh = training == "rule" or (training == "blend" and design.spec.target.fixed_blend)
     made_at = _warm_times(design) if afresh else tested["origin"]
     rows = np.searchsorted(made_at, dates, side="right") - 1

@@ -37,8 +37,11 @@ COLUMNS = np.dtype(
         ("fall_chance", "<f8"),  # and the chance that it comes out well below that.
         ("spread", "<f8"),  # The usual size of its error, which is 0 for any other target.
         ("may_lose", "?"),  # Whether it can be negative.
+        ("lower", "<f8"),  # An outside model's own interval. Ours are computed from past errors.
+        ("upper", "<f8"),
     ]
 )
+OPTIONAL = ["today", "fall_chance", "lower", "upper"]
 
 
 def tabulate(
@@ -48,7 +51,7 @@ def tabulate(
     table["origin"], table["known_at"] = origins, design.known_at[at]
     table["price"], table["scale"] = design.prices[at], design.scale[at]
     table["previous"], table["actual"] = design.previous[at], design.growth[at]
-    table["forecast"], table["today"], table["fall_chance"] = forecast, np.nan, np.nan
+    table["forecast"], table[OPTIONAL] = forecast, np.nan
     for name, column in design.yield_columns.items():
         table[name] = column[at]
     if fold:
@@ -69,6 +72,11 @@ def scored_rows(table: Predictions) -> Predictions:
 def expected_or_median(rows: Predictions) -> Floats:
     """Release 0.1.0 stored only the median."""
     return np.where(np.isnan(rows["expected"]), rows["forecast"], rows["expected"])
+
+
+def given_or(rows: Predictions, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
+    """The rows' own interval if they have one, or else this."""
+    return (lower, upper) if np.isnan(rows["lower"]).all() else (rows["lower"], rows["upper"])
 
 
 def aligned(tables: Sequence[Predictions]) -> list[Predictions]:
@@ -101,6 +109,6 @@ def from_bytes(data: bytes) -> Predictions:
     if stored.dtype == COLUMNS:
         return stored
     table = np.zeros(len(stored), COLUMNS)
-    table["expected"] = table["today"] = table["fall_chance"] = np.nan
+    table[["expected", *OPTIONAL]] = np.nan
     table[["price" if name == "last" else name for name in stored.dtype.names]] = stored
     return table

@@ -1,15 +1,16 @@
 """Each model's scores on one series, and the leaderboard's rows over many."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from statistics import fmean, stdev
 from typing import Any
 
 import numpy as np
 
+from app.forecasting.arrays import Floats, Ints
 from app.forecasting.data.design import Design
-from app.forecasting.data.predictions import Predictions, scored_rows
+from app.forecasting.data.predictions import Predictions, given_or, scored_rows
 from app.forecasting.evaluation import metrics
 from app.forecasting.evaluation.metrics import Metrics
 from app.forecasting.evaluation.significance import Comparison, Losses, compare
@@ -33,6 +34,7 @@ class Run:
     predictions: Predictions
     """All its folds, joined. Scoring fills in their means and events."""
     folds: Sequence[Evaluation]
+    """None for an outside model."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,23 +59,55 @@ def score_series(design: Design, runs: Sequence[Run], erratic: bool = False) -> 
         model: _means(seeds) | _deviations(seeds, SPREAD, "{}_seed_sd")
         for model, seeds in measured.items()
     }
-    origins, scores = scored_rows(runs[0].predictions)["origin"], []
-    for model, own in means.items():
-        ratio = metrics.error_ratio(own["mae"] or 0, means[reference]["mae"] or 0)
-        losses = Losses.of(origins, design.horizon, np.mean(errors[model], 0), errors[reference][0])
+    origins = scored_rows(runs[0].predictions)["origin"]
+    mean_errors = {model: np.mean(seeds, axis=0) for model, seeds in errors.items()}
+    return against(reference, means, mean_errors, origins, design.horizon, erratic)
+
+
+def against(
+    reference: str,
+    measured: Mapping[str, Metrics],
+    errors: Mapping[str, Floats],
+    origins: Ints,
+    horizon: int,
+    erratic: bool,
+) -> list[Score]:
+    """The scores of one series' models, from their metrics and their absolute errors."""
+    scores = []
+    for model, own in measured.items():
+        ratio = metrics.error_ratio(own["mae"] or 0, measured[reference]["mae"] or 0)
+        losses = Losses.of(origins, horizon, errors[model], errors[reference])
         scores.append(Score(model, own, float(ratio), losses, model == reference, erratic))
     return scores
 
 
-def leaderboard_rows(scores: Sequence[Score]) -> list[dict[str, Any]]:
+def leaderboard_rows(scores: Sequence[Score], rivals: int | None = None) -> list[dict[str, Any]]:
     """One unranked row for each model, from its scores on one series or on many of one kind.
 
-    Noise is easy to beat a baseline on, so erratic series count only if there are no others.
+    `rivals` is the number of models that are compared with the reference: by default, these.
     """
-    by_model = defaultdict(list)
+    models = by_model(scores)
+    return [_row(own, rivals or len(models) - 1) for own in models.values()]
+
+
+def by_model(scores: Sequence[Score]) -> dict[str, list[Score]]:
+    """Noise is easy to beat a baseline on, so erratic series count only if there are no others."""
+    models = defaultdict(list)
     for score in [each for each in scores if not each.erratic] or scores:
-        by_model[score.model].append(score)
-    return [_row(own, rivals=len(by_model) - 1) for own in by_model.values()]
+        models[score.model].append(score)
+    return models
+
+
+def skill_and_verdict(scores: Sequence[Score], rivals: int) -> dict[str, Any]:
+    """Of one model."""
+    first, skill = scores[0], float(metrics.skill(np.array([each.ratio for each in scores])))
+    if first.is_reference:
+        comparison = Comparison("reference")
+    elif first.erratic:
+        comparison = Comparison("erratic data")
+    else:
+        comparison = compare(skill, [each.losses for each in scores], rivals)
+    return {"skill": skill, **asdict(comparison)}
 
 
 def _estimates(design: Design, runs: Sequence[Run]) -> list[Estimate]:
@@ -100,14 +134,7 @@ def _estimates(design: Design, runs: Sequence[Run]) -> list[Estimate]:
 
 
 def _row(scores: Sequence[Score], rivals: int) -> dict[str, Any]:
-    first, skill = scores[0], float(metrics.skill(np.array([each.ratio for each in scores])))
-    if first.is_reference:
-        comparison = Comparison("reference")
-    elif first.erratic:
-        comparison = Comparison("erratic data")
-    else:
-        comparison = compare(skill, [each.losses for each in scores], rivals)
-    means = _means([each.metrics for each in scores])
+    first, means = scores[0], _means([each.metrics for each in scores])
     if (brier := means.get("brier")) is not None:
         means["brier_skill"] = brier_skill(brier, means["fall_rate"] or 0)
     return {
@@ -116,14 +143,14 @@ def _row(scores: Sequence[Score], rivals: int) -> dict[str, Any]:
         "series_count": len(scores),
         **means,
         **_deviations([each.metrics for each in scores], SPREAD_OVER_SERIES, "{}_sd"),
-        "skill": skill,
-        **asdict(comparison),
+        **skill_and_verdict(scores, rivals),
     }
 
 
 def _measure(protocol: Protocol, run: Run, estimate: Estimate) -> Metrics:
     rows = run.predictions[run.predictions["tested"]]
-    rows, lower, upper = (each[~rows["misread"]] for each in (rows, estimate.lower, estimate.upper))
+    interval = given_or(rows, estimate.lower, estimate.upper)
+    rows, lower, upper = (each[~rows["misread"]] for each in (rows, *interval))
     stats = [fold.stats for fold in run.folds]
     training = _means([each.get("train", {}) for each in stats])
     return {
@@ -132,9 +159,15 @@ def _measure(protocol: Protocol, run: Run, estimate: Estimate) -> Metrics:
         **metrics.interval_errors(protocol, rows, lower, upper, DEFAULT_LEVEL),
         **({} if np.isnan(rows["today"]).all() else fall_scores(rows)),
         **{f"train_{name}": training.get(name) for name in SPREAD},
-        "training_seconds": fmean(each["training_seconds"] for each in stats),
-        "inference_ms": 1000 * sum(each["inference_seconds"] for each in stats) / len(rows),
+        **(_timings(stats, len(rows)) if stats else {}),
         "test_rows": len(rows),
+    }
+
+
+def _timings(stats: Sequence[Mapping[str, Any]], rows: int) -> Metrics:
+    return {
+        "training_seconds": fmean(each["training_seconds"] for each in stats),
+        "inference_ms": 1000 * sum(each["inference_seconds"] for each in stats) / rows,
     }
 
 

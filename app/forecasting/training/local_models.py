@@ -81,8 +81,8 @@ def predict_fold(
     # A pretrained model reads no features, has no training error, and is slow.
     entry = find(base_model(fitted.name))
     is_pretrained = entry and entry.training == "pretrained"
-    if importance and not is_pretrained:
-        stats["shuffled_errors"] = shuffled_errors(fitted, design, fold)
+    if importance and fitted.scaler.names and not is_pretrained:
+        stats |= shuffled_errors(fitted, design, fold)
     if len(fold.train) and not is_pretrained:
         sample = fold.train[:: -(-len(fold.train) // MAX_TRAINING_ROWS_SCORED)]
         seen = tabulate(design, sample, fitted.growth((design, sample)), fold)

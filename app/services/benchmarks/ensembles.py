@@ -5,12 +5,12 @@ import numpy as np
 from app.errors import Invalid
 from app.forecasting.arrays import finite
 from app.forecasting.evaluation.ensembles import EnsembleErrors, every_ensemble
-from app.forecasting.models.registry import BASELINES, checked_names
+from app.forecasting.models.registry import BASELINES
 from app.forecasting.targets import Kind
 from app.schemas.leaderboard import Contribution, Ensembles
-from app.services.benchmarks.leaderboard import board_of, requested_members
+from app.services.benchmarks.boards import board_of, left_off_board, requested_members
 from app.services.benchmarks.predictions import stored_predictions
-from app.services.benchmarks.read import erratic_names, require_finished
+from app.services.benchmarks.read import require_finished
 from app.services.runtime import Runtime
 from app.services.series.lookup import normalised
 
@@ -25,7 +25,7 @@ def ensembles(
         benchmark = require_finished(session, benchmark_id)
         members = requested_members(session, benchmark, series and normalised(series), kind)
         scored = {row["model"]: row for row in board_of(benchmark, members[0].kind)}
-        named = checked_names(models.split(",")) if models else []
+        named = [*dict.fromkeys(m.strip().lower() for m in models.split(","))] if models else []
         names = named or [each for each in scored if each not in BASELINES]
         rows = max(row["test_rows"] * row["series_count"] for row in benchmark.leaderboard or ())
         if len(names) < 2:
@@ -39,7 +39,7 @@ def ensembles(
         found = stored_predictions(session, benchmark, [*names, baseline], only)
     protocol = benchmark.spec.protocol
     whole = [each for each in members if found.get(each.name, {}).keys() >= set(names)]
-    erratic = erratic_names(whole) if protocol.cleans else []
+    erratic = left_off_board(benchmark, whole)
     sound = [each for each in whole if each.name not in erratic]
     complete = {each.name: found[each.name] for each in sound or whole}
     if not complete:

@@ -14,6 +14,7 @@ from app.forecasting.events.detectors import kinds_since
 from app.forecasting.events.history import History
 from app.forecasting.models.registry import DEFAULT_MODEL
 from app.forecasting.targets import Kind
+from app.forecasting.training.importance import mean_ratios
 from app.services.benchmarks.cancel import end, failing_on_error
 from app.services.forecasts.create import create_forecasts
 from app.services.operations.artifact_cleanup import pruning
@@ -91,6 +92,8 @@ def _score_member(
         run = first_seeds[score.model]
         result = ResultRow(benchmark_id=benchmark.id, series=member.name, model=run.model)
         result.scores = row | {"settings": run.folds[-1].settings}
+        if benchmark.importance:
+            result.scores |= {"importance": mean_ratios([each.stats for each in run.folds])}
         result.predictions = to_bytes(run.predictions)
         yield score, result
 

@@ -1,5 +1,6 @@
 """A finished benchmark's leaderboard and scores."""
 
+from collections.abc import Iterator
 from typing import get_args
 
 import numpy as np
@@ -7,14 +8,16 @@ from sqlalchemy.orm import Session
 
 from app.errors import Invalid, NotFound
 from app.forecasting.spec import Spec
-from app.forecasting.targets import Kind, default_target
+from app.forecasting.targets import default_target
 from app.schemas.leaderboard import HigherIsBetter, Leaderboard, LeaderboardQuery, ScoreList, Sort
 from app.services.benchmarks import read
+from app.services.benchmarks.boards import board_of, requested_members
+from app.services.benchmarks.comparisons import with_reference
 from app.services.benchmarks.predictions import no_result
 from app.services.runtime import Runtime
 from app.services.series.lookup import choices, normalised
 from app.store import benchmarks
-from app.store.tables import BenchmarkRow, Json, MemberRow
+from app.store.tables import BenchmarkRow, Json
 
 CHOSEN_BY = {"target", "protocol", "horizon_hours", "simulated"}
 
@@ -35,9 +38,13 @@ def leaderboard(runtime: Runtime, query: LeaderboardQuery) -> Leaderboard:
             rows = board_of(benchmark, members[0].kind)
         if not rows:
             raise no_result(session, benchmark, name, None)
+        reference = ", ".join(sorted({each.reference for each in members}))
+        if (asked := (query.reference or reference).strip().lower()) != reference:
+            rows, reference = with_reference(session, benchmark, members, rows, asked), asked
         failed = read.failures(session, benchmark.id, kind, name)
         tests = read.stationarity(session, benchmark)
     protocol, erratic = benchmark.spec.protocol, read.erratic_names(members)
+    left_out = protocol.cleans and len(erratic) < len(members)
     return Leaderboard(
         benchmark=benchmark.id,
         target=members[0].spec.target.name,
@@ -47,33 +54,14 @@ def leaderboard(runtime: Runtime, query: LeaderboardQuery) -> Leaderboard:
         kind=kind,
         series=name,
         unit=protocol.unit,
-        reference=", ".join(sorted({each.reference for each in members})),
+        reference=reference,
         sort=query.sort or protocol.ranking,
         rows=_ranked(rows, query.sort or protocol.ranking),
         failures=failed,
         flags=read.flags_of(members),
-        caution=_caution(erratic, protocol.cleans and len(erratic) < len(members)),
+        caution=" ".join(_cautions(rows, erratic, left_out)) or None,
         stationarity={each.name: tests[each.name] for each in members if each.name in tests},
     )
-
-
-def requested_members(
-    session: Session, benchmark: BenchmarkRow, series: str | None, kind: Kind | None
-) -> list[MemberRow]:
-    """One series, or all of one kind: by default the pools, if any was scored."""
-    members = benchmarks.members(session, benchmark.id)
-    if not (members := [each for each in members if series in (None, each.name)]):
-        raise no_result(session, benchmark, series, None)
-    has_pools = any(m.kind == "pool" for m in members) and (series or board_of(benchmark, "pool"))
-    kind = kind or ("pool" if has_pools else "coin")
-    if not (members := [each for each in members if each.kind == kind]):
-        raise NotFound(f"Benchmark {benchmark.id} has no such {kind}. Leave out `kind`.")
-    return members
-
-
-def board_of(benchmark: BenchmarkRow, kind: Kind) -> list[Json]:
-    """Release 0.1.0 kept one board for both kinds."""
-    return [row for row in benchmark.leaderboard or () if row.get("kind", kind) == kind]
 
 
 def scores(runtime: Runtime, benchmark_id: int) -> ScoreList:
@@ -117,11 +105,12 @@ def _preference(benchmark: BenchmarkRow) -> tuple[int, ...]:
     )
 
 
-def _caution(erratic: list[str], left_out: bool) -> str | None:
-    if not erratic:
-        return None
-    outcome = "are left out of this board" if left_out else "say nothing about real pools"
-    return f"Erratic prices: {choices(erratic)}. Scores on them {outcome}."
+def _cautions(rows: list[Json], erratic: list[str], left_out: bool) -> Iterator[str]:
+    if erratic:
+        outcome = "are left out of this board" if left_out else "say nothing about real pools"
+        yield f"Erratic prices: {choices(erratic)}. Scores on them {outcome}."
+    if outside := [row["model"] for row in rows if row.get("outside")]:
+        yield f"Outside forecasts, which nobody has checked for a leak: {choices(outside)}."
 
 
 def _ranked(rows: list[Json], sort: Sort) -> list[Json]:

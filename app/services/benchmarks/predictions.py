@@ -7,7 +7,7 @@ import pandas as pd
 from sqlalchemy.orm import Session
 
 from app.errors import NotFound, TooLarge
-from app.forecasting.data.predictions import Predictions
+from app.forecasting.data.predictions import Predictions, given_or
 from app.forecasting.data.series import grown
 from app.forecasting.data.summary import thinned
 from app.forecasting.intervals import bounds
@@ -70,7 +70,7 @@ def _frame(
 ) -> pd.DataFrame:
     rows = table[table["tested"]]
     rows = rows[thinned(rows["actual"] + rows["one_off"], points)] if points else rows
-    lower, upper = bounds(table, rows, level)
+    lower, upper = given_or(rows, *bounds(table, rows, level))
     growths = {
         "actual": rows["actual"] + rows["one_off"],
         "forecast": rows["forecast"],
@@ -101,10 +101,8 @@ def no_result(
     names = [each.name for each in benchmarks.members(session, benchmark.id)]
     if series and series not in names:
         return NotFound(f"{subject} has no series {series!r}. Choose from {choices(names)}.")
-    if model and model not in benchmark.models:
-        return NotFound(
-            f"{subject} has no model {model!r}. Choose from {choices(benchmark.models)}."
-        )
+    if model and model not in (models := [*benchmark.models, *benchmark.outside_models]):
+        return NotFound(f"{subject} has no model {model!r}. Choose from {choices(models)}.")
     own = failures(session, benchmark.id, series=series)
     # A model that used the future on one series has no result on any.
     for each in [*own, *(failures(session, benchmark.id) if model else ())]:

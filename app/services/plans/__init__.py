@@ -1,1 +1,1 @@
-"""Where to keep a sum of money: the plan, its replay, and the weekly report."""
+"""Where to keep a sum of money: the plan, its backtest, and the weekly report."""

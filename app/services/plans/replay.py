@@ -11,7 +11,7 @@ from app.forecasting.allocation.replay import Outcome, PolicyName, Replay
 from app.forecasting.arrays import Ints
 from app.forecasting.data.design import Design
 from app.schemas.backtests import BacktestQuery, Holding, Strategy
-from app.services.benchmarks.backtest_pools import Selection
+from app.services.plans.backtest_pools import Selection
 from app.store.tables import Json
 from app.times import DAY, HOUR, YEAR, iso_date, to_time
 

@@ -1,12 +1,12 @@
 """Finding pools and coins. Their names ignore letter case, and never become file paths."""
 
-import unicodedata
 from collections.abc import Sequence
 
 from sqlalchemy.orm import Session
 
 from app.errors import Invalid, NotFound
 from app.forecasting.targets import TARGETS, Kind, Target, TargetName, default_target
+from app.sources.names import stored_name
 from app.store import series
 from app.store.tables import SeriesRow
 
@@ -15,8 +15,7 @@ LISTED = 50
 
 
 def normalised(name: str) -> str:
-    """A slash becomes a dash, so that a label such as ETH/USD can be part of a URL."""
-    plain = unicodedata.normalize("NFC", name).strip().lower().replace("/", "-")
+    plain = stored_name(name)
     if not (plain.strip(".") and plain.isprintable() and len(plain) <= MAX_LENGTH):
         raise Invalid(
             f"{name[:MAX_LENGTH]!r} cannot be a name: use 1 to {MAX_LENGTH} printable characters, "

@@ -1,7 +1,8 @@
 """Turn a file or a frame into observations. Start here: this module calls the others in order."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -47,8 +48,15 @@ def read_frame(frame: pd.DataFrame, kind: Kind, options: ReadOptions) -> ParsedF
 
 
 def _read(load: Callable[[], RawTable], kind: Kind, options: ReadOptions) -> ParsedFile:
-    try:  # Cells are decoded only when they are needed, so any step can find damage.
+    with explaining_damage():
         return _Reader(load(), kind, options).read()
+
+
+@contextmanager
+def explaining_damage() -> Iterator[None]:
+    """Cells are decoded only when they are needed, so any step can find damage."""
+    try:
+        yield
     except UnicodeError as error:
         cause = "The file is not UTF-8 text, Parquet or an .xlsx workbook, plain, .zip or .gz."
         raise Invalid(f"{cause} Save it as CSV in UTF-8.") from error

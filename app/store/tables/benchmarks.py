@@ -49,6 +49,11 @@ class BenchmarkRow(Base):
     leaderboard: Mapped[list[Json] | None]
     error: Mapped[str | None] = mapped_column(sa.Text)
 
+    @property
+    def outside_models(self) -> list[str]:
+        """Those whose forecasts were sent in. They are not among `models`."""
+        return sorted({row["model"] for row in self.leaderboard or () if row.get("outside")})
+
 
 class MemberRow(Base):
     """A series in a benchmark. It outlives the series."""

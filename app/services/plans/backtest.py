@@ -8,13 +8,13 @@ from app.forecasting.allocation.backtest import Holding, daily_market, hold_top,
 from app.forecasting.arrays import finite
 from app.forecasting.data.design import Design
 from app.forecasting.data.series import apy_pct, percent
-from app.forecasting.models.registry import BASELINES, DEFAULT_MODEL, checked_names
+from app.forecasting.models.registry import BASELINES, DEFAULT_MODEL
 from app.forecasting.targets import Target
 from app.schemas.backtests import Backtest, BacktestQuery, ReplayTerms, Strategy
 from app.schemas.plans import DEFAULT_COST_BPS
-from app.services.benchmarks.backtest_pools import Selection
 from app.services.benchmarks.predictions import stored_predictions
 from app.services.benchmarks.read import require_finished
+from app.services.plans.backtest_pools import Selection
 from app.services.plans.candidates import NO_TVL
 from app.services.plans.replay import replayed
 from app.services.runtime import Runtime
@@ -38,7 +38,7 @@ def backtest(runtime: Runtime, benchmark_id: int, query: BacktestQuery) -> Backt
     only = [normalised(each) for each in query.pools.split(",")] if query.pools else None
     with runtime.database.read() as session:
         benchmark = require_finished(session, benchmark_id)
-        (model,) = checked_names([query.model or _default_model(benchmark)])
+        model = (query.model or _default_model(benchmark)).strip().lower()
         members = benchmarks.members(session, benchmark_id, with_series=True)
         pools = [m for m in members if m.kind == "pool" and m.name in (only or [m.name])]
         chosen = Selection(pools, model, stored_predictions(session, benchmark, [model], only))
