@@ -37,6 +37,9 @@ def benchmark(
     models: options.Models = None,
     variant: Variants = None,
     importance: Annotated[bool, Option("--importance", help="Of each family of features.")] = False,
+    covariates: Annotated[
+        str | None, Option(help="Columns or stored series for models to use, with commas.")
+    ] = None,
     target: options.Target = None,
     protocol: ProtocolName = "standard",
     horizon_hours: Annotated[int, Option(help="How far ahead to forecast, up to 720.")] = 24,
@@ -62,9 +65,11 @@ def benchmark(
 ) -> None:
     """Train and test models, and show the leaderboard. With no files or names, on every pool."""
     chosen = {"pools": options.listed(pools), "coins": options.listed(coins)}
+    wanted = options.listed(covariates)
     with options.connect(url) as client:
         if files:
-            uploads = upload_all(client, kind, files, **options.upload_options(command))
+            query = options.upload_options(command) | {"optional_covariates": wanted}
+            uploads = upload_all(client, kind, files, **query)
             chosen[f"{kind}s"] = [*names_in(uploads), *(chosen[f"{kind}s"] or ())]
         with terminal.benchmark_bar() as watch:
             ended = client.benchmark(
@@ -73,6 +78,7 @@ def benchmark(
                 kind=kind if kind == "coin" else None,
                 models=with_variants(options.listed(models), variant),
                 importance=importance,
+                covariates=wanted,
                 target=target,
                 protocol=protocol,
                 horizon_hours=horizon_hours,

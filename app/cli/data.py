@@ -1,5 +1,6 @@
 """The commands that bring observations in, and remove them."""
 
+from collections import defaultdict
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -40,12 +41,15 @@ def import_files(
     scale: options.Scale = None,
     rates: options.Rates = None,
     timezone: options.Timezone = None,
+    covariates: options.Covariates = None,
+    candles: options.Candles = None,
     url: options.Url = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Store the observations in files. Each file is all or nothing."""
     with options.connect(url) as client:
-        stored = upload_all(client, kind, files, **options.upload_options(command))
+        query = options.upload_options(command)
+        stored = upload_all(client, kind, files, covariates=covariates, **query)
     terminal.show({"items": stored}, views.uploads, as_json)
 
 
@@ -61,7 +65,19 @@ def upload_all(client: "Client", kind: Kind, paths: list[Path], **query: Any) ->
         for done, file in enumerate(files):
             show(f"Reading {file.name}", done / len(files))
             stored.append({"file": str(file), **client.upload_file(kind, file, **query)})
+    _warn_of_unused(stored)
     return stored
+
+
+def _warn_of_unused(uploads: list[Json]) -> None:
+    """One line for each set of columns, since a folder's files are often alike."""
+    files = defaultdict(list)
+    for each in uploads:
+        files[", ".join(each["read"]["ignored_columns"])].append(each["file"])
+    for columns, (first, *others) in files.items():
+        if columns:
+            where = f"{first} and {len(others)} more" if others else first
+            terminal.warn(f"{where}: not used: {columns}. --covariates keeps numeric columns.")
 
 
 def names_in(uploads: list[Json]) -> list[str]:

@@ -63,10 +63,16 @@ Rates = Annotated[
 Timezone = Annotated[
     str | None, Option(help="Of times with no zone, as in Europe/Paris.", rich_help_panel=_PANEL)
 ]
+Covariates = Annotated[
+    str | None, Option(help="Further numeric columns to keep, with commas.", rich_help_panel=_PANEL)
+]
+Candles = Annotated[
+    bool | None, Option(help="Whether each time is a candle's opening.", rich_help_panel=_PANEL)
+]
 _FOR_UPLOADS = {
     *("simulated", "overwrite", "replace", "name", "denomination"),
     *("time_column", "value_column", "series_column", "sheet"),
-    *("date_order", "decimal", "scale", "rates", "timezone"),
+    *("date_order", "decimal", "scale", "rates", "timezone", "candles"),
 }
 
 

@@ -30,6 +30,7 @@ REMEDIES = {
     r"Send the API key as .*": "Set CURVECAST_API_KEY to the server's key.",
     r"\?(overwrite|replace)=true|\?(model|scale)=": r"--\1\2",
     r'send \{"replace": true\}': "add --replace",
+    r"\?covariates=": "--covariates ",
     r"\b(timezone|target|rates)=": r"--\1 ",
     r"\b(time|value|series)_column\b": r"--\1-column",
     r"\bset rates\.": "set --rates.",

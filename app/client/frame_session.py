@@ -12,6 +12,7 @@ import pandas as pd
 from pydantic import ValidationError
 
 from app.client.api import Client, Json
+from app.client.frame_covariates import CovariateChoice
 from app.client.frame_models import ModelChoice
 from app.client.local import local_settings, scratch
 from app.client.paths import series_path
@@ -21,9 +22,10 @@ from app.schemas.benchmarks import Failure
 from app.schemas.forecasts import ForecastQuery, ForecastReply
 from app.services.forecasts.choose_models import check_boost
 from app.services.series.lookup import chosen_target, normalised
-from app.sources.files import ReadOptions, read_frame
+from app.sources.files import ParsedFile, ReadOptions, read_frame
 
 UNNAMED = "series"
+READING = [name for name in ReadOptions.model_fields if not name.endswith("covariates")]
 FORECAST_COLUMNS = [
     "series",
     *(name for name in ForecastReply.model_fields if name not in ("name", "kind", "benchmark")),
@@ -101,33 +103,44 @@ def frame_session(
     reading: Json,
     query: Json,
     models: ModelChoice | None = None,
+    covariates: CovariateChoice | None = None,
 ) -> Iterator[FrameSession]:
     if not isinstance(data, pd.DataFrame):
         raise Invalid(f"data must be a pandas DataFrame, not {type(data).__name__}.")
-    if unknown := reading.keys() - ReadOptions.model_fields.keys():
-        known = ", ".join(ReadOptions.model_fields)
+    if unknown := reading.keys() - READING:
+        known = ", ".join(READING)
         raise Invalid(f"There is no option {min(unknown)!r}. Those for reading are {known}.")
     if kind not in ("pool", "coin"):
         raise Invalid(f"kind must be 'pool' or 'coin', not {kind!r}.")
     try:
         asked = ForecastQuery(**query)  # Before the training, which a bad value would waste.
         check_boost(asked.boost, chosen_target(kind, asked.target))
-        table, labels, marked = _long_table(data, kind, ReadOptions(**reading))
+        options = ReadOptions(**reading, optional_covariates=covariates.named if covariates else [])
     except ValidationError as failure:
         error = failure.errors()[0]
         raise Invalid(f"{error['loc'][0]}: {error['msg']}.") from None
+    parsed = read_frame(data, kind, options)
+    _warn_of_unused(parsed.how.ignored_columns, data, may_keep=covariates is not None)
+    if covariates:
+        covariates.join(parsed, options.timezone)
+    table, labels = _long_table(data, parsed)
+    marks = {"simulated": simulated or parsed.simulated, "candles": parsed.how.candles}
     models = models or ModelChoice()
     with scratch(local_settings(), models.objects) as client:
         # It has been read already, so the service is left nothing to check or convert.
-        client.upload(kind, table, simulated=simulated or marked, scale=1, value_column="value")
+        client.upload(kind, table, scale=1, value_column="value", **marks)
         yield FrameSession(client, kind, query, labels, models)
 
 
-def _long_table(
-    data: pd.DataFrame, kind: Kind, options: ReadOptions
-) -> tuple[bytes, dict[str, Hashable], bool]:
-    """As Parquet; the caller's label for each stored name; and whether it says it is simulated."""
-    reading = read_frame(data, kind, options)
+def _warn_of_unused(ignored: list[str], data: pd.DataFrame, may_keep: bool) -> None:
+    """An index with no name is read as the column `index`, but the caller never made one."""
+    if unused := [name for name in ignored if name != "index" or name in data]:
+        remedy = " Models can use numeric ones that you name in covariates=[...]." * may_keep
+        warnings.warn(f"These columns were not used: {', '.join(unused)}.{remedy}", stacklevel=5)
+
+
+def _long_table(data: pd.DataFrame, reading: ParsedFile) -> tuple[bytes, dict[str, Hashable]]:
+    """As Parquet, and the caller's label for each stored name."""
     frames = {label or UNNAMED: frame for label, frame in reading.frames.items()}
     table = pd.concat(frames, names=["unique_id", None]).reset_index(level="unique_id")
     table["time"] = pd.to_datetime(table["time"], unit="us", utc=True)
@@ -141,4 +154,4 @@ def _long_table(
     labels = {normalised(label): originals.get(label, label) for label in frames}
     # Not compressed, since a small file may not decode to a large table.
     plain = table.to_parquet(index=False, compression=None, use_dictionary=False)
-    return plain, labels, reading.simulated
+    return plain, labels

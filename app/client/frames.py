@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from app.client.api import Json, NoResults
+from app.client.frame_covariates import CovariateChoice, Covariates
 from app.client.frame_models import ModelChoice, Models
 from app.client.frame_session import frame_session
 from app.errors import Problem
@@ -42,6 +43,7 @@ def benchmark(
     target: TargetName | None = None,
     protocol: ProtocolName = "standard",
     horizon_hours: int = 24,
+    covariates: Covariates = (),
     test_share: float | None = None,
     folds: int | None = None,
     seed: int = 0,
@@ -57,15 +59,18 @@ def benchmark(
 
     `data` has a column of times, a column of prices and, for several series, a column that names
     each row's: `unique_id, ds, y` is one such layout. `reading` overrides how it is understood,
-    as in `value_column="close"`. Bad input raises `Problem`. If only some of the work fails, this
-    warns, and `failures` says why.
+    as in `value_column="close"`. `covariates` names further columns or series of `data`, or holds
+    outside series, as in `{"eth": prices}`. Bad input raises `Problem`. If only some of the work
+    fails, this warns, and `failures` says why.
     """
-    chosen = ModelChoice.of(models)
+    chosen, inputs = ModelChoice.of(models), CovariateChoice.of(covariates)
     names = chosen.names
     request = {"protocol": protocol, "test_share": test_share, "folds": folds, "seed": seed}
     query = {"target": target, "horizon_hours": horizon_hours, "level": level, "boost": boost}
-    with frame_session(data, kind, simulated, reading, query, chosen) as session:
-        session.train(repeats=repeats, tune=tune, importance=importance, **request)
+    with frame_session(data, kind, simulated, reading, query, chosen, inputs) as session:
+        session.train(
+            covariates=inputs.request, repeats=repeats, tune=tune, importance=importance, **request
+        )
         board = session.client.get("/leaderboard", benchmark=session.id)
         rows = pd.DataFrame(board["rows"]).drop(columns="settings")
         return Results(
@@ -85,6 +90,7 @@ def forecast(
     kind: Kind = "pool",
     target: TargetName | None = None,
     horizon_hours: int = 24,
+    covariates: Covariates = (),
     seed: int = 0,
     level: float = DEFAULT_LEVEL,
     boost: float = 1,
@@ -93,16 +99,16 @@ def forecast(
 ) -> pd.DataFrame:
     """One row per series: its price, or total yield, `horizon_hours` after its newest observation.
 
-    `data` and `reading` are as for `benchmark`. `model="gru,lstm"` averages several models. Each
-    is tested first, which gives the interval and the `skill`. A series that fails is left out,
-    with a warning.
+    `data`, `covariates` and `reading` are as for `benchmark`. `model="gru,lstm"` averages several
+    models. Each is tested first, which gives the interval and the `skill`. A series that fails is
+    left out, with a warning.
     """
     query = {"target": target, "horizon_hours": horizon_hours, "level": level, "boost": boost}
-    chosen = ModelChoice.of(model)
+    chosen, inputs = ModelChoice.of(model), CovariateChoice.of(covariates)
     average = ",".join(chosen.names)
-    with frame_session(data, kind, simulated, reading, query, chosen) as session:
+    with frame_session(data, kind, simulated, reading, query, chosen, inputs) as session:
         try:
-            session.train(seed=seed)
+            session.train(covariates=inputs.request, seed=seed)
         except NoResults:  # A month ahead takes months to test, which a new pool does not have.
             if (target, average) != (TOTAL_YIELD.name, DEFAULT_MODEL):
                 raise

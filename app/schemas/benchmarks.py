@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, ConfigDict, Field
 
+from app.forecasting.data.covariates import MAX_COVARIATES
 from app.forecasting.events.detectors import EventKind
 from app.forecasting.features.families import Family
 from app.forecasting.protocols import ProtocolName
@@ -48,6 +49,8 @@ class BenchmarkRequest(Request):
     """`total_yield`, for pools under `standard`. By default each series' price."""
     protocol: ProtocolName = "standard"
     horizon_hours: HorizonHours = 24
+    covariates: Annotated[list[Name], Field(max_length=MAX_COVARIATES)] = []
+    """Columns of the series, or stored series. `column:`, `coin:` or `pool:` settles a doubt."""
     test_share: Annotated[float, Field(ge=0.05, le=0.9)] | None = None
     """The share of each series' origins that is tested, at its end: 0.2 by default."""
     folds: Annotated[int, Field(ge=1, le=24)] | None = None
@@ -91,6 +94,8 @@ class BenchmarkInfo(Schema):
     """The pools', if it has both kinds."""
     protocol: ProtocolName
     horizon_hours: int
+    covariates: list[str]
+    """A column by its name, and a series with its kind, as in `coin:eth`."""
     test_share: float | None
     """Null if whole months are tested."""
     folds: int

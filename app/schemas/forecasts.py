@@ -60,6 +60,8 @@ class Prices(Schema):
     model: str = Field(examples=["xgboost"])
     target: TargetName
     horizon_hours: int = Field(examples=[24])
+    covariates: list[str]
+    """Those of the benchmark that trained the model."""
     as_of: Time
     target_time: Time
     last: float = Field(examples=[1.074931])
@@ -112,6 +114,8 @@ class ForecastSummary(Prices):
 
 class ForecastReply(ForecastSummary):
     protocol: str
+    blank_covariates: list[str] = []
+    """The covariates that had no value at `as_of`, so that the model did without."""
     explanation: str
     """The forecast in plain words."""
     components: dict[str, float]
@@ -156,6 +160,8 @@ class ServedForecast(Prices):
 class LiveScore(Schema):
     model: str
     horizon_hours: int
+    covariates: list[str]
+    """Forecasts with covariates are scored apart from those without."""
     reference: str
     scored: int
     pending: int

@@ -77,10 +77,12 @@ def models_with_artifacts(session: Session) -> set[str]:
     return set(session.scalars(select(ArtifactRow.model).distinct()))
 
 
-def current(session: Session, ids: Collection[int], spec: Spec, model: str) -> list[ForecastRow]:
-    """The forecasts made from each series' present rows."""
+def current(
+    session: Session, ids: Collection[int], spec: Spec, model: str, revision: int
+) -> list[ForecastRow]:
+    """The forecasts made from each series' present rows, and that `revision` of the covariates."""
     query = select(ForecastRow).filter_by(spec=spec, model=model).join(SeriesRow)
-    fresh = (SeriesRow.id.in_(ids), ForecastRow.version == SeriesRow.version)
+    fresh = (SeriesRow.id.in_(ids), ForecastRow.version == SeriesRow.version + revision)
     return [*session.scalars(query.where(*fresh))]
 
 

@@ -13,6 +13,8 @@ from app.forecasting.data.series import usual_spacing
 from app.times import DAY
 
 MAX_COVARIATES = 20
+COLUMN_SCOPE = "column"
+"""`column:eth` means a column, as `coin:eth` and `pool:eth` mean series."""
 SHORTEST_LIFE = 3 * DAY  # So that a market's Friday close lasts the weekend.
 _STORED = re.compile(r"covariate\((.+)\)", re.DOTALL)
 _IN_DOWNLOADS = ("timestamp", "virtual_price", "close", "simulated", "denomination")

@@ -20,11 +20,16 @@ def covariate_features(series: Series, origins: Ints, spec: Spec) -> dict[str, F
     return {
         f"{PREFIX}{name}_{word}": column
         for name in spec.covariates
-        for word, column in _features(series, joined(series, name), origins, spec.horizon).items()
+        for word, column in _features(series, _joined(series, name), origins, spec.horizon).items()
     }
 
 
-def joined(series: Series, covariate: str) -> Floats:
+def blank_covariates(series: Series, spec: Spec) -> list[str]:
+    """Those with no value at the newest row."""
+    return [name for name in spec.covariates if np.isnan(_joined(series, name)[-1])]
+
+
+def _joined(series: Series, covariate: str) -> Floats:
     """Its value as known at each row. A blank is not filled in, since the value has expired."""
     return series.readings.get(covariate_column(covariate), np.full(len(series.times), np.nan))
 

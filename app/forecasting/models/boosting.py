@@ -101,7 +101,7 @@ class XGBoost(Model):
 
     def _parameters(self, rate: float) -> dict[str, Any]:
         if self._fit in ("fast", "linear_fast"):
-            return self.parameters | FAST | {"eta": FAST_RATE * rate}
+            return self.parameters | FAST | {"eta": min(FAST_RATE * rate, 1)}
         return self.parameters | {"eta": rate}
 
     def _start(self, rows: Rows) -> "_Start | None":

@@ -14,6 +14,7 @@ from typing_extensions import TypedDict
 
 from app.errors import Invalid
 from app.forecasting.models.base import ModelSettings
+from app.forecasting.models.covariate_regression import CovariateFit
 from app.forecasting.models.registry import base_model, lookup
 
 LEAVE_OUT = "leave_out"
@@ -61,6 +62,7 @@ _BOOSTING = {
     "learning_rates": Annotated[list[_RATE], Field(min_length=1, max_length=5)],  # type: ignore[valid-type]
     "patience": _whole(0, 5_000),
     "parameters": _table(_BOOSTER),
+    "covariate_fit": CovariateFit | None,
 }
 SETTINGS: dict[str, dict[str, Any]] = {
     "random_forest": {

@@ -99,6 +99,7 @@ def describe(session: Session, benchmark: BenchmarkRow) -> BenchmarkInfo:
         protocol=protocol.name,
         test_share=None if protocol.test_months else protocol.test_share,
         horizon_hours=benchmark.spec.horizon_hours,
+        covariates=benchmark.spec.covariates,
         progress={"done": done, "failed": failed, "total": sum(counts.values())},
         pools=[each.name for each in members if each.kind == "pool"],
         coins=[each.name for each in members if each.kind == "coin"],

@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 
 from app.compute.scheduling.plan import Plan
 from app.compute.scheduling.task_lifecycle import add_planned
-from app.errors import Busy, Invalid
+from app.errors import Busy, Invalid, Problem
 from app.forecasting.models.registry import DEFAULT_MODELS, with_implied
 from app.forecasting.protocols import protocol_named
 from app.forecasting.spec import Spec
@@ -17,8 +17,9 @@ from app.services.benchmarks.read import describe
 from app.services.benchmarks.select_series import select_series
 from app.services.benchmarks.variants import requested_models
 from app.services.runtime import Runtime
+from app.services.series import covariates
 from app.services.series.lookup import chosen_target
-from app.store import benchmarks, ledger, series
+from app.store import benchmarks, ledger
 from app.store.tables import BenchmarkRow
 from app.times import HOUR, now
 
@@ -58,6 +59,8 @@ def queue_benchmark(
         raise Invalid(f"{protocol.name} always tests whole months. Leave out `test_share`.")
     if request.target == TOTAL_YIELD.name and not protocol.serves:
         raise Invalid(f"{protocol.name} forecasts prices. Leave out `protocol` for total yield.")
+    if request.covariates and protocol.window is None:
+        raise Invalid(f"{protocol.name} reads only past prices. Leave out `covariates`.")
     if len(benchmarks.active(session)) >= MAX_ACTIVE:
         raise Busy(f"{MAX_ACTIVE} benchmarks are waiting already. Cancel some, or try again later.")
 
@@ -65,7 +68,8 @@ def queue_benchmark(
     share = request.test_share
     overrides = {} if share in (None, protocol.test_share) else {"test_share": share}
     target = chosen_target(records[0].kind, request.target)
-    spec = Spec(target, request.horizon_hours * HOUR, protocol, overrides)
+    resolved = covariates.resolve(session, request.covariates, records)
+    spec = Spec(target, request.horizon_hours * HOUR, protocol, overrides, resolved)
     models = with_implied(requested, target)
     benchmark = BenchmarkRow(
         spec=spec,
@@ -86,7 +90,7 @@ def queue_benchmark(
     named = [(each.kind, each.name) for each in records]
     plan = Plan(spec, named, models, folds, request.repeats, tune, variants)
     add_planned(session, benchmark.id, plan)
-    if not any(each.active_sync for each in records):
+    if not (any(each.active_sync for each in records) or covariates.are_syncing(session, resolved)):
         _freeze(session, benchmark.id, waited=False)
     return benchmark
 
@@ -94,8 +98,8 @@ def queue_benchmark(
 def freeze_waiting(runtime: Runtime) -> None:
     """Let the benchmarks start whose syncs have ended."""
     with runtime.database.read() as session:
-        waiting = [each.id for each in benchmarks.active(session) if not each.frozen]
-        ready = [each for each in waiting if not benchmarks.has_active_sync(session, each)]
+        waiting = [each for each in benchmarks.active(session) if not each.frozen]
+        ready = [each.id for each in waiting if not _awaits_sync(session, each)]
     for benchmark_id in ready:
         with (
             failing_on_error(runtime, benchmark_id, "Freezing"),
@@ -105,17 +109,27 @@ def freeze_waiting(runtime: Runtime) -> None:
         runtime.wake()
 
 
+def _awaits_sync(session: Session, benchmark: BenchmarkRow) -> bool:
+    own = benchmarks.has_active_sync(session, benchmark.id)
+    return own or covariates.are_syncing(session, benchmark.spec.covariates)
+
+
 def _freeze(session: Session, benchmark_id: int, waited: bool) -> None:
     if not (benchmark := benchmarks.if_active(session, benchmark_id)):
         return
     benchmark.frozen = True
+    try:
+        joiner = covariates.Joiner(session, benchmark.spec.covariates, benchmark.simulated)
+    except Problem as problem:
+        ledger.close(session, "failed", str(problem), benchmark_id=benchmark_id)
+        return
     for member in benchmarks.members(session, benchmark_id, with_series=True):
         sync = member.series.sync if member.series and waited else None
         if sync and sync.status == "failed" and not sync.succeeded:
             reason = f"The sync of {member.name} failed: {sync.error}"
         elif sync and sync.status == "cancelled" and not sync.succeeded:
             reason = f"The first sync of {member.name} was cancelled."
-        elif member.series_id and (checksum := series.snapshot(session, member.series_id)):
+        elif member.series and (checksum := joiner.snapshot(member.series)):
             member.snapshot = checksum
             continue
         else:

@@ -1,7 +1,9 @@
 """Which benchmark's models answer a request for a forecast."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sqlalchemy.orm import Session
 
@@ -68,6 +70,19 @@ def choose_models(
     return chosen
 
 
+def covariate_benchmark(
+    session: Session, record: SeriesRow, spec: Spec, query: ForecastQuery
+) -> int | None:
+    """The newest that has all the models, and differs from `spec` only in its covariates."""
+    models = model_names(query.model)
+    counts = Counter(
+        benchmark
+        for model, its_spec, benchmark in forecasts.trained(session, record.id)
+        if model in models and replace(its_spec, covariates=()) == spec
+    )
+    return max((each for each in counts if counts[each] == len(models)), default=None)
+
+
 def _untested_source(
     session: Session, spec: Spec, models: list[str], simulated: bool, only: int | None
 ) -> int | None:
@@ -99,6 +114,7 @@ def _too_little(record: SeriesRow, spec: Spec) -> Invalid | None:
 def _not_trained(record: SeriesRow, spec: Spec, models: list[str], query: ForecastQuery) -> str:
     body = {f"{record.kind}s": [record.name], "models": models, "horizon_hours": spec.horizon_hours}
     body |= {"target": spec.target.name} if spec.target.has_parts else {}
+    body |= {"covariates": spec.covariates} if spec.covariates else {}
     alike = f"a {spec.protocol.name} benchmark of {spec.horizon_hours} hours"
     return (
         f"{' and '.join(models)} has not been trained on {record.name} in "

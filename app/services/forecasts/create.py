@@ -12,14 +12,17 @@ from app.compute.worker import inference
 from app.compute.worker.inference import ANY_PROCESS, ForecastJob, NotLoaded, Result
 from app.errors import NotFound, Problem, Unavailable
 from app.forecasting.data.predictions import averaged, from_bytes
+from app.forecasting.features.covariates import blank_covariates
 from app.forecasting.forecast import Component, Forecaster
 from app.forecasting.models.base import Blend
 from app.forecasting.models.registry import Role, lookup
 from app.forecasting.spec import Spec
+from app.forecasting.total_yield.index import to_series
 from app.services.forecasts.choose_models import NO_BENCHMARK, TrainedBy
 from app.services.runtime import Runtime
+from app.services.series import covariates
 from app.services.series.lookup import lacking
-from app.store import forecasts, series
+from app.store import forecasts
 from app.store.artifacts import Artifact, Unusable
 from app.store.tables import ForecastRow, SeriesRow
 from app.times import now
@@ -46,6 +49,8 @@ def create_forecasts(
     for key, result in _run(runtime, jobs).items():
         if isinstance(result, tuple):
             rows[key].forecast, rows[key].details, rows[key].issued = *result, now()
+            if blank := blank_covariates(jobs[key].series, spec):
+                rows[key].details |= {"blank_covariates": blank}
         else:
             done[key] = result if isinstance(result, Problem) else _request_refits(runtime, result)
     if made := [row for key, row in rows.items() if key not in done]:
@@ -95,13 +100,15 @@ def _prepare(
     spec = spec.for_kind(record.kind)
     if problem := lacking(record, spec.target):
         raise problem
-    row = ForecastRow(series_id=record.id, version=record.version, spec=spec)
+    frame = covariates.Joiner(session, spec.covariates, record.simulated).observations(record)
+    version = record.version + covariates.revision(session, spec.covariates)
+    row = ForecastRow(series_id=record.id, version=version, spec=spec)
     row.model, row.trained_by = ",".join(trained_by), ",".join(map(str, trained_by.values()))
     row.reference = spec.reference
     forecaster = load_forecaster(session, record, spec, trained_by)
     tested_by = NO_BENCHMARK if forecaster.past is None else max(trained_by.values())
     reference = load_forecaster(session, record, spec, {spec.reference: tested_by})
-    return row, ForecastJob(series.load(session, record, spec.target), spec, forecaster, reference)
+    return row, ForecastJob(to_series(record.name, spec.target, frame), spec, forecaster, reference)
 
 
 def _run(runtime: Runtime, jobs: Mapping[int, ForecastJob]) -> dict[int, Result]:

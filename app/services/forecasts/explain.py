@@ -36,6 +36,7 @@ def explain(record: SeriesRow, row: ForecastRow, fields: Json) -> str:
         ),
         *([record.rewards_error] if row.spec.target.has_parts and record.rewards_error else ()),
         *_drivers(fields["drivers"]),
+        *_blank_covariates(fields.get("blank_covariates", [])),
         *_evidence(row, fields),
         *in_force(record, row.spec.target).values(),
         *([DROPPED] if record.by_rule == "dropped" else ()),
@@ -104,6 +105,11 @@ def _drivers(drivers: list[Json]) -> Iterator[str]:
         name = max(effects, key=lambda each: abs(effects[each]))
         direction = "raises" if effects[name] > 0 else "lowers"
         yield f"Beyond its recent level, what {direction} the forecast most is {name}."
+
+
+def _blank_covariates(names: list[str]) -> Iterator[str]:
+    if names:
+        yield f"It was made without {listed(names)}, of which this series has no recent value."
 
 
 def _evidence(row: ForecastRow, fields: Json) -> Iterator[str]:

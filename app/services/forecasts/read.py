@@ -4,11 +4,16 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
-from app.errors import Problem
+from app.errors import NotFound, Problem
 from app.forecasting.targets import TOTAL_YIELD, Kind
 from app.schemas.forecasts import ForecastQuery, ForecastReply
 from app.services.benchmarks.read import require_benchmark
-from app.services.forecasts.choose_models import choose_models, model_names, requested_spec
+from app.services.forecasts.choose_models import (
+    choose_models,
+    covariate_benchmark,
+    model_names,
+    requested_spec,
+)
 from app.services.forecasts.create import (
     NotFittedYet,
     create_forecasts,
@@ -16,6 +21,7 @@ from app.services.forecasts.create import (
 from app.services.forecasts.explain import explain
 from app.services.forecasts.reply import reply_fields
 from app.services.runtime import Runtime
+from app.services.series import covariates
 from app.services.series.lookup import require
 from app.store import forecasts
 from app.store.tables import ForecastRow, SeriesRow
@@ -58,7 +64,12 @@ def stored_or_created(
     with runtime.database.read() as session:
         model, spec = ",".join(model_names(query.model)), requested_spec(session, kind, query)
         chosen = choose_models(session, records, spec, query)
-        stored = forecasts.current(session, chosen.keys(), spec, model)
+        revision = covariates.revision(session, spec.covariates)
+        stored = forecasts.current(session, chosen.keys(), spec, model, revision)
+        untrained = [
+            r for r in records if isinstance(chosen[r.id], NotFound) and not query.benchmark
+        ]
+        fallbacks = {each: covariate_benchmark(session, each, spec, query) for each in untrained}
     rows: dict[int, ForecastRow | Problem] = {}
     rows |= {key: each for key, each in chosen.items() if isinstance(each, Problem)}
     rows |= {each.series_id: each for each in stored if each.benchmarks == chosen[each.series_id]}
@@ -68,4 +79,8 @@ def stored_or_created(
             require_benchmark(session, query.benchmark).named = now()
     for start in range(0, len(missing), CREATED_AT_ONCE):
         rows |= create_forecasts(runtime, spec, dict(missing[start : start + CREATED_AT_ONCE]))
+    for record, benchmark in fallbacks.items():
+        if benchmark:
+            named = query.model_copy(update={"benchmark": benchmark})
+            rows |= stored_or_created(runtime, kind, [record], named)
     return rows

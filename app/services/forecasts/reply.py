@@ -30,6 +30,7 @@ def as_prices(row: ForecastRow, forecast: Forecast) -> Json:
         "model": row.model,
         "target": row.spec.target.name,
         "horizon_hours": row.spec.horizon_hours,
+        "covariates": row.spec.covariates,
         "as_of": forecast.as_of,
         "target_time": forecast.as_of + row.spec.horizon,
         "last": forecast.price,

@@ -48,7 +48,7 @@ def track_record(
 def live_scores(served: Iterable[ForecastRow]) -> list[LiveScore]:
     groups = defaultdict(list)
     for each in served:
-        groups[each.model, each.spec.horizon, each.reference].append(each)
+        groups[each.model, each.spec.horizon, each.reference, *each.spec.covariates].append(each)
     return [_score(groups[key]) for key in sorted(groups)]
 
 
@@ -96,6 +96,7 @@ def _score(served: list[ForecastRow]) -> LiveScore:
     score = LiveScore(
         model=served[0].model,
         horizon_hours=served[0].spec.horizon_hours,
+        covariates=served[0].spec.covariates,
         reference=served[0].reference,
         scored=len(scored),
         pending=len(fair) - len(scored),

@@ -68,7 +68,7 @@ class SharedState:
         live = {
             (each.model, str(each.horizon_hours)): each
             for each in live_scores(served)
-            if each.scored
+            if each.scored and not each.covariates
         }
         for name, field, meaning in (
             ("live_error_bps", "mae", "Mean absolute error of served forecasts"),

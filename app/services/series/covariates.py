@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from app.errors import Invalid, NotFound
 from app.forecasting.data.covariates import (
+    COLUMN_SCOPE,
     Readings,
     covariate_column,
     covariate_in,
@@ -17,10 +18,9 @@ from app.forecasting.data.covariates import (
 )
 from app.forecasting.targets import Kind
 from app.services.series.lookup import choices, normalised
-from app.store import series
+from app.store import parquet, series
 from app.store.tables import SeriesRow
 
-COLUMN = "column"
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
@@ -42,6 +42,12 @@ def source_series(session: Session, covariates: Iterable[str]) -> dict[str, Seri
     }
 
 
+def are_syncing(session: Session, covariates: Iterable[str]) -> bool:
+    """Back-fills do not count: one follows another, perhaps for hours."""
+    syncs = (each.active_sync for each in source_series(session, covariates).values() if each)
+    return any(each and each.purpose != "history" for each in syncs)
+
+
 def revision(session: Session, covariates: Iterable[str]) -> int:
     """A number that changes with the rows of any series among the covariates; 0 with none."""
     sources = source_series(session, covariates).values()
@@ -57,10 +63,10 @@ class Joiner:
         self._sources: dict[str, tuple[int, Readings]] = {}
         for covariate, source in source_series(session, covariates).items():
             if not (source and source.observations):
-                kind, name = _split(covariate)
+                kind, _ = _split(covariate)
                 raise NotFound(
                     f"The covariate {covariate} was deleted, or has no rows. Add it with "
-                    f"POST /{kind}s/{name}/observations, or use a benchmark without it."
+                    f"POST /{kind}s/{{name}}/observations, or use a benchmark without it."
                 )
             _check_real(source, simulated)
             loaded = series.load(session, source, source.target)
@@ -77,21 +83,27 @@ class Joiner:
         }
         return frame.assign(**joined)
 
+    def snapshot(self, record: SeriesRow) -> str | None:
+        """Freeze the series with its covariates, so that workers need nothing else."""
+        if not (self._covariates and record.observations):
+            return series.snapshot(self._session, record.id)
+        return series.store_snapshot(self._session, parquet.encode(self.observations(record)))
+
     def _readings(self, covariate: str, record: SeriesRow, frame: pd.DataFrame) -> Readings | None:
         """None if the series lacks the column, or is itself the covariate."""
         if covariate in self._sources:
             source_id, readings = self._sources[covariate]
             return None if source_id == record.id else readings
         column = find_column(_split(covariate)[1], frame.columns[2:])
-        return Readings.of(frame, column, record.candles) if column else None
+        return Readings.of(frame, column) if column else None
 
 
 def _resolve(session: Session, text: str, members: Sequence[SeriesRow]) -> str:
     scope, name = _split(text)
     columns = [column for each in members for column in each.columns]
     meanings = []
-    if scope in (None, COLUMN) and (column := find_column(name, columns)):
-        meanings.append(f"{COLUMN}:{covariate_in(column) or column}")
+    if scope in (None, COLUMN_SCOPE) and (column := find_column(name, columns)):
+        meanings.append(f"{COLUMN_SCOPE}:{covariate_in(column) or column}")
     stored = (series.find(session, k, normalised(name)) for k in KINDS if scope in (None, k))
     found = [each for each in stored if each and (each.observations or each.active_sync)]
     simulated = members[0].simulated
@@ -102,14 +114,14 @@ def _resolve(session: Session, text: str, members: Sequence[SeriesRow]) -> str:
         for each in found:
             _check_real(each, simulated)
         raise _unknown(session, text, columns)
-    plain = meanings[0].removeprefix(f"{COLUMN}:")
+    plain = meanings[0].removeprefix(f"{COLUMN_SCOPE}:")
     return meanings[0] if _split(plain)[0] else plain
 
 
 def _split(covariate: str) -> tuple[str | None, str]:
     """`coin:eth` as its scope and its name. A plain name has no scope."""
     scope, _, name = covariate.partition(":")
-    return (scope, name) if name and scope in (COLUMN, *KINDS) else (None, covariate)
+    return (scope, name) if name and scope in (COLUMN_SCOPE, *KINDS) else (None, covariate)
 
 
 def _check_real(source: SeriesRow, for_simulated: bool) -> None:
@@ -124,6 +136,6 @@ def _unknown(session: Session, text: str, columns: Sequence[str]) -> Invalid:
     known = [*shown_names(columns).values(), *(each.name for each in series.listed(session))]
     return Invalid(
         f"The covariate {text!r} is no stored series, and no column of the benchmark's series. "
-        f"Choose from {choices([*dict.fromkeys(known)])}. To keep a column, upload its file with "
-        f"?covariates={text}; to add a series, upload or sync it."
+        f"Choose from {choices([*dict.fromkeys(known)])}. A file's column is kept with "
+        f"?covariates={text}, and a series must be uploaded or synced first."
     )

@@ -52,7 +52,8 @@ def map_columns(table: RawTable, kind: Kind, options: ReadOptions) -> ColumnMapp
     covariates = find_covariates(table.columns, given, options)
     free = [column for column in table.columns if column not in (*given, *covariates)]
     mapping = _map_free_columns(table, free, given, kind, options)
-    candles = _holds_candles(table, mapping.time) if options.candles is None else options.candles
+    if (candles := options.candles) is None:
+        candles = kind == "coin" and plausibility.holds_candles(table, mapping.time)
     return replace(mapping, covariates=covariates, candles=candles)
 
 
@@ -67,7 +68,7 @@ def _map_free_columns(
     clock = clocks[0] if clocks and not time.mostly(r".*:.*|\d{10}.*") else None
     free = [column for column in free if column not in (time, clock)]
 
-    candle = _find_candle(table, time)
+    candle = plausibility.find_candle(table, time)
     rates = find_rates(free) if kind == "pool" else []
     rates = rates if has_parts(rates) else []
     tokens = _find_token_prices(free, value) if kind == "pool" else {}
@@ -164,32 +165,6 @@ def _wide_columns(
         reason = "it moves as a market does, or is far from 1"
         raise plausibility.coin_error(found["coin"][0], reason)
     return found[kind] if len(found[kind]) > 1 else []
-
-
-def _holds_candles(table: RawTable, time: Column) -> bool:
-    opens, ranges = (names.best(table.columns, each) for each in (names.OPEN, names.COIN))
-    return bool(
-        (opens and ranges) or names.matches(time.name, names.TIME[:1]) or _find_candle(table, time)
-    )
-
-
-def _find_candle(table: RawTable, time: Column) -> list[Column]:
-    """Unnamed open, high, low, close and volume, if the close stays inside the range."""
-    columns = [] if table.named else table.columns[table.columns.index(time) + 1 :]
-    prices, rest = columns[:4], columns[4:]
-    if len(prices) < 4 or not all(column.mostly(ANY_NUMBER) for column in prices):
-        return []
-    bounds = [guess_numbers(column) for column in prices[:3]]
-
-    def in_range(column: Column) -> bool:
-        values = guess_numbers(column)
-        return bool(((values < np.min(bounds, 0)) | (values > np.max(bounds, 0))).mean() < 0.1)
-
-    if len(rest) > 2 and rest[1].mostly(ANY_TIME):
-        rest = rest[2:]  # After a closing time comes the quote volume, which syncs store too.
-    elif len(rest) > 1 and in_range(rest[0]):
-        rest = rest[1:]  # An average price.
-    return [*prices, *rest[:1]] if in_range(prices[3]) else []
 
 
 def _find_extras(columns: Columns) -> dict[str, Column]:

@@ -8,8 +8,11 @@ from app.sources.files.raw_table import Column
 from app.sources.files.read_options import ReadOptions
 
 _USD = "(usd[tc]?)?"
-TIME = (
+OPEN_TIME = (
     "(open|opening|start)(time|date|timestamp)|(time|date)(open|start)|(time)?periodstart",
+)
+TIME = (
+    *OPEN_TIME,
     "(unix|block|evtblock)?timestamp(utc|ms|s)?|(unix|epoch)(time|ms|seconds)?|blocktime",
     "datetime(utc)?|ds|ts|(snapped|observed|recorded)at",
     "(block|observation)?date(utc)?|day|dt|datum|fecha|data|日期",

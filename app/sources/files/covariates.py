@@ -7,6 +7,7 @@ import numpy as np
 from app.errors import Invalid
 from app.forecasting.arrays import Floats
 from app.forecasting.data.covariates import (
+    COLUMN_SCOPE,
     check_count,
     covariate_column,
     covariate_in,
@@ -27,7 +28,7 @@ def wanted_headers(headers: Sequence[str], options: ReadOptions) -> dict[str, st
     # A CSV download puts ' before a name that starts like a formula.
     folded = {each.removeprefix("'").strip().casefold(): each for each in headers}
     for each in options.optional_covariates:
-        name = covariate_in(each) or each
+        name = covariate_in(each) or each.removeprefix(COLUMN_SCOPE + ":")
         header = name if name in headers else folded.get(name.casefold())
         if header and name not in found.values():
             found[header] = name

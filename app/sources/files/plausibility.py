@@ -1,4 +1,4 @@
-"""Refuse numbers that parse but are implausible: rates, a coin sent as a pool, truncated prices."""
+"""What numbers plausibly are: prices or candles, or else rates, a coin, or a truncated price."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,9 @@ from app.forecasting.arrays import Floats
 from app.forecasting.data.series import PRICE_SUFFIX
 from app.forecasting.targets import Kind
 from app.sources.files import column_names as names
-from app.sources.files.raw_table import Column, quote, quote_all
+from app.sources.files.numbers import ANY_NUMBER, guess_numbers
+from app.sources.files.raw_table import Column, RawTable, quote, quote_all
+from app.sources.files.times import ANY_TIME
 from app.sources.files.units import TOKEN_DECIMALS
 
 POOL_MIN, POOL_MAX = 0.5, 5  # A virtual price starts at 1, and grows slowly.
@@ -106,3 +108,27 @@ def refuse_truncated(price: Column, values: Floats) -> None:
             "looks cut short: it has few digits, and the file ends there without a line break. "
             "Export the file again or, if the price is complete, end the line or set value_column.",
         )
+
+
+def holds_candles(table: RawTable, time: Column) -> bool:
+    is_named = names.best(table.columns, names.OPEN) or names.matches(time.name, names.OPEN_TIME)
+    return bool(is_named or find_candle(table, time))
+
+
+def find_candle(table: RawTable, time: Column) -> list[Column]:
+    """Unnamed open, high, low, close and volume, if the close stays inside the range."""
+    columns = [] if table.named else table.columns[table.columns.index(time) + 1 :]
+    prices, rest = columns[:4], columns[4:]
+    if len(prices) < 4 or not all(column.mostly(ANY_NUMBER) for column in prices):
+        return []
+    bounds = [guess_numbers(column) for column in prices[:3]]
+
+    def in_range(column: Column) -> bool:
+        values = guess_numbers(column)
+        return bool(((values < np.min(bounds, 0)) | (values > np.max(bounds, 0))).mean() < 0.1)
+
+    if len(rest) > 2 and rest[1].mostly(ANY_TIME):
+        rest = rest[2:]  # After a closing time comes the quote volume, which syncs store too.
+    elif len(rest) > 1 and in_range(rest[0]):
+        rest = rest[1:]  # An average price.
+    return [*prices, *rest[:1]] if in_range(prices[3]) else []

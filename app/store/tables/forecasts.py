@@ -21,7 +21,7 @@ class ForecastRow(Base):
 
     id: Mapped[int] = mapped_column(primary_key=True)
     series_id: Mapped[int] = owner("series", primary_key=False)
-    version: Mapped[int]  # The series' own, when this was made.
+    version: Mapped[int]  # The series' own when this was made, plus its covariates' revision.
     spec: Mapped[Spec]
     model: Mapped[str]  # Several, with commas, for an average.
     trained_by: Mapped[str]  # Each one's benchmark. No foreign key: a track record outlives them.
