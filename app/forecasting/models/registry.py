@@ -87,6 +87,7 @@ _BUILT_IN = {
     "tft": ModelEntry(".nets.tft:TFT", "Temporal fusion transformer", 9, stochastic=True),
     "qnn": ModelEntry(".quantum.qnn:QNN", "Variational quantum circuit", 4, stochastic=True, role="quantum"),
     "qsvm_qnn": ModelEntry(".quantum.qsvm:QSVMQNN", "Quantum kernel with a variational head", 5, stochastic=True, role="quantum"),
+    "qnn_twin": ModelEntry(".quantum.twin:ClassicalTwin", "The QNN with a small classical network for its circuit", 2, stochastic=True, role="quantum"),
     "chronos": ModelEntry(".chronos:Chronos", "Chronos-2 on trailing growth", 9, "pretrained", extra="chronos"),
 }
 # fmt: on

@@ -26,6 +26,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
     "qnn": _CIRCUIT,
     "qsvm_qnn": _CIRCUIT,
+    "qnn_twin": _CIRCUIT,
     **net_presets.CURVE_PRESETS,
 }
 

@@ -3,7 +3,7 @@
 import io
 import warnings
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Protocol
 
 import numpy as np
 import pennylane as qml
@@ -14,12 +14,20 @@ from app.forecasting.arrays import Floats
 from app.forecasting.data.rows import Rows
 from app.forecasting.models.base import Files, Model, ModelSettings
 from app.forecasting.models.quantum import circuit
-from app.forecasting.models.quantum.circuit import QUBITS, WEIGHTS, Complexes
+from app.forecasting.models.quantum.circuit import QUBITS, WEIGHTS
 from app.forecasting.models.quantum.matrices import VariationalLayers
 
 WEIGHTS_FILE = "circuit.npz"
-Examples = tuple[Complexes, Floats]
+Examples = tuple[NDArray[Any], Floats]
 """Encoded states, and their targets."""
+
+
+class Layers(Protocol):
+    """What training needs of the circuit, or of a stand-in for it, at one set of weights."""
+
+    def values(self, states: NDArray[Any], /) -> Floats: ...
+
+    def gradient(self, states: NDArray[Any], coefficients: Floats, /) -> Floats: ...
 
 
 @dataclass(kw_only=True)
@@ -61,16 +69,35 @@ class QNN(Model):
         return np.arctan((rows.features - self._state["centre"]) @ self._state["projection"])
 
     def _examples(self, rows: Rows) -> Examples:
-        return circuit.encoded_states(self._angles(rows)), rows.target / self._state["spread"]
+        return self._encode(self._angles(rows)), rows.target / self._state["spread"]
 
     def _run(self, angles: Floats) -> Floats:
         weights, scale, offset = _unpack(self._state["parameters"])
-        return scale * circuit.read_out(angles, weights) + offset
+        return scale * self._read_out(angles, weights) + offset
+
+    def _encode(self, angles: Floats) -> NDArray[Any]:
+        return circuit.encoded_states(angles)
+
+    def _layers(self, weights: Floats) -> Layers:
+        return VariationalLayers(weights)
+
+    def _read_out(self, angles: Floats, weights: Floats) -> Floats:
+        return circuit.read_out(angles, weights)
+
+    def _initial_weights(self, random: np.random.Generator) -> Floats:
+        """Weights with which the output follows the first component.
+
+        Near 0 the four CNOT ladders cancel, and a quarter turn makes the read-out a sine.
+        """
+        weights = random.normal(0, 0.1, WEIGHTS)
+        weights[0] -= np.pi / 2
+        return weights
 
     def _learn(self, train: Examples, validation: Examples | None) -> None:
         states, target = train
         random = np.random.default_rng(self.seed)
-        parameters = _initial_parameters(train, random)
+        weights = self._initial_weights(random)
+        parameters = np.append(weights, _fit_line(self._layers(weights).values(states), target))
         optimiser = qml.AdamOptimizer(self.learning_rate)
         best_loss, best_epoch, best = np.inf, 0, parameters
         for epoch in range(1, self.epochs + 1):
@@ -88,14 +115,14 @@ class QNN(Model):
                 break
         self._state |= {"parameters": best, "epochs": np.array(best_epoch)}
 
-    def _loss(self, parameters: Floats, states: Complexes, target: Floats) -> float:
+    def _loss(self, parameters: Floats, states: NDArray[Any], target: Floats) -> float:
         weights, scale, offset = _unpack(parameters)
-        errors = scale * VariationalLayers(weights).values(states) + offset - target
+        errors = scale * self._layers(weights).values(states) + offset - target
         return float((np.abs(errors) if self.loss == "absolute" else errors**2).mean())
 
-    def _gradient(self, parameters: Floats, states: Complexes, target: Floats) -> Floats:
+    def _gradient(self, parameters: Floats, states: NDArray[Any], target: Floats) -> Floats:
         weights, scale, offset = _unpack(parameters)
-        layers = VariationalLayers(weights)
+        layers = self._layers(weights)
         values = layers.values(states)
         errors = scale * values + offset - target
         d_values = (np.sign(errors) if self.loss == "absolute" else 2 * errors) / len(errors)
@@ -106,7 +133,7 @@ class QNN(Model):
 
 def _unpack(parameters: Floats) -> tuple[Floats, float, float]:
     """The circuit's weights, and the scale and offset of its read-out."""
-    return parameters[:WEIGHTS], parameters[WEIGHTS], parameters[WEIGHTS + 1]
+    return parameters[:-2], parameters[-2], parameters[-1]
 
 
 def _pls_projection(features: Floats, target: Floats) -> Floats:
@@ -121,14 +148,6 @@ def _pls_projection(features: Floats, target: Floats) -> Floats:
     return np.pad(directions / target.std(), ((0, 0), (0, QUBITS - count)))
 
 
-def _initial_parameters(examples: Examples, random: np.random.Generator) -> Floats:
-    """Weights, scale and offset with which the output follows the first component.
-
-    With weights near 0 the four CNOT ladders cancel, and a quarter turn makes the read-out a sine.
-    """
-    states, target = examples
-    weights = random.normal(0, 0.1, WEIGHTS)
-    weights[0] -= np.pi / 2
-    values = VariationalLayers(weights).values(states)
-    scale_and_offset, *_ = np.linalg.lstsq(np.column_stack([values, np.ones_like(values)]), target)
-    return np.append(weights, scale_and_offset)
+def _fit_line(values: Floats, target: Floats) -> Floats:
+    """The scale and offset that take `values` nearest to the target."""
+    return np.linalg.lstsq(np.column_stack([values, np.ones_like(values)]), target)[0]
