@@ -17,6 +17,7 @@ from app.forecasting.targets import Kind
 if TYPE_CHECKING:
     from app.cli.papers.report import Report
     from app.client.api import Client
+    from app.forecasting.data.series import Series
 
 commands = typer.Typer(
     help="Regenerate a paper's tables and figures, beside its results and the naive baseline.",
@@ -25,6 +26,9 @@ commands = typer.Typer(
 Folder = Annotated[Path, Argument(exists=True, help="Data files, each named after its series.")]
 Out = Annotated[Path, Option(file_okay=False, help="The folder for the report.")]
 Models = Annotated[str | None, Option(help="Names, with commas. By default, the paper's.")]
+# An experiment makes no request, so nothing else checks these two.
+FirstSeed = Annotated[int, Option(min=0, max=2**30, help="The first seed.")]
+SeedCount = Annotated[int, Option(min=1, max=100, help="Seeds over which errors are averaged.")]
 
 
 @commands.command()
@@ -68,6 +72,82 @@ def crypto(
             client, coins, out, listed(models), repeats=repeats, tune=tune, seed=seed
         )
     _announce(report, as_json)
+
+
+@commands.command()
+def curve_flaws(
+    folder: Folder,
+    out: Out = Path("curve-flaws"),
+    models: Models = None,
+    repeats: SeedCount = 1,
+    seed: FirstSeed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """The Curve paper with each flaw of its authors' code turned on, and then both."""
+    from app.cli.papers.experiments import curve_report
+
+    pools, seeds = _series(folder, "pool", out), range(seed, seed + repeats)
+    _announce(curve_report(pools, out, listed(models), seeds), as_json)
+
+
+@commands.command()
+def crypto_flaws(
+    folder: Folder,
+    out: Out = Path("crypto-flaws"),
+    models: Annotated[
+        str | None, Option(help="Names, with commas. By default, the three recurrent networks.")
+    ] = None,
+    long_training: Annotated[
+        bool, Option("--long-training", help="The epochs, patience and batch size of their code.")
+    ] = False,
+    repeats: SeedCount = 1,
+    seed: FirstSeed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """The crypto paper with its test windows aligned, and five days late as in its code."""
+    from app.cli.papers.experiments import crypto_report
+
+    coins, seeds = _series(folder, "coin", out), range(seed, seed + repeats)
+    _announce(crypto_report(coins, out, listed(models), seeds, long_training), as_json)
+
+
+@commands.command()
+def real_pools(
+    folder: Folder,
+    out: Out = Path("real-pools"),
+    models: Models = None,
+    repeats: SeedCount = 1,
+    seed: FirstSeed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """The Curve paper's recipe on real pools, beside the naive forecasts."""
+    from app.cli.papers.experiments import real_pools_report
+
+    pools, seeds = _series(folder, "pool", out), range(seed, seed + repeats)
+    _announce(real_pools_report(pools, out, listed(models), seeds), as_json)
+
+
+@commands.command()
+def circuit(
+    folder: Folder,
+    out: Out = Path("circuit"),
+    repeats: SeedCount = 10,
+    seed: FirstSeed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Whether the QNN beats its classical twin on these pools."""
+    from app.cli.papers.experiments import circuit_report
+
+    pools, seeds = _series(folder, "pool", out), range(seed, seed + repeats)
+    _announce(circuit_report(pools, out, seeds), as_json)
+
+
+def _series(folder: Path, kind: Kind, out: Path) -> list["Series"]:
+    """As a benchmark would see them. The database is gone before an experiment starts."""
+    from app.cli.papers.run import stored_series
+
+    with _loaded(folder, kind, False, out) as (client, names):
+        return [stored_series(client, kind, name) for name in names]
 
 
 @contextmanager

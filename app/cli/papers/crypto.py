@@ -45,7 +45,7 @@ def reproduce(
     else:
         _ensembles(report, ensembles)
     _settings(report, run)
-    report.finish(run)
+    report.finish(run.info["failures"])
     return report
 
 

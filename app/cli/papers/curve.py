@@ -70,7 +70,7 @@ def reproduce(
     report.section("Table II: each pool", "The paper's figures are matched by the pool's name.")
     by_pool = run.scores[~run.scores["baseline"] | run.scores["model"].isin([NAIVE, "trailing_1d"])]
     report.table("table-2", beside(by_pool, "curve-table-2", ["series", "model"]), DIGITS)
-    report.finish(run, control)
+    report.finish(run.info["failures"] + control.info["failures"])
     return report
 
 

@@ -1,15 +1,14 @@
 """A folder with one Markdown page, a CSV for each of its tables and a PNG for each figure."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
 
 from app import __version__
-from app.cli.papers.run import Run
-from app.cli.terminal import plain
+from app.cli.terminal import Json, plain
 from app.sources.files import to_csv
 
 PAGE = "report.md"
@@ -48,8 +47,8 @@ class Report:
         figure.savefig(self._file(f"{name}.png"), dpi=150)
         self._parts.append(f"![{description}]({name}.png)")
 
-    def finish(self, *runs: Run) -> None:
-        if failures := [each for run in runs for each in run.info["failures"]]:
+    def finish(self, failures: Sequence[Json]) -> None:
+        if failures:
             self.complete = False
             self.section("Failures", "A model's means leave out the series on which it failed.")
             self.table("failures", pd.DataFrame(failures), 0)
@@ -62,7 +61,11 @@ class Report:
 
 
 def _places(column: str, digits: Mapping[str, int] | int) -> int:
-    return digits if isinstance(digits, int) else digits.get(column.removeprefix("paper_"), 2)
+    return (
+        digits
+        if isinstance(digits, int)
+        else digits.get(column.removeprefix("paper_").removeprefix("naive_"), 2)
+    )
 
 
 def _cells(column: "pd.Series[float]", places: int) -> list[str]:

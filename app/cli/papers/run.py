@@ -1,6 +1,5 @@
 """A finished benchmark's results as frames, and the published figures to set beside them."""
 
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
@@ -11,7 +10,9 @@ import pandas as pd
 from app.cli import terminal, views
 from app.client.api import Client
 from app.client.paths import series_path
-from app.forecasting.targets import Kind
+from app.forecasting.data.series import Series
+from app.forecasting.targets import Kind, default_target
+from app.sources.files import ReadOptions, read_file
 from app.store.tables import Json
 
 NAIVE = "no_change"
@@ -32,7 +33,7 @@ class Run:
         views.failures(info["failures"])
         board = client.get("/leaderboard", benchmark=info["id"])["rows"]
         return cls(
-            info, _frame(board), _frame(client.get(f"/benchmarks/{info['id']}/scores")["items"])
+            info, as_frame(board), as_frame(client.get(f"/benchmarks/{info['id']}/scores")["items"])
         )
 
     def covers(self, table: str) -> bool:
@@ -48,9 +49,15 @@ class Run:
         )
 
 
+def stored_series(client: Client, kind: Kind, name: str) -> Series:
+    exported = client.csv(f"{series_path(kind, name)}/observations")
+    (frame,) = read_file(exported, kind, ReadOptions()).frames.values()
+    return Series.from_frame(name, default_target(kind), frame)
+
+
 def prices(client: Client, kind: Kind, name: str) -> "pd.Series[float]":
-    table = pd.read_csv(io.BytesIO(client.csv(f"{series_path(kind, name)}/observations")))
-    return table.iloc[:, 1].set_axis(pd.to_datetime(table["timestamp"], format="ISO8601"))
+    series = stored_series(client, kind, name)
+    return pd.Series(series.values, pd.to_datetime(series.times, unit="us", utc=True))
 
 
 def published(table: str) -> pd.DataFrame:
@@ -65,7 +72,7 @@ def beside(ours: pd.DataFrame, table: str, keys: Sequence[str], *more: str) -> p
     return ours.join(paper.add_prefix("paper_"), on=[*keys])[[*keys, *paired, *more]]
 
 
-def _frame(rows: list[Json]) -> pd.DataFrame:
+def as_frame(rows: list[Json]) -> pd.DataFrame:
     frame = pd.DataFrame(rows)
     return frame.assign(
         direction_pct=100 * frame["directional_accuracy"],
