@@ -1,4 +1,4 @@
-"""The commands that regenerate each paper's tables and figures."""
+"""The commands that regenerate each paper's tables and figures, and test what explains them."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from app.forecasting.data.series import Series
 
 commands = typer.Typer(
-    help="Regenerate a paper's tables and figures, beside its results and the naive baseline.",
+    help="Regenerate a paper's tables beside the naive baseline, or measure its flaws.",
     no_args_is_help=True,
 )
 Folder = Annotated[Path, Argument(exists=True, help="Data files, each named after its series.")]

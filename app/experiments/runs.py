@@ -33,7 +33,7 @@ def under_protocols(
     series: Series, seeds: Sequence[int], models: Sequence[str], protocols: Sequence[Protocol]
 ) -> Variants:
     """With no flaw: each protocol is a variant."""
-    variants = {}
+    variants: Variants = {}
     for protocol in protocols:
         design = Design.of(series, Spec(series.target, protocol=protocol))
         runs = run_models(design, with_implied(models), seeds)

@@ -24,6 +24,7 @@ from app.forecasting.protocols.curve_paper import CURVE_PAPER
 from app.forecasting.targets import VIRTUAL_PRICE
 
 CONTROL = "trailing_7d"
+COUNTS = {"test_rows": 0}
 SKILL = ["protocol", "model", "skill", "skill_lower", "skill_upper", "verdict", "direction_pct"]
 NAIVE_NOTE = (
     f"Columns that start with `paper` are the published figures, and `naive` is `{NAIVE}` on the "
@@ -98,7 +99,7 @@ def curve_report(
         f"code has `{curve_flaws.BOTH}`. Errors are on the percentage return. {NAIVE_NOTE}",
     )
     table = found.flaws(models, "curve-table-1", ["direction_pct", "mae"])
-    report.table("flaws", table, curve.DIGITS)
+    report.table("flaws", table, curve.DIGITS | COUNTS)
     report.finish(found.failures)
     return report
 
@@ -124,7 +125,8 @@ def crypto_report(
         f"holds its answer. `{CONTROL}` is a control: it averages the newest seven days, so it "
         f"must gain from that. Errors are on min-max scaled prices. {NAIVE_NOTE}",
     )
-    report.table("flaws", found.flaws(models, "crypto-table-2", ["rmse", "mae"]), crypto.DIGITS)
+    table = found.flaws(models, "crypto-table-2", ["rmse", "mae"])
+    report.table("flaws", table, crypto.DIGITS | COUNTS)
     report.finish(found.failures)
     return report
 

@@ -6,15 +6,17 @@ import pennylane as qml
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.optimize import approx_fprime
 from sklearn.svm import SVR
 
 from app.forecasting.data.design import Design
 from app.forecasting.data.rows import Rows, Scaler
 from app.forecasting.models.checks import planted_series
-from app.forecasting.models.quantum import circuit
+from app.forecasting.models.quantum import circuit, twin
 from app.forecasting.models.quantum.matrices import VariationalLayers, fidelities
 from app.forecasting.models.quantum.qnn import QNN
 from app.forecasting.models.quantum.qsvm import QSVMQNN
+from app.forecasting.protocols.curve_paper import CURVE_PAPER
 from app.forecasting.protocols.standard import STANDARD
 from app.forecasting.spec import Spec
 from app.forecasting.targets import COIN_PRICE
@@ -120,6 +122,27 @@ def test_a_loaded_model_forecasts_on_the_device(split, kind, circuits):
     with qml.Tracker(circuit.DEVICE) as tracker:
         loaded.predict(later)
     assert tracker.totals["simulations"] == circuits
+
+
+def test_the_twins_gradient_is_that_of_its_values():
+    inputs, weights = drawn(0)
+    weights, coefficients = weights[: twin.WEIGHTS] / 4, np.arange(len(inputs)) - 1.5
+    numerical = approx_fprime(weights, lambda at: coefficients @ twin.TanhLayer(at).values(inputs))
+    exact = twin.TanhLayer(weights).gradient(inputs, coefficients)
+    np.testing.assert_allclose(exact, numerical, atol=1e-5)
+
+
+def test_the_twin_has_the_qnns_inputs_and_settings_and_runs_no_circuit(split):
+    train, later = split
+    quantum, classical = QNN(epochs=1), twin.ClassicalTwin(epochs=1)
+    quantum.fit(train)
+    with qml.Tracker(circuit.DEVICE) as tracker:
+        classical.fit(train)
+        classical.predict(later)
+    assert not tracker.totals
+    np.testing.assert_array_equal(classical._angles(later), quantum._angles(later))
+    assert [len(each._state["parameters"]) for each in (quantum, classical)] == [34, 32]
+    assert CURVE_PAPER.presets["qnn_twin"] == CURVE_PAPER.presets["qnn"]
 
 
 def test_the_quantum_worker_needs_no_torch():
