@@ -8,6 +8,7 @@ import pandas as pd
 from app.sources.files import observations_csv
 from app.times import HOUR, iso
 from tests.cli.running import write
+from tests.support.drivers import as_csv, planted
 from tests.support.server import pool
 from tests.support.syncing import rows
 
@@ -73,3 +74,9 @@ def test_a_source_that_fails_is_reported(curvecast, empty_server):
     checked = curvecast("check-sources --json")
     assert checked.code == 1
     assert {each["service"] for each in checked.json["items"] if each["ok"]} == {"binance"}
+
+
+def test_an_import_names_the_unused_columns_and_the_option_that_keeps_them(curvecast, empty_server):
+    Path("gassy.csv").write_bytes(as_csv(planted(days=12).assign(gas=7)))
+    assert "not used: eth. --covariates keeps" in curvecast("import gassy.csv --covariates gas").err
+    assert empty_server.get("/pools/gassy")["covariates"] == ["gas"]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,8 @@ from app.forecasting.arrays import Floats, Ints
 from app.forecasting.data.series import usual_spacing
 from app.times import DAY
 
+CovariateFit = Literal["plain", "fast", "linear", "linear_fast", "log"]
+"""Boosting's usual trees or faster ones, alone or after a regression of growth or its logarithm."""
 MAX_COVARIATES = 20
 COLUMN_SCOPE = "column"
 """`column:eth` means a column, as `coin:eth` and `pool:eth` mean series."""

@@ -7,9 +7,10 @@ import numpy as np
 import xgboost
 
 from app.forecasting.arrays import Floats
+from app.forecasting.data.covariates import CovariateFit
 from app.forecasting.data.rows import Part, Rows
 from app.forecasting.models.base import Files, Model, ModelSettings
-from app.forecasting.models.covariate_regression import CovariateFit, Regression, possible_fits
+from app.forecasting.models.covariate_regression import Regression, possible_fits
 
 WEIGHTS_FILE, REGRESSION_FILE = "booster.ubj", "regression.json"
 PARAMETERS = {

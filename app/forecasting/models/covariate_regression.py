@@ -6,16 +6,16 @@ Trees need many rows to trace a straight line, and cannot follow it beyond the v
 import json
 import warnings
 from dataclasses import asdict, dataclass, replace
-from typing import Literal, Self, get_args
+from typing import Self, get_args
 
 import numpy as np
+from sklearn.linear_model import HuberRegressor, OrthogonalMatchingPursuit
 
 from app.forecasting.arrays import Floats
+from app.forecasting.data.covariates import CovariateFit
 from app.forecasting.data.rows import Rows
 from app.forecasting.features.covariates import PREFIX
 
-CovariateFit = Literal["plain", "fast", "linear", "linear_fast", "log"]
-"""The usual trees, or faster ones; after a regression of growth, or of its logarithm."""
 MAX_TERMS = 4
 # Growth goes through asinh, which is a line below its unit and a logarithm above it.
 _UNITS = {"linear": 10.0, "linear_fast": 10.0, "log": 0.1}
@@ -43,8 +43,6 @@ class Regression:
         """None if that way of fitting has no regression, or the rows allow none."""
         if how not in _UNITS or how not in possible_fits(rows):
             return None
-        from sklearn.linear_model import HuberRegressor, OrthogonalMatchingPursuit  # Slow to load.
-
         growth, columns = rows.to_growth(rows.target), np.array(_covariate_columns(rows))
         blank = cls(_UNITS[how] * (float(np.abs(growth).mean()) or 1))
         labels, level = np.arcsinh(growth / blank.unit), blank._level(rows)

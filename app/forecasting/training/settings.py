@@ -13,8 +13,8 @@ from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_confi
 from typing_extensions import TypedDict
 
 from app.errors import Invalid
+from app.forecasting.data.covariates import CovariateFit
 from app.forecasting.models.base import ModelSettings
-from app.forecasting.models.covariate_regression import CovariateFit
 from app.forecasting.models.registry import base_model, lookup
 
 LEAVE_OUT = "leave_out"
