@@ -15,12 +15,13 @@ from app.sources.files.read_options import DecimalMark
 GROUP_MARK: dict[DecimalMark, DecimalMark] = {".": ",", ",": "."}
 SUFFIX_POWERS = {"k": 3, "m": 6, "b": 9, "t": 12, "%": -2}
 _SPACE = " \u00a0\u202f\u2009"
+_MINUS = "\u2212"
 _APOSTROPHE = "'\u2019"
 _CURRENCY = "(?:(?:US)?[$€£¥]|USD[TC]?|EUR)"
 
 
 def _as_amount(digits: str) -> str:
-    return f"[+-]?{_CURRENCY}?[{_SPACE}]?{digits}[{_SPACE}]?{_CURRENCY}?"
+    return f"[+{_MINUS}-]?{_CURRENCY}?[{_SPACE}]?{digits}[{_SPACE}]?{_CURRENCY}?"
 
 
 def _pattern(mark: DecimalMark) -> str:
@@ -73,6 +74,7 @@ def parse_numbers(column: Column, mark: DecimalMark, power: int = 0) -> Floats:
         with suppress(pa.ArrowInvalid):  # Most files need no more than this.
             return _floats(pc.if_else(column.blank, None, column.text), power)
     text = pc.utf8_lower(pc.if_else(column.matches(NUMBER[mark]), column.text, None))
+    text = pc.replace_substring(text, _MINUS, "-")
     text = pc.replace_substring_regex(text, rf"usd[tc]?|eur|[^0-9{mark}ekmbt%-]", "")
     text = pc.replace_substring(text, ",", ".")
     for suffix, exponent in SUFFIX_POWERS.items():

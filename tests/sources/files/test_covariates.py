@@ -24,6 +24,11 @@ def test_any_numeric_column_is_kept_under_its_name(name):
     assert (parsed.how.covariates, parsed.how.ignored_columns) == ([name], [])
 
 
+def test_a_typeset_minus_is_read():
+    parsed = read(as_csv(POOL.assign(flow="\u22122.5")), covariates=["flow"])
+    assert set(parsed.frames[""]["covariate(flow)"]) == {-2.5}
+
+
 def test_parquet_keeps_covariates_and_lists_every_other_column():
     data = POOL.assign(a=FLOW, b=1, note="x", nested=[[1]] * len(POOL)).to_parquet()
     how = read(data, covariates=["A, b"]).how
