@@ -53,7 +53,8 @@ def test_a_wide_frame_keeps_its_simulated_mark_and_gets_flags(monkeypatch):
         {"Sound": prices, "Lost": prices * np.where(np.arange(60) < 58, 1, 0.7), "simulated": True},
         pd.date_range("2024-01-01", periods=60),
     )
-    made = curvecast.forecast(wide, "smoothing").set_index("series")
+    made = curvecast.forecast(wide, "smoothing", covariates={"peer": -wide["Sound"]})
+    assert (made := made.set_index("series"))["covariates"].tolist() == [["peer"], ["peer"]]
     assert made["flags"].to_dict() == {"Sound": ["stale"], "Lost": ["loss", "stale"]}
     assert made["simulated"].all()
     assert made["expected_apy_pct"].tolist() == pytest.approx([3.72, 3.72], rel=0.01)

@@ -1,7 +1,7 @@
 """Gradient-boosted trees. If the protocol has an offset, they learn its errors."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, get_args
 
 import numpy as np
 import xgboost
@@ -10,7 +10,7 @@ from app.forecasting.arrays import Floats
 from app.forecasting.data.covariates import CovariateFit
 from app.forecasting.data.rows import Part, Rows
 from app.forecasting.models.base import Files, Model, ModelSettings
-from app.forecasting.models.covariate_regression import Regression, possible_fits
+from app.forecasting.models.covariate_regression import Regression, has_covariates
 
 WEIGHTS_FILE, REGRESSION_FILE = "booster.ubj", "regression.json"
 PARAMETERS = {
@@ -38,6 +38,7 @@ class XGBoost(Model):
     """How to learn from covariates. By default validation picks it."""
 
     stops_early: ClassVar[bool] = True
+    covariate_fits: ClassVar[tuple[CovariateFit, ...]] = get_args(CovariateFit)
 
     def fit(self, rows: Rows, validation: Rows | None = None) -> None:
         self._fit = self.covariate_fit or self._best_covariate_fit(rows, validation)
@@ -91,10 +92,10 @@ class XGBoost(Model):
         self._regression = Regression.load(saved) if saved else None
 
     def _best_covariate_fit(self, rows: Rows, validation: Rows | None) -> CovariateFit | None:
-        if not (validation and (fits := possible_fits(rows))):
+        if not (validation and has_covariates(rows)):
             return None
         errors = {}
-        for each in fits:
+        for each in self.covariate_fits:
             (trial := replace(self, covariate_fit=each)).fit(rows, validation)
             errors[each] = np.abs(trial.predict(validation) - validation.target).mean()
         errors["plain"] *= 1 - LEAST_GAIN
@@ -119,6 +120,9 @@ class GlobalXGBoost(XGBoost):
     parameters: dict[str, Any] = field(
         default_factory=lambda: PARAMETERS | {"min_child_weight": 60}
     )
+
+    # A regression is in one series' own units, so series cannot share it.
+    covariate_fits: ClassVar[tuple[CovariateFit, ...]] = ("plain", "fast")
 
 
 class _Start(NamedTuple):

@@ -6,7 +6,7 @@ Trees need many rows to trace a straight line, and cannot follow it beyond the v
 import json
 import warnings
 from dataclasses import asdict, dataclass, replace
-from typing import Self, get_args
+from typing import Self
 
 import numpy as np
 from sklearn.linear_model import HuberRegressor, OrthogonalMatchingPursuit
@@ -21,12 +21,9 @@ MAX_TERMS = 4
 _UNITS = {"linear": 10.0, "linear_fast": 10.0, "log": 0.1}
 
 
-def possible_fits(rows: Rows) -> tuple[CovariateFit, ...]:
-    """None without covariates, or under a paper's recipe. Series do not share a regression."""
-    if not (rows.spec.protocol.offset and _covariate_columns(rows)):
-        return ()
-    fits: tuple[CovariateFit, ...] = get_args(CovariateFit)
-    return fits if len(rows.parts) == 1 else tuple(each for each in fits if each not in _UNITS)
+def has_covariates(rows: Rows) -> bool:
+    """False too under a paper's protocol, whose recipe is followed as it is."""
+    return bool(rows.spec.protocol.offset and _covariate_columns(rows))
 
 
 @dataclass(frozen=True)
@@ -41,7 +38,7 @@ class Regression:
     @classmethod
     def fit(cls, rows: Rows, how: CovariateFit | None) -> Self | None:
         """None if that way of fitting has no regression, or the rows allow none."""
-        if how not in _UNITS or how not in possible_fits(rows):
+        if how not in _UNITS or not has_covariates(rows):
             return None
         growth, columns = rows.to_growth(rows.target), np.array(_covariate_columns(rows))
         blank = cls(_UNITS[how] * (float(np.abs(growth).mean()) or 1))

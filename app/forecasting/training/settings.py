@@ -75,7 +75,7 @@ SETTINGS: dict[str, dict[str, Any]] = {
         "max_rows": _whole(10, 1_000_000) | None,
     },
     "xgboost": _BOOSTING,
-    "pooled_xgboost": _BOOSTING,
+    "pooled_xgboost": _BOOSTING | {"covariate_fit": Literal["plain", "fast"] | None},
     "arima": {
         "p": _whole(0, 7),
         "d": _whole(0, 1),
