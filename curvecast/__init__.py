@@ -11,7 +11,8 @@ from app.errors import Problem
 
 if TYPE_CHECKING:
     from app.client.frame_plan import Plan, plan
-    from app.client.frames import Results, benchmark, forecast, rank
+    from app.client.frames import benchmark, forecast, rank
+    from app.client.results import Results
     from app.forecasting.data.rows import Rows
     from app.forecasting.models.base import Files, Model
     from app.forecasting.models.checks import check_model
@@ -45,7 +46,7 @@ _HOMES = {
     "Files": "app.forecasting.models.base",
     "Model": "app.forecasting.models.base",
     "Plan": "app.client.frame_plan",
-    "Results": "app.client.frames",
+    "Results": "app.client.results",
     "Rows": "app.forecasting.data.rows",
     "benchmark": "app.client.frames",
     "check_model": "app.forecasting.models.checks",

@@ -84,6 +84,8 @@ def benchmark(
             )
         board = client.get("/leaderboard", benchmark=ended["id"])
         _show_leaderboard(board | {"failures": ended["failures"]}, as_json)
+        if importance and not as_json:
+            views.importance(client.get(f"/benchmarks/{ended['id']}/importance"))
         if board["kind"] == "pool" and ended["coins"]:
             terminal.warn("The coins have their own board: `curvecast leaderboard --kind coin`.")
     if ended["status"] == "partial":
@@ -95,6 +97,7 @@ def leaderboard(
     command: typer.Context,
     benchmark: options.Benchmark = None,
     series: options.Series = None,
+    reference: options.Reference = None,
     sort: Annotated[str | None, Option(help="A measure, such as skill, mae or rmse.")] = None,
     kind: Annotated[Kind | None, Option(help="Which board to show.")] = None,
     target: Annotated[TargetName | None, Option(help="The newest of this target.")] = None,
@@ -107,6 +110,26 @@ def leaderboard(
     """Show a finished benchmark's models in order."""
     with options.connect(url) as client:
         board = client.get("/leaderboard", **options.query(command))
+    _show_leaderboard(board, as_json)
+
+
+@commands.command()
+def score(
+    file: Annotated[Path, Argument(exists=True, dir_okay=False, help="series, origin, forecast.")],
+    model: Annotated[str | None, Option(help="A name for them. By default the file's.")] = None,
+    benchmark: options.Benchmark = None,
+    date_order: options.DateOrder = None,
+    decimal: options.Decimal = None,
+    url: options.Url = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Put someone else's forecasts of a benchmark's test origins on its leaderboard."""
+    reading = {"model": model or file.stem, "date_order": date_order, "decimal": decimal}
+    with options.connect(url) as client:
+        benchmark = benchmark or client.get("/leaderboard")["benchmark"]
+        board = client.send_table(
+            f"/benchmarks/{benchmark}/predictions", file.read_bytes(), **reading
+        )
     _show_leaderboard(board, as_json)
 
 

@@ -33,6 +33,9 @@ Replace = Annotated[
 Benchmark = Annotated[
     int | None, Option(min=1, help="Its id. By default, the newest real, standard one.")
 ]
+Reference = Annotated[
+    str | None, Option(help="The model to measure skill against. By default the naive baseline.")
+]
 Series = Annotated[str | None, Option(help="Only this pool or coin.")]
 Level = Annotated[float | None, Option(help="The interval's coverage: 0.9 by default.")]
 Target = Annotated[
@@ -49,7 +52,7 @@ IncludeFlagged = Annotated[
 Models = Annotated[str | None, Option(help="Names, with commas. The baselines are always added.")]
 Seed = Annotated[int, Option(help="The same seed and data give the same numbers.")]
 Repeats = Annotated[int, Option(help="Seeds over which each stochastic model is averaged.")]
-Tune = Annotated[int, Option(help="Trials of settings for each model and series (crypto paper).")]
+Tune = Annotated[int, Option(help="Trials of settings for each model and series.")]
 
 _PANEL = "How the files are read"
 Column = Annotated[str | None, Option(help="A name, or a position from 1.", rich_help_panel=_PANEL)]

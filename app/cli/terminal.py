@@ -16,6 +16,8 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
+from app.client.text import printable
+
 Json = dict[str, Any]
 Columns = Mapping[str, Callable[[Json], object]]
 """Each heading, and how a row gives its cell."""
@@ -34,6 +36,8 @@ REMEDIES = {
     r"\b(time|value|series)_column\b": r"--\1-column",
     r"\bset rates\.": "set --rates.",
     r"\b(date|amount|cost|gas|max)_(order|usd|bps|share)\b": r"--\1-\2",
+    r'"importance": true': "--importance",
+    r"Give a variant as in .*": "Give it as in --variant 'xgboost:deep trees=200'.",
     r"\bhold(?= has| names|, what)": "--hold",
 }
 
@@ -42,8 +46,7 @@ err = Console(highlight=False, stderr=True)
 
 
 def plain(value: object, style: str = "") -> Text:
-    text = "-" if value is None else str(value)
-    return Text("".join(c if c.isprintable() else ascii(c)[1:-1] for c in text), style)
+    return Text("-" if value is None else printable(value), style)
 
 
 def say(message: str, style: str = "") -> None:

@@ -62,7 +62,9 @@ def leaderboard(board: Json) -> None:
     )
     columns: dict[str, Callable[[Json], Any]] = {
         "#": _cell("rank"),
-        "Model": lambda row: row["model"] + "*" * (row["series_count"] < most),
+        "Model": lambda row: (
+            row["model"] + "*" * (row["series_count"] < most) + " (outside)" * row["outside"]
+        ),
         "Skill": _cell("skill", "+.1%"),
         "95% interval": _range("skill_lower", "skill_upper", "+.0%"),
         "Verdict": _cell("verdict"),
@@ -86,6 +88,17 @@ def leaderboard(board: Json) -> None:
     if board["caution"]:
         say(board["caution"], "yellow")
     _mark_simulated(board)
+
+
+def importance(found: Json) -> None:
+    say("How much test error rises when a family of features is shuffled", "bold")
+    columns: Columns = {
+        "Model": _cell("model"),
+        "Family": _cell("family"),
+        "Rise": _cell("importance", "+.1%"),
+        "Range over series": _range("lowest", "highest", "+.1%"),
+    }
+    print_table(columns, found["items"], left=("Model", "Family"))
 
 
 def failures(failed: list[Json]) -> None:

@@ -54,7 +54,9 @@ class Client:
 
     def upload(self, kind: Kind, data: bytes, **options: Any) -> Json:
         """A long table of series, or the one series to be stored under the option `name`."""
-        path = f"/{kind}s/observations"
+        return self.send_table(f"/{kind}s/observations", data, **options)
+
+    def send_table(self, path: str, data: bytes, **options: Any) -> Json:
         return self._send("POST", path, content=data, params=_given(options)).json()
 
     def upload_file(self, kind: Kind, file: Path, name: str | None = None, **options: Any) -> Json:

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+import pandas as pd
 from pydantic import ValidationError
 
 from app.client.api import Json
+from app.client.results import Results
 from app.errors import Invalid
-from app.forecasting.models.registry import NOTEBOOK, all_models
+from app.forecasting.models.registry import NOTEBOOK, all_models, with_implied
 from app.forecasting.training.notebook import pickled
 from app.schemas.benchmarks import Variant
 from app.services.benchmarks.variants import requested_models
@@ -41,6 +43,33 @@ class ModelChoice:
             error = failure.errors()[0]
             raise Invalid(f"A variant's {error['loc'][0]}: {error['msg']}.") from None
         return requested_models(parsed, self.objects)[0]
+
+    def name_of(self, label: str) -> str:
+        """The service's name for one of the benchmark's models, before any is trained."""
+        names = with_implied(self.names)
+        known = {self.labels.get(name, name).lower(): name for name in names}
+        if not (name := known.get(label.strip().lower())):
+            raise Invalid(f"{label!r} is not among the models. Choose from {', '.join(known)}.")
+        return name
+
+    def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
+        """With the caller's labels, and without the pickles that stand among the settings."""
+        if "settings" in table:
+            is_object = table["model"].isin(self.labels)
+            table = table.assign(settings=table["settings"].where(~is_object, None))
+        return table.replace(dict.fromkeys(("model", "rival"), self.labels))
+
+    def relabel(self, found: Results) -> Results:
+        sets = found.ensembles["models"].map(lambda names: [self.labels.get(n, n) for n in names])
+        return replace(
+            found,
+            leaderboard=self.labelled(found.leaderboard),
+            wins=self.labelled(found.wins),
+            importance=self.labelled(found.importance),
+            ensembles=found.ensembles.assign(models=sets),
+            reference=self.labels.get(found.reference, found.reference),
+            caption=found.caption.replace(f"{NOTEBOOK}:", ""),
+        )
 
     def _add(self, label: str | None, model: Any) -> None:
         if isinstance(model, str):

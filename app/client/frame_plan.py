@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from html import escape
 from typing import Any, Literal
 
 import pandas as pd
@@ -30,6 +31,15 @@ class Plan:
     costs: dict[str, float]
     left_out: pd.DataFrame
     assumptions: list[str]
+
+    def _repr_html_(self) -> str:
+        tables = (each.dropna(axis=1, how="all") for each in (self.moves, self.allocations))
+        shown = (
+            t.to_html(index=False, na_rep="", float_format="{:,.2f}".format)
+            for t in tables
+            if len(t)
+        )
+        return f"<p>{escape(self.explanation)}</p>{''.join(shown)}"
 
 
 def plan(

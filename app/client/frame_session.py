@@ -74,23 +74,21 @@ class FrameSession:
         return self.labelled(pd.DataFrame(rows, columns=FORECAST_COLUMNS), "as_of", "target_time")
 
     def failed(self) -> pd.DataFrame:
+        table = self.labelled(pd.DataFrame(self.failures, columns=[*Failure.model_fields]))
         if self.failures:
-            first = self.failures[0]
+            first = self.failures[0] | {"model": table["model"].iloc[0]}
             warnings.warn(
                 f"{len(self.failures)} of the fits failed. The first was {first['model']} on "
                 f"{first['series'] or 'all the series'}: {first['reason']}",
                 stacklevel=3,
             )
-        return self.labelled(pd.DataFrame(self.failures, columns=[*Failure.model_fields]))
+        return table
 
     def labelled(self, frame: pd.DataFrame, *times: str) -> pd.DataFrame:
         frame.insert(0, "series", frame.pop("series").map(self.labels))
-        frame = self.with_model_labels(frame)
+        frame = self.models.labelled(frame)
         parsed = {name: pd.to_datetime(frame[name], utc=True, format="ISO8601") for name in times}
         return frame.assign(**parsed)
-
-    def with_model_labels(self, frame: pd.DataFrame) -> pd.DataFrame:
-        return frame.replace(dict.fromkeys(("model", "rival"), self.models.labels))
 
 
 @contextmanager

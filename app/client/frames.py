@@ -1,6 +1,6 @@
 """DataFrames in and DataFrames out, with no server and nothing in the working directory."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -8,30 +8,13 @@ import pandas as pd
 from app.client.api import Json, NoResults
 from app.client.frame_models import ModelChoice, Models
 from app.client.frame_session import frame_session
+from app.client.results.results import Results, first
 from app.errors import Problem
 from app.forecasting.intervals import DEFAULT_LEVEL
 from app.forecasting.models.registry import DEFAULT_MODEL, DEFAULT_MODELS
 from app.forecasting.protocols import ProtocolName
 from app.forecasting.targets import TOTAL_YIELD, Kind, TargetName
 from app.services.forecasts.ranking import as_table
-
-
-@dataclass(frozen=True, eq=False)
-class Results:
-    """What `benchmark` found. Each frame's `series` column has your own labels."""
-
-    leaderboard: pd.DataFrame
-    """One row per model, the baselines included, best first."""
-    scores: pd.DataFrame
-    """The same measures for each series and model."""
-    predictions: pd.DataFrame
-    """Every test prediction as prices, with its interval."""
-    forecasts: pd.DataFrame
-    """From the newest observation, for each series and each model that you asked for."""
-    failures: pd.DataFrame
-    """Each model that did not finish on a series, and why."""
-    unit: str
-    """Of the errors in `leaderboard` and `scores`."""
 
 
 def benchmark(
@@ -48,6 +31,7 @@ def benchmark(
     repeats: int = 1,
     tune: bool | int = False,
     importance: bool = False,
+    reference: str | None = None,
     level: float = DEFAULT_LEVEL,
     boost: float = 1,
     simulated: bool = False,
@@ -55,26 +39,27 @@ def benchmark(
 ) -> Results:
     """Train and test `models` beside the baselines, and forecast with them.
 
+    A model is a name, a variant such as `{"model": "xgboost", "settings": {"trees": 200}}`, a
+    scikit-learn regressor or a `Model`. In a dict of them, each key is a label.
+
     `data` has a column of times, a column of prices and, for several series, a column that names
     each row's: `unique_id, ds, y` is one such layout. `reading` overrides how it is understood,
     as in `value_column="close"`. Bad input raises `Problem`. If only some of the work fails, this
     warns, and `failures` says why.
     """
     chosen = ModelChoice.of(models)
-    names = chosen.names
+    names, reference = chosen.names, reference and chosen.name_of(reference)
     request = {"protocol": protocol, "test_share": test_share, "folds": folds, "seed": seed}
     query = {"target": target, "horizon_hours": horizon_hours, "level": level, "boost": boost}
     with frame_session(data, kind, simulated, reading, query, chosen) as session:
         session.train(repeats=repeats, tune=tune, importance=importance, **request)
-        board = session.client.get("/leaderboard", benchmark=session.id)
-        rows = pd.DataFrame(board["rows"]).drop(columns="settings")
-        return Results(
-            leaderboard=_ranks_first(session.with_model_labels(rows)),
-            scores=session.labelled(pd.DataFrame(session.scores)),
+        found = Results.read(session.client, session.id, reference)
+        return replace(
+            chosen.relabel(found),
+            scores=session.labelled(found.scores),
             predictions=session.predictions(),
             forecasts=session.forecasts(names),
             failures=session.failed(),
-            unit=board["unit"],
         )
 
 
@@ -136,9 +121,4 @@ def rank(
         filters: Json = {"denomination": denomination, "min_tvl": min_tvl}
         filters["include_flagged"] = include_flagged
         table = as_table(session.client.get("/forecasts", **query, **filters))
-        return _ranks_first(session.labelled(table.rename(columns={"name": "series"}), "as_of"))
-
-
-def _ranks_first(board: pd.DataFrame) -> pd.DataFrame:
-    board.insert(0, "rank", board.pop("rank"))
-    return board
+        return first(session.labelled(table.rename(columns={"name": "series"}), "as_of"), "rank")

@@ -1,4 +1,4 @@
-"""The reports' figures. They use no pyplot, so they need no display and share no state."""
+"""The reports' figures."""
 
 from collections.abc import Mapping
 
@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from app.cli.papers.run import NAIVE
+from app.client.results.style import BLUE, GREEN, GREY, ORANGE, lighten
 
-BLUE, ORANGE, GREEN, GREY = "#0072b2", "#d55e00", "#009e73", "#555555"  # Colour-blind safe.
 PAPER, OURS, NOISE = "Paper", "Curvecast", "Curvecast on white noise"
 MARKS = {PAPER: (ORANGE, "D"), OURS: (BLUE, "o"), NOISE: (GREEN, "s")}
 Sources = Mapping[str, pd.DataFrame]
@@ -46,7 +46,7 @@ def differenced(name: str, prices: "pd.Series[float]") -> Figure:
     axes.set_title(f"{name}: the price and its differences", parse_math=False)
     axes.set_ylabel("Price")
     axes.legend(frameon=False)
-    _lighten(axes)
+    lighten(axes)
     return figure
 
 
@@ -63,10 +63,4 @@ def _dots(axes: Axes, models: list[str], measure: str, sources: Sources) -> None
     axes.set_ylim(len(models) - 0.4, -0.6)
     axes.locator_params(axis="x", nbins=4)
     axes.margins(x=0.08)
-    _lighten(axes)
-
-
-def _lighten(axes: Axes) -> None:
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(color="#e6e6e6")
-    axes.set_axisbelow(True)
+    lighten(axes)

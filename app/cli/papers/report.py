@@ -1,19 +1,18 @@
 """A folder with one Markdown page, a CSV for each of its tables and a PNG for each figure."""
 
-import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
 
 from app import __version__
-from app.cli.terminal import Json, plain
+from app.cli.terminal import Json
+from app.client.results.formats import as_markdown
 from app.sources.files import to_csv
 
 PAGE = "report.md"
-# An underscore within a word, as in a model's name, means nothing to Markdown.
-MARKUP = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])")
 
 
 class Report:
@@ -35,10 +34,8 @@ class Report:
     def table(self, name: str, frame: pd.DataFrame, digits: Mapping[str, int] | int) -> None:
         """`digits` are decimal places, for all columns or by name. The CSV keeps every digit."""
         self.data(name, frame)
-        cells = {str(key): _cells(frame[key], _places(str(key), digits)) for key in frame}
-        rules = ["--:" if pd.api.types.is_numeric_dtype(frame[key]) else "---" for key in frame]
-        rows = [[key.replace("_", " ") for key in cells], rules, *zip(*cells.values(), strict=True)]
-        self._parts.append("\n".join(f"| {' | '.join(row)} |" for row in rows))
+        spaced = frame.rename(columns=lambda name: str(name).replace("_", " "))
+        self._parts.append(as_markdown(spaced, partial(_number, digits)))
 
     def data(self, name: str, frame: pd.DataFrame) -> None:
         self._file(f"{name}.csv").write_bytes(to_csv(frame))
@@ -60,21 +57,8 @@ class Report:
         return self.files[-1]
 
 
-def _places(column: str, digits: Mapping[str, int] | int) -> int:
-    return (
-        digits
-        if isinstance(digits, int)
-        else digits.get(column.removeprefix("paper_").removeprefix("naive_"), 2)
-    )
-
-
-def _cells(column: "pd.Series[float]", places: int) -> list[str]:
-    def shown(cell: object) -> str:
-        if cell is None or cell != cell:
-            return ""
-        if not isinstance(cell, float):
-            return MARKUP.sub(r"\\\g<0>", plain(cell).plain)
-        # Padding would credit a paper with digits that it did not print.
-        return f"{cell:.10g}" if str(column.name).startswith("paper_") else f"{cell:.{places}f}"
-
-    return [shown(cell) for cell in column.tolist()]
+def _number(digits: Mapping[str, int] | int, heading: str, value: float) -> str:
+    if heading.startswith("paper "):  # Padding would credit it with digits that it did not print.
+        return f"{value:.10g}"
+    name = heading.removeprefix("naive ").replace(" ", "_")
+    return f"{value:.{digits if isinstance(digits, int) else digits.get(name, 2)}f}"

@@ -24,6 +24,7 @@ GRIDS: dict[str, dict[str, list[Any]]] = {
     "tcn": _NET | {"filters": [16, 8, 32]},
     "tft": {"dropout": [0.1, 0.3], "hidden": [8, 16], "epochs": [12, 30]},
     "qnn": _CIRCUIT,
+    "qnn_twin": _CIRCUIT,
     "qsvm_qnn": _CIRCUIT | {"penalty": [1.0, 0.3]},
 }
 

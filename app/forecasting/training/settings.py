@@ -129,6 +129,7 @@ SETTINGS: dict[str, dict[str, Any]] = {
         "embedding": _whole(1, 64),
     },
     "qnn": _CIRCUIT,
+    "qnn_twin": _CIRCUIT,
     "qsvm_qnn": _CIRCUIT | _MARGIN | {"kernel_rows": _whole(10, 5_000)},
     "chronos": {"context": _whole(16, 2_048)},
 }
