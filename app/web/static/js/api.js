@@ -44,10 +44,12 @@ export async function upload(path, query, file) {
   return (await call(withQuery(path, query), { method: "POST", body: file, headers })).json();
 }
 
-/** Fetched by script, because a link cannot send the API key. */
-export async function downloadCsv(path, query) {
-  const reply = await call(withQuery(path, { ...query, format: "csv" }));
-  const name = decodeURIComponent(reply.headers.get("Content-Disposition").split("''").pop());
+export const downloadCsv = (path, query) => download(path, { ...query, format: "csv" });
+
+/** Fetched by script, because a link cannot send the API key. By default the server names it. */
+export async function download(path, query, name) {
+  const reply = await call(withQuery(path, query));
+  name ??= decodeURIComponent(reply.headers.get("Content-Disposition").split("''").pop());
   const href = URL.createObjectURL(await reply.blob());
   h("a", { href, download: name }).click();
   URL.revokeObjectURL(href);

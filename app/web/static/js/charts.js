@@ -34,6 +34,10 @@ export function chart(label, figure) {
   return Object.assign(element, { figure });
 }
 
+export function titledChart(title, figure) {
+  return h("figure", h("figcaption", title), chart(title, figure));
+}
+
 export function redraw(within) {
   for (const each of within.querySelectorAll("plotly-chart")) each.draw();
 }

@@ -21,6 +21,11 @@ export const dollars = numbers({
   notation: "compact",
   maximumSignificantDigits: 3,
 });
+const wholeDollars = numbers({ style: "currency", currency: "USD", ...places(0) });
+const withCents = numbers({ style: "currency", currency: "USD" });
+/** A sum in full, where `dollars` would shorten it. */
+export const money = (value) =>
+  (Math.abs(value) >= 100 || Number.isInteger(value) ? wholeDollars : withCents)(value);
 export const change = numbers({ ...places(2), signDisplay: "exceptZero" }, "%");
 /** A burst of yield, compounded for a year, can run to dozens of digits. */
 export const percent = (value) => (Math.abs(value) < 1e6 ? twoPlaces : huge)(value);
@@ -44,6 +49,7 @@ export function range(low, high, as) {
 
 export const apyInterval = (row) => range(row.apy_lower_pct, row.apy_upper_pct, percent);
 export const plural = (n, one, many = `${one}s`) => `${count(n)} ${n === 1 ? one : many}`;
+export const days = (n) => (n < 1 ? "Under a day" : plural(Math.round(n), "day"));
 export const day = (time) => time?.slice(0, 10) ?? BLANK;
 export const minute = (time) => (time ? `${day(time)} ${time.slice(11, 16)} UTC` : BLANK);
 

@@ -1,6 +1,9 @@
 // The loading, empty and error states of a part of the page.
 
 import { fill, h } from "./dom.js";
+import { inPageWords } from "./page-words.js";
+
+const REFUSALS = [403, 404, 413, 422]; // The same request would get the same answer.
 
 export const loading = (text = "Loading…") => h("p.loading", { role: "status" }, text);
 
@@ -13,8 +16,9 @@ export const notice = (text, ...actions) => h("div.notice", h("div", text), acti
 /** Null for a request that was aborted because the user left the view. */
 export function errorNotice(error, retry) {
   if (error.name === "AbortError") return null;
-  const again = retry && h("button", { type: "button", onclick: () => retry() }, "Try again");
-  return h("div.notice.bad", { role: "alert" }, h("p", error.message), again);
+  const again = retry && !REFUSALS.includes(error.status) &&
+    h("button", { type: "button", onclick: () => retry() }, "Try again");
+  return h("div.notice.bad", { role: "alert" }, h("p", inPageWords(error.message)), again);
 }
 
 /** Shows the result of `load`. On `refresh()` the old content stays until the newest call ends. */

@@ -5,9 +5,11 @@ import { fill } from "./dom.js";
 import { empty, loader } from "./loading-states.js";
 import { currentRoute } from "./routes.js";
 import { addDataView } from "./views/add-data/view.js";
+import { alertsView } from "./views/alerts/view.js";
 import { apiKeyView } from "./views/api-key.js";
 import { benchmarksView } from "./views/benchmarks/view.js";
 import { leaderboardView } from "./views/leaderboard/view.js";
+import { planView } from "./views/plan/view.js";
 import { poolsView } from "./views/pools/view.js";
 import { seriesView } from "./views/series/view.js";
 import { linkButton } from "./widgets.js";
@@ -15,6 +17,8 @@ import { linkButton } from "./widgets.js";
 const VIEWS = new Map([
   ["pools", ({ name, query }) => (name ? seriesView("pool", name, query) : poolsView(query))],
   ["coins", ({ name, query }) => (name ? seriesView("coin", name, query) : notFound())],
+  ["plan", ({ query }) => planView(query)],
+  ["alerts", alertsView],
   ["leaderboard", ({ query }) => leaderboardView(query)],
   ["benchmarks", ({ query }) => benchmarksView(query)],
   ["add", addDataView],

@@ -12,7 +12,7 @@ export const TARGET_NAMES = {
 export const POOL_TARGETS = ["total_yield", "virtual_price"];
 export const USUAL_HOURS = [24, 168, 720];
 export const MAX_HOURS = 720;
-const MAX_BOOST = 2.5;
+export const MAX_BOOST = 2.5;
 const YEAR_HOURS = 365 * 24;
 
 export const isTotal = ({ target }) => target === "total_yield";
@@ -22,6 +22,12 @@ export const specOf = ({ target, horizon_hours }) => ({ target, horizon_hours })
 export function horizonName(hours) {
   if (hours % 24) return `${hours} h`;
   return { 24: "1 day", 168: "1 week" }[hours] ?? `${hours / 24} days`;
+}
+
+/** [hours, name] pairs, which always hold the measure's own. */
+export function horizonOptions(measure, horizons = USUAL_HOURS) {
+  const allHours = [...new Set([...horizons, measure.horizon_hours])].sort((a, b) => a - b);
+  return allHours.map((each) => [each, horizonName(each)]);
 }
 
 export const measureName = ({ target, horizon_hours: hours }) =>
@@ -73,10 +79,9 @@ export function measureControls(measure, onpick, targets = POOL_TARGETS, horizon
     const control = segments(label, options, measure[name], setter(name));
     return options.length > 1 && h("div.field.fitted", h("span", label), control);
   }
-  const allHours = [...new Set([...horizons, measure.horizon_hours])].sort((a, b) => a - b);
   return [
     choice("Measure", "target", targets.map((each) => [each, TARGET_NAMES[each]])),
-    choice("Horizon", "horizon_hours", allHours.map((each) => [each, horizonName(each)])),
+    choice("Horizon", "horizon_hours", horizonOptions(measure, horizons)),
     boost,
   ];
 }

@@ -29,6 +29,12 @@ export function saveInUrl(choices) {
   history.replaceState(null, "", href(path, { ...Object.fromEntries(query), ...choices }));
 }
 
+/** Replaces the settings, as a step that Back undoes. It does not draw the view again. */
+export function pushInUrl(choices) {
+  const address = href(currentRoute().path, choices);
+  if (address !== location.hash) history.pushState(null, "", address);
+}
+
 /** Draws the current view again. */
 export function reload() {
   dispatchEvent(new Event("hashchange"));

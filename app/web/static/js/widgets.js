@@ -17,20 +17,36 @@ const EVENTS = {
   jump: ["Jump", "warn"],
   bad_reading: ["Bad reading", "neutral"],
   erratic: ["Erratic", "bad"],
+  imbalance: ["Out of balance", "bad"],
+  off_peg: ["Off peg", "bad"],
+  outflow: ["Money leaving", "warn"],
+  yield_drop: ["Yield fell", "warn"],
   no_fees: ["No fees", "warn"],
   stale: ["Stale", "warn"],
   sync_failed: ["Sync failed", "bad"],
+  // Only alerts have these.
+  low_yield: ["Low yield", "warn"],
+  deleted: ["Deleted", "neutral"],
+  test: ["Test", "info"],
 };
+const RUN_KINDS = ["imbalance", "off_peg"];
 const STATUS_TONES = { succeeded: "good", partial: "warn", failed: "bad", running: "info" };
 
 export const badge = (text, tone = "neutral", title) => h(`span.badge.${tone}`, { title }, text);
 export const verdictBadge = (verdict) => badge(...(VERDICTS[verdict] ?? ["Not tested"]));
 export const statusBadge = (status) => badge(status, STATUS_TONES[status]);
 
-export const eventBadge = (kind) => badge(...(EVENTS[kind] ?? [kind]));
+export const eventName = (kind) => EVENTS[kind]?.[0] ?? kind;
+export const eventBadge = (kind) => badge(eventName(kind), EVENTS[kind]?.[1]);
+export const isRun = (kind) => RUN_KINDS.includes(kind);
 
 /** Leaves out "stale", because every view shows freshness separately. */
-export const flagBadges = ({ flags }) => flags.filter((kind) => kind !== "stale").map(eventBadge);
+export function flagBadges({ flags = [] }) {
+  return [
+    flags.some(isRun) && badge("Possible run", "alarm", "Holders may be fleeing one of its coins"),
+    flags.filter((kind) => kind !== "stale").map(eventBadge),
+  ];
+}
 
 export function simulatedBadge({ simulated }) {
   return simulated &&
@@ -69,6 +85,12 @@ export const details = (summary, ...content) => h("details", h("summary", summar
 
 export function seriesLink(series, query) {
   return h("a.name", { href: href(seriesPath(series), query) }, series.name);
+}
+
+/** A table's cell: a pool's link, above its flags and any other `marks`. */
+export function flaggedPoolLink(pool, query, ...marks) {
+  const link = seriesLink({ kind: "pool", name: pool.name }, query);
+  return h("div.name-cell", link, h("div.row.tight", flagBadges(pool), marks));
 }
 
 export function linkButton(text, path, query, style = "primary") {

@@ -11,7 +11,8 @@ import { errorBar } from "../../mini-charts.js";
 import { navigate, saveInUrl } from "../../routes.js";
 import { table } from "../../table.js";
 import * as ui from "../../widgets.js";
-import { backtestCard, ensemblesCard } from "./analysis.js";
+import { backtestCard } from "./backtest.js";
+import { ensemblesCard } from "./ensembles.js";
 import { fallCard } from "./fall.js";
 
 const ABOUT = "Every model on the same unseen rows, beside the naive baselines.";
@@ -58,7 +59,7 @@ export async function leaderboardView(query) {
   ];
   const badges = ui.simulatedBadge(benchmark);
   const head = ui.heading("Leaderboard", { about: ABOUT, badges, actions });
-  return [head, output, content, hasResults(benchmark) && backtestCard(benchmark)];
+  return [head, output, content, hasResults(benchmark) && backtestCard(benchmark, query)];
 }
 
 const seriesOf = ({ pools, coins }) => [...pools, ...coins];

@@ -7,9 +7,10 @@ import { benchmarkNotice } from "../../jobs.js";
 import { loader, notice } from "../../loading-states.js";
 import { measureControls, measureFrom, sameSpec, specOf } from "../../measure.js";
 import { currentRoute, saveInUrl } from "../../routes.js";
-import { table } from "../../table.js";
 import * as ui from "../../widgets.js";
 import { followNotice } from "../add-data/follow.js";
+import { includeFlaggedCheckbox, runNotice, WARNING_LIGHT } from "../flags.js";
+import { leftOutTable } from "../left-out.js";
 import { poolTable } from "./table.js";
 
 const FORECAST_WAIT_MS = 300;
@@ -17,25 +18,42 @@ const NAMED = 3; // The most pools that a notice names.
 const NO_RATES = { trailing_apy_pct: null, trailing_7d_apy_pct: null, sparkline: [] };
 
 export function rankedPools({ id, listed }, filters) {
-  const simulated = id === "simulated";
-  let measure = measureFrom(currentRoute().query, listed);
-  const content = loader(() => ranking(listed, measure, simulated, filters));
+  const { query } = currentRoute();
+  let measure = measureFrom(query, listed);
+  const flagged = includeFlaggedCheckbox(query, { onchange: pickFlagged });
+  const scope = { simulated: id === "simulated", include_flagged: flagged.control.checked || null };
+  const content = loader(() => ranking(listed, measure, scope, filters));
   function pick(other) {
     saveInUrl(measure = other);
+    content.refresh();
+  }
+  function pickFlagged({ target }) {
+    scope.include_flagged = target.checked || null;
+    saveInUrl({ include_flagged: scope.include_flagged });
     content.refresh();
   }
   const output = h("div.output");
   function download() {
     const { denomination, tvl } = filters;
-    return downloadCsv("forecasts", { ...measure, simulated, denomination, min_tvl: tvl });
+    return downloadCsv("forecasts", { ...measure, ...scope, denomination, min_tvl: tvl });
   }
   const csv = ui.actionButton("CSV", output, download);
-  const controls = h("div.filters", measureControls(measure, pick), csv);
-  return [controls, output, !simulated && followNotice(), content];
+  const controls = h("div.filters", measureControls(measure, pick), flagged, csv);
+  const follow = !scope.simulated && followNotice();
+  return [runWarning(listed), controls, output, follow, content, h("p.muted", WARNING_LIGHT)];
+}
+
+/** It stands above the table, since a pool that is not ranked comes last there. */
+function runWarning(pools) {
+  const inRun = pools.filter((pool) => pool.flags.some(ui.isRun));
+  return inRun.length > 0 && runNotice(
+    `${format.plural(inRun.length, "pool")} may be in a run`,
+    h("div.row", inRun.map((pool) => ui.seriesLink(pool))),
+  );
 }
 
 /** The table waits only briefly for forecasts, which are slow to compute after new data. */
-async function ranking(listed, measure, simulated, filters) {
+async function ranking(listed, measure, scope, filters) {
   // A pool's own rates are those of its first target, which is base yield if it has a price.
   const pools = listed.map((pool) =>
     pool.has_quotes && pool.targets[0] !== measure.target ? { ...pool, ...NO_RATES } : pool
@@ -45,7 +63,7 @@ async function ranking(listed, measure, simulated, filters) {
   const overview = loader(async () => {
     const [newest, ranked] = await Promise.all([
       get("benchmarks", { limit: 5 }),
-      get("forecasts", { ...measure, simulated }),
+      get("forecasts", { ...measure, ...scope }),
     ]);
     const running = newest.items.find((each) =>
       isActive(each) && sameSpec(each, measure) && each.pools.some((name) => byName.has(name))
@@ -74,6 +92,7 @@ function summaryTiles({ items }, rows, measure) {
     ui.tile("Best expected APY", format.percent(best.expected_apy_pct), [
       ui.seriesLink(best, measure),
       best.stale && ` as of ${format.day(best.as_of)}`,
+      h("div.row", ui.flagBadges(best)),
     ]),
     ui.tile(
       best.simulated ? "Simulated pools" : "Pools",
@@ -101,12 +120,7 @@ function testSummary(verdicts) {
 const outOf = (part, whole) => `${format.count(part.length)} of ${format.count(whole.length)}`;
 
 function unrankedNotice({ unranked: pools }, measure) {
-  const link = ({ name }) => ui.seriesLink({ kind: "pool", name }, measure);
-  const columns = [
-    { title: "Pool", text: true, cell: link },
-    { title: "Reason", text: true, cell: ({ reason }) => h("p.reason", reason) },
-  ];
-  const why = table("Pools that are not ranked", columns, pools, { page: 5 });
+  const why = leftOutTable("Pools that are not ranked", pools, measure);
   const text = `Not ranked: ${format.list(pools.map((each) => each.name), NAMED)}.`;
   return notice([text, ui.details("Why", why)]);
 }

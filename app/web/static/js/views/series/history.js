@@ -9,6 +9,7 @@ import { isTotal } from "../../measure.js";
 import { saveInUrl, seriesPath } from "../../routes.js";
 import { card, segments, simulatedBadge } from "../../widgets.js";
 import { PARTS } from "../parts.js";
+import { coinCharts } from "./coins.js";
 import { trimmedRange, zoomCheckbox } from "./zoom.js";
 
 const PERIODS = [["7", "7 d"], ["30", "30 d"], ["90", "90 d"], ["365", "1 y"], ["all", "All"]];
@@ -23,10 +24,7 @@ export function historyCard(series, target, period) {
     const days = view.days === "all" ? null : view.days;
     const query = { target: view.target, points: POINTS, days };
     const history = await get(`${seriesPath(series)}/history`, query);
-    const growth = growthChart(isPool, history, view);
-    if (!history.price.times.length) return growth;
-    const price = priceChart(isPool, history.price, view);
-    return h("div.columns.uneven", isPool ? [growth, price] : [price, growth]);
+    return [ownCharts(isPool, history, view), coinCharts(history.coins)];
   });
   const redrawWith = (name) => (value) => {
     view[name] = value;
@@ -51,6 +49,13 @@ export function historyCard(series, target, period) {
   return Object.assign(element, { showForecast: redrawWith("forecast"), showTarget });
 }
 
+function ownCharts(isPool, history, view) {
+  const growth = growthChart(isPool, history, view);
+  if (!history.price.times.length) return growth;
+  const price = priceChart(isPool, history.price, view);
+  return h("div.columns.uneven", isPool ? [growth, price] : [price, growth]);
+}
+
 function growthChart(isPool, history, view) {
   const { times, values } = history.daily;
   if (!times.length) {
@@ -59,7 +64,7 @@ function growthChart(isPool, history, view) {
   const title = isTotal(history)
     ? "Total APY and its known parts, unboosted"
     : `${isPool ? "APY" : "Return"} over each 24 hours`;
-  return titledChart(title, (colours) => {
+  return charts.titledChart(title, (colours) => {
     const { forecast, clip } = view;
     const yields = [forecast?.apy_pct, forecast?.apy_lower_pct, forecast?.apy_upper_pct];
     const drawn = forecast?.target === history.target && yields.every((each) => each != null);
@@ -92,7 +97,7 @@ function partLines({ daily, parts }, colours) {
 }
 
 function priceChart(isPool, { times, values }, view) {
-  return titledChart(isPool ? "Virtual price" : "Price", (colours) => {
+  return charts.titledChart(isPool ? "Virtual price" : "Price", (colours) => {
     const { forecast } = view;
     // Total yield is forecast as an index, which is no price.
     const prices = forecast && !isTotal(forecast) &&
@@ -123,8 +128,4 @@ function fan(forecast, starts, ends, { forecast: color }) {
       error_y: { ...errors, color, thickness: 1.5, width: 4 },
     },
   ];
-}
-
-function titledChart(title, figure) {
-  return h("figure", h("figcaption", title), charts.chart(title, figure));
 }

@@ -8,9 +8,10 @@ import { empty, loader, notice, runAction } from "../../loading-states.js";
 import { measureControls, measureFrom, specOf, TARGET_NAMES, USUAL_HOURS } from "../../measure.js";
 import { navigate, reload, saveInUrl, seriesPath } from "../../routes.js";
 import * as ui from "../../widgets.js";
+import { watchCard } from "../alerts/watch.js";
 import { healthCard, trackRecordCard } from "./details.js";
 import { editCard } from "./edit.js";
-import { eventsCard } from "./events.js";
+import { eventsCard, runWarning } from "./events.js";
 import { explanationCard, forecastTiles } from "./forecast.js";
 import { historyCard } from "./history.js";
 import { horizonsCard } from "./horizons.js";
@@ -72,9 +73,10 @@ export async function seriesView(kind, encodedName, query) {
 
   const pickers = measureControls(view.measure, (measure) => show({ measure }), targets, horizons);
   const details = h("div.columns", record, healthCard(series));
-  const cards = [eventsCard(series), history, predictions, details, editCard(series)];
+  const watch = kind === "pool" && watchCard(series);
+  const cards = [watch, eventsCard(series), history, predictions, details, editCard(series)];
   const controls = h("div.filters", pickers, modelField);
-  return [heading(series, output, actions), output, controls, summary, cards];
+  return [heading(series, output, actions), output, runWarning(series), controls, summary, cards];
 }
 
 function heading(series, output, actions) {
