@@ -17,6 +17,9 @@ FLAGS = [
 ]
 OPTIONS: dict = {"executable_path": shutil.which("chromium"), "args": FLAGS}
 TIMEOUT_MS = 60_000
+KEY = "the-dashboards-key"
+LABEL = "<img src=x onerror=alert(1)> & <b>#1?"
+TRACES = "chart => chart.data.map(({name, y}) => [name, y])"
 TRANSFER = """([name, text]) => {
   const transfer = new DataTransfer();
   transfer.items.add(new File([text], name));
@@ -29,6 +32,17 @@ def wait_until_loaded(page):
     expect(
         page.locator(".loading, .sketch, [aria-busy], main:not(:has(h1, h2, h3, .notice))")
     ).to_have_count(0, timeout=TIMEOUT_MS)
+
+
+def unlock(page, key=KEY):
+    page.get_by_label("API key").fill(key)
+    page.keyboard.press("Enter")
+
+
+def visit(page, server, view):
+    """Open a view and enter the key. Call it once in a test."""
+    page.goto(f"{server.url}/#/{view}")
+    unlock(page)
 
 
 def click(within, name, role="button"):
@@ -51,3 +65,14 @@ def drop(page, name, text):
 def assert_no_markup(page):
     wait_until_loaded(page)
     assert page.locator("main :is(img, b, i, script)").count() == 0
+
+
+def assert_fits_a_phone(page):
+    page.set_viewport_size({"width": 360, "height": 740})
+    wait_until_loaded(page)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def forget_refusals(browser_errors, status):
+    """The browser logs each refused request as an error."""
+    browser_errors[:] = [each for each in browser_errors if str(status) not in each]

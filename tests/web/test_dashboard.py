@@ -9,10 +9,20 @@ from playwright.sync_api import expect
 from app.sources.files import observations_csv
 from tests.support.server import Server, pool
 from tests.support.stand_ins.outside import CurveStandIn
-from tests.web.browser import assert_no_markup, click, column, drop, region, wait_until_loaded
+from tests.web.browser import (
+    KEY,
+    LABEL,
+    assert_no_markup,
+    click,
+    column,
+    drop,
+    forget_refusals,
+    region,
+    unlock,
+    visit,
+    wait_until_loaded,
+)
 
-KEY = "the-dashboards-key"
-LABEL = "<img src=x onerror=alert(1)> & <b>#1?"
 COLUMN = "<i>note</i><script>alert(2)</script>"
 
 # A plug-in chooses its model's name, and that reaches a chart's legend.
@@ -31,17 +41,6 @@ def server(tmp_path_factory):
             yield running
 
 
-def unlock(page, key=KEY):
-    page.get_by_label("API key").fill(key)
-    page.keyboard.press("Enter")
-
-
-def visit(page, server, view):
-    """Open a view and enter the key. Call it once in a test."""
-    page.goto(f"{server.url}/#/{view}")
-    unlock(page)
-
-
 def test_the_key_is_asked_for_and_empty_views_say_what_to_do(page, server, browser_errors):
     page.goto(server.url)
     unlock(page, "wrong")
@@ -56,8 +55,7 @@ def test_the_key_is_asked_for_and_empty_views_say_what_to_do(page, server, brows
     click(page, "Forget key")
     expect(page.get_by_label("API key")).to_be_focused()
     unlock(page)
-    assert all("401" in each for each in browser_errors)
-    browser_errors.clear()
+    forget_refusals(browser_errors, 401)
 
 
 def test_from_a_dropped_file_to_a_leaderboard_and_a_forecast(page, server):

@@ -9,10 +9,17 @@ from playwright.sync_api import expect
 from app.sources.simulator import with_rewards
 from tests.support.server import pool
 from tests.support.yields import noisy, yield_file
-from tests.web.browser import assert_no_markup, click, column, region, wait_until_loaded
+from tests.web.browser import (
+    TRACES,
+    assert_no_markup,
+    click,
+    column,
+    forget_refusals,
+    region,
+    wait_until_loaded,
+)
 
 GAP = slice(90, 100)
-TRACES = "chart => chart.data.map(({name, y}) => [name, y])"
 
 
 @pytest.fixture
@@ -135,5 +142,4 @@ def test_the_unit_of_rates_is_answered_for_one_file_alone(page, server, browser_
     assert_no_markup(page)
     rates = [server.get(f"/pools/{name}")["trailing_apy_pct"] for name in "ab"]
     assert rates == pytest.approx([4, 0.04])
-    assert all("422" in each for each in browser_errors)
-    browser_errors.clear()
+    forget_refusals(browser_errors, 422)
