@@ -80,8 +80,8 @@ def test_a_plan_is_shown_kept_in_the_address_and_saved(page, server, pools):
     assert asked(page).items() >= question.items()
 
     plan = server.get("/plan", **question)
-    expect(verdict.locator(".value").nth(1)).to_have_text(f"${plan['expected_gain_usd']:,.0f}")
-    expect(verdict.locator(".value").last).to_contain_text(f"{plan['break_even_days']:.0f} day")
+    expect(verdict.locator(".value").first).to_have_text(f"${plan['expected_gain_usd']:,.0f}")
+    expect(verdict.locator(".value").nth(1)).to_contain_text(f"{plan['break_even_days']:.0f} day")
     expect(column(page, "Moves", 3)).to_have_text(["$25,000", "$175,000"])
     for place, key in ((3, "expected_apy_pct"), (3, "apy_lower_pct"), (4, "pool_apy_pct")):
         apys = [f"{each[key]:.2f}%" for each in plan["allocations"]]
@@ -132,7 +132,7 @@ def test_errors_name_the_controls_of_the_page(page, server, pools, browser_error
         forget_refusals(browser_errors, status)
 
 
-def test_the_backtest_replays_the_plan_and_keeps_its_question(page, server, pools):
+def test_the_backtest_replays_the_plan_and_keeps_its_question(page, server, pools, browser_errors):
     run = server.benchmark(models=["no_change"], target="total_yield")
     visit(page, server, "leaderboard")
     card = region(page, "Allocation backtest")
@@ -151,6 +151,9 @@ def test_the_backtest_replays_the_plan_and_keeps_its_question(page, server, pool
     expect(column(page, "Strategies", 2)).to_have_text(apys)
     expect(card.get_by_label("Rebalance every")).to_have_value("3")
     expect(card).to_contain_text("other depositors do not react")
+    card.get_by_label("Start").fill("2030-01-01")
+    expect(card.get_by_role("alert")).to_contain_text("Give an earlier “Start”")
+    forget_refusals(browser_errors, 422)
     click(card, "Top pools")
     expect(column(page, "Strategies", 1)).to_have_count(3)
     assert "amount_usd" not in asked(page)

@@ -5,9 +5,10 @@ from urllib.parse import quote
 import numpy as np
 import pytest
 from playwright.sync_api import expect
-from tests.support.stand_ins.receivers import SECRET, WebhookStandIn
 
+from app.times import iso_date, now
 from tests.support.server import Server, until
+from tests.support.stand_ins.receivers import SECRET, WebhookStandIn
 from tests.support.yields import yield_file
 from tests.web.browser import (
     LABEL,
@@ -82,7 +83,7 @@ def test_a_pool_is_watched_with_a_level_and_then_no_longer(page, server, browser
     expect(card).to_contain_text("below 2.50%")
 
     click(card, "No destination is set yet", "link")
-    expect(column(page, "Watched pools", 3)).to_have_text(["2.50%"])
+    expect(column(page, "Watched pools", 2)).to_contain_text(["alert at 2.50%"])
     expect(region(page, "Where messages go")).to_contain_text("CURVECAST_ALERT_URLS")
     click(page, "Send a test")
     expect(page.get_by_role("alert")).to_contain_text("CURVECAST_ALERT_URLS")
@@ -93,7 +94,7 @@ def test_a_pool_is_watched_with_a_level_and_then_no_longer(page, server, browser
 
 def test_messages_are_listed_with_their_deliveries(page, tmp_path):
     with WebhookStandIn() as hook, Server(tmp_path, alert_urls=hook.address) as sender:
-        sender.upload(quote(LABEL), yield_file())
+        sender.upload(quote(LABEL), yield_file(end=iso_date(now())))
         sender.http.put(f"/pools/{quote(LABEL)}/watch", json={"min_apy_pct": 50})
         until(lambda: hook.payloads)
         page.goto(f"{sender.url}/#/alerts")

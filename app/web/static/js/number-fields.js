@@ -7,6 +7,7 @@
 
 import { input } from "./widgets.js";
 
+// Digits, perhaps in groups of three, then any decimals and any multiple.
 const NUMBER = /^(-?(?:\d+|[1-9]\d{0,2}(?:[, ]\d{3})+|(?=\.))(?:\.\d+)?) ?(k|m|bn?)?$/;
 const MULTIPLES = { k: 1e3, m: 1e6, b: 1e9, bn: 1e9 };
 const UNITS = { $: /^(us)?\$|(\$|usd|dollars?)$/, "%": /%$/, bp: /bps?$/, days: /days?$/ };
@@ -32,7 +33,7 @@ export const numberInputs = (fields, query) =>
 
 /** The `fields` of a form's `values`, by name. */
 export const readNumbers = (fields, values) =>
-  Object.fromEntries(fields.map((field) => [field.name, readNumber(field, values.get(field.name))]));
+  Object.fromEntries(fields.map((each) => [each.name, readNumber(each, values.get(each.name))]));
 
 /** As in the API. Throws an error that names the field, unless the text has one clear meaning. */
 export function readNumber(field, typed) {

@@ -4,7 +4,8 @@ const REWORDINGS = [
   [/\bamount_usd\b/g, "“Amount”"],
   [/\bhold(?= has| names)/g, "“Held now”"],
   [/leave out min_tvl/g, "clear “Least TVL”"],
-  [/Give a later start, or more rebalance_days/g, "Raise “Rebalance every”"],
+  [/(?<=(later|earlier) )start\b/g, "“Start”"],
+  [/more rebalance_days/g, "raise “Rebalance every”"],
   [/Set it with PATCH \S+ \{.*?\}/g, "Set it on the pool's page, under “Denomination”"],
   [/with POST \S+ or POST \S+\./g, "under “Add data”."],
 ];

@@ -81,6 +81,7 @@ export function facts(values) {
   return h("dl.facts", known.map(([label, value]) => h("div", h("dt", label), h("dd", value))));
 }
 
+export const unknown = () => h("em.muted", "unknown");
 export const details = (summary, ...content) => h("details", h("summary", summary), content);
 
 export function seriesLink(series, query) {

@@ -3,7 +3,8 @@
 import { h } from "../dom.js";
 import { checkbox } from "../widgets.js";
 
-export const WARNING_LIGHT = "Flags are a warning light: they cannot see a contract exploit coming.";
+export const WARNING_LIGHT =
+  "Flags are a warning light: they cannot see a contract exploit coming.";
 
 export function runNotice(title, ...content) {
   return h("section.notice.bad.run", { "aria-label": "Possible run" }, h("h2", title), content);

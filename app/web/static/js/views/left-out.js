@@ -6,9 +6,11 @@ import { table } from "../table.js";
 import { flaggedPoolLink } from "../widgets.js";
 
 export function leftOutTable(label, pools, measure) {
+  const reason = (pool) => h("p.reason", inPageWords(pool.reason));
+  const poolCell = (pool) => [flaggedPoolLink(pool, measure), h("div.phone-only", reason(pool))];
   const columns = [
-    { title: "Pool", text: true, cell: (pool) => flaggedPoolLink(pool, measure) },
-    { title: "Reason", text: true, cell: ({ reason }) => h("p.reason", inPageWords(reason)) },
+    { title: "Pool", text: true, cell: poolCell },
+    { title: "Reason", text: true, cell: reason, desktop: true },
   ];
   return table(label, columns, pools, { page: 5 });
 }

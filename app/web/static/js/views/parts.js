@@ -2,14 +2,14 @@
 
 import { h } from "../dom.js";
 import * as format from "../format.js";
-import { badge } from "../widgets.js";
+import { badge, unknown } from "../widgets.js";
 
 /** Each key is also the name of the part's colour in the style sheets. */
 export const PARTS = { base: "Base", staking: "Staking", rewards: "Rewards" };
 const eachPart = (draw) => Object.keys(PARTS).map(draw);
 
 export const partName = (part) => h(`span.status-dot.${part}`, PARTS[part]);
-export const partValue = (apy) => (apy == null ? h("em.muted", "unknown") : format.percent(apy));
+export const partValue = (apy) => (apy == null ? unknown() : format.percent(apy));
 export const partsLegend = () => h("div.parts", eachPart(partName));
 
 export const partialBadge = ({ partial }) =>

@@ -14,17 +14,15 @@ const COLUMNS = [
 
 export const messageTable = (alerts) => table("Messages", COLUMNS, alerts, { page: 20 });
 
-export const isUnsent = ({ deliveries }) =>
-  deliveries.some(({ status }) => status === "waiting" || status === "sending");
-
 export function deliveryList(deliveries) {
   if (!deliveries.length) return h("p.muted", "Not sent: no destination was set.");
   return h("div", deliveries.map(delivery));
 }
 
 function delivery({ destination, status, attempts, error }) {
-  const tries = attempts > 1 && ` after ${attempts} tries`;
-  return h("p", `${destination} `, ui.badge(status, TONES[status]), tries, error && h("small", ` ${error}`));
+  const tries = attempts > 1 && ` after ${attempts} tries.`;
+  const cause = error && ` ${error}`;
+  return h("p", `${destination} `, ui.badge(status, TONES[status]), tries, cause);
 }
 
 function messageCell(alert) {
@@ -34,9 +32,9 @@ function messageCell(alert) {
     "div.name-cell",
     h(
       "div.row.tight",
-      pool && ui.seriesLink({ kind: "pool", name: pool }),
       phase === "end" ? ended : ui.eventBadge(kind),
       ui.simulatedBadge(alert),
+      pool && ui.seriesLink({ kind: "pool", name: pool }),
     ),
     h("p.reason", text),
     h("div.phone-only", h("small", format.minute(created)), deliveryList(deliveries)),

@@ -7,12 +7,12 @@ import { empty, loader } from "../../loading-states.js";
 import { table } from "../../table.js";
 import * as ui from "../../widgets.js";
 import { WARNING_LIGHT } from "../flags.js";
-import { deliveryList, isUnsent, messageTable } from "./messages.js";
+import { deliveryList, messageTable } from "./messages.js";
 import { stopWatching } from "./watch.js";
 
 const ABOUT = `A message when a watched pool is flagged, and when that ends. ${WARNING_LIGHT}`;
 const MESSAGES = 200;
-const REFRESH_MS = 3000;
+const REFRESH_MS = 5000;
 
 export async function alertsView() {
   const { destinations } = await get("alerts", { limit: 1 });
@@ -47,12 +47,9 @@ function watchesCard() {
   const output = h("div.output");
   const stopButton = ({ pool }) =>
     ui.actionButton("Stop", output, () => stopWatching(pool).then(content.refresh));
-  const poolCell = (row) =>
-    ui.flaggedPoolLink({ ...row, name: row.pool }, { target: row.target }, ui.simulatedBadge(row));
   const columns = [
     { title: "Pool", key: "pool", text: true, cell: poolCell },
-    { title: "7 d APY", key: "apy_pct", as: format.percent },
-    { title: "Alert below", key: "min_apy_pct", as: format.percent },
+    { title: "7 d APY", key: "apy_pct", cell: apyCell },
     { title: "Watch", cell: stopButton },
   ];
   const content = loader(async () => {
@@ -64,16 +61,30 @@ function watchesCard() {
   return ui.card("Watched pools", {}, output, content);
 }
 
-/** It is read again for as long as a message is on its way. */
+function poolCell(watch) {
+  const { pool: name, flags, target } = watch;
+  const stale = flags.includes("stale") && ui.eventBadge("stale");
+  return ui.flaggedPoolLink({ name, flags }, { target }, stale, ui.simulatedBadge(watch));
+}
+
+function apyCell({ apy_pct: apy, min_apy_pct: level }) {
+  const alert = level != null && h("div", h("small", `alert at ${format.percent(level)}`));
+  return [format.percent(apy), alert];
+}
+
 function messagesCard() {
-  let waiting = false;
+  const read = async () => (await get("alerts", { limit: MESSAGES })).items;
+  let shown;
   const content = loader(async () => {
-    const { items } = await get("alerts", { limit: MESSAGES });
-    waiting = items.some(isUnsent);
-    if (items.length) return messageTable(items);
-    return empty("No messages yet", "What happened before a pool was watched sends none.");
+    shown = await read();
+    if (shown.length) return messageTable(shown);
+    return empty("No messages yet", "Only new data sends one: old history does not.");
   });
-  repeat(() => waiting && content.refresh(), REFRESH_MS);
+  // It is drawn again only for news, which spares the keyboard's focus. A missed poll is no news.
+  repeat(async () => {
+    const newest = await read().catch(() => shown);
+    if (JSON.stringify(newest) !== JSON.stringify(shown)) await content.refresh();
+  }, REFRESH_MS);
   const about = `The newest ${MESSAGES} at most, and whether each arrived.`;
   return Object.assign(ui.card("Messages", { about }, content), { refresh: content.refresh });
 }

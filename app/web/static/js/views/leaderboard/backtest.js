@@ -8,7 +8,7 @@ import { empty, loader } from "../../loading-states.js";
 import { numberInputs, readNumbers } from "../../number-fields.js";
 import { saveInUrl } from "../../routes.js";
 import { table } from "../../table.js";
-import { card, details, segments, select, simulatedBadge } from "../../widgets.js";
+import { card, details, input, segments, select, simulatedBadge } from "../../widgets.js";
 import { leftOutTable } from "../left-out.js";
 import { AMOUNT, COST, TERMS } from "../plan/fields.js";
 
@@ -58,31 +58,33 @@ export function backtestCard(benchmark, query) {
 
 function backtest(benchmark, pools, query) {
   let replay = REPLAYS[query.has(AMOUNT.name) ? "plan" : "top"];
-  const [about, numbers] = [h("p.muted"), h("div.contents")];
+  let changed = false; // Until then the address is left alone, so it follows the newest benchmark.
+  const [about, terms] = [h("p.muted"), h("div.contents")];
   const choice = (label, name, options) => select(label, options, { name, value: query.get(name) });
   const controls = h(
     "form.filters",
     { onchange: change, onsubmit: (event) => event.preventDefault() },
     choice("Forecasts of", "model", [["", "Default model"], ...benchmark.models]),
     choice("Among", "denomination", [["", "The largest group"], ...groups(benchmark, pools)]),
-    numbers,
+    terms,
   );
 
   function drawControls(values) {
     fill(about, replay.about);
-    fill(numbers, numberInputs(replay.fields, values));
+    const start = replay === REPLAYS.plan &&
+      input("Start", { type: "date", name: "start", value: values.get("start") });
+    fill(terms, numberInputs(replay.fields, values), start);
   }
   function question() {
     const values = new FormData(controls);
     return { ...Object.fromEntries(values), ...readNumbers(replay.fields, values) };
   }
-  let changed = false;
   function change() {
     changed = true;
     result.refresh();
   }
   function pick(other) {
-    saveInUrl(Object.fromEntries(replay.fields.map(({ name }) => [name, null])));
+    for (const { name } of terms.querySelectorAll("input")) saveInUrl({ [name]: null });
     replay = other;
     drawControls(new URLSearchParams());
     change();

@@ -26,17 +26,17 @@ export function planCards(plan, boost) {
 function verdictCard(plan) {
   const stays = plan.advice === "stay";
   const among = [plan.denomination, "pools"].filter(Boolean).join(" ");
+  const [sum, asOf] = [format.money(plan.amount_usd), format.day(plan.as_of)];
   return h(
     "section.card.verdict",
     { "aria-label": "Verdict" },
     h(
       "div",
       h("div.row", h("h2", stays ? "Stay" : "Move"), ui.simulatedBadge(plan)),
-      h("p.muted", `${format.money(plan.amount_usd)} among ${among}, `,
-        `on data up to ${format.day(plan.as_of)}.`),
+      h("p.muted", `${sum} among ${among}, on data up to ${asOf}.`),
     ),
+    ui.tiles(!stays && moveTiles(plan), incomeTile(plan)),
     h("p.prose", inPageWords(plan.explanation)),
-    ui.tiles(incomeTile(plan), !stays && moveTiles(plan)),
   );
 }
 
@@ -44,63 +44,75 @@ function incomeTile({ expected_income_usd: income, horizon_hours: hours }) {
   return ui.tile("Expected income", format.money(income), `in ${horizonName(hours)}, before costs`);
 }
 
-function moveTiles({ expected_gain_usd: gain, break_even_days: days, costs }) {
-  const hasCosts = costs.total_usd > 0;
+function moveTiles({ expected_gain_usd: gain, break_even_days: days, costs: { total_usd: cost } }) {
+  const breakEven = days == null
+    ? ["Never", "the move earns no more"]
+    : [format.days(days), "to earn back the costs"];
   return [
-    ui.tile("Gain over staying", format.money(gain), `after ${format.money(costs.total_usd)} of costs`),
-    ui.tile(
-      "Breaks even",
-      days == null ? "Never" : hasCosts ? format.days(days) : "At once",
-      days == null ? "the move earns no more" : "when the extra income has paid the costs",
-    ),
+    ui.tile("Gain over staying", format.money(gain), `after ${format.money(cost)} of costs`),
+    ui.tile("Breaks even", ...breakEven),
   ];
 }
 
-function poolCell(row, measure, note) {
-  return [ui.flaggedPoolLink(row, measure, partialBadge(row)), note && h("p.note", inPageWords(note))];
+function poolColumn(measure) {
+  const cell = (row) => ui.flaggedPoolLink(row, measure, partialBadge(row));
+  return { title: "Pool", text: true, cell };
+}
+
+/** They stand under their table, where a phone has room for a sentence. */
+function notes(rows, key) {
+  return rows.map((row) => row[key] && h("p.muted", `${row.name}: ${inPageWords(row[key])}`));
 }
 
 function movesCard({ moves, costs }, measure) {
   const columns = [
     { title: "Move", text: true, cell: ({ action }) => h("strong", ACTIONS[action]) },
-    { title: "Pool", text: true, cell: (row) => poolCell(row, measure, row.reason) },
+    poolColumn(measure),
     { title: "Amount", cell: (row) => format.money(row.amount_usd) },
     {
       title: "Slippage",
-      cell: ({ slippage_usd: lost }) => (lost == null ? h("em.muted", "unknown") : format.money(lost)),
+      cell: ({ slippage_usd: lost }) => (lost == null ? ui.unknown() : format.money(lost)),
       hint: "What the pool's own pricing takes from a move of this size",
       desktop: true,
     },
   ];
-  const [moving, gas, slippage] = [costs.bps_usd, costs.gas_usd, costs.slippage_usd].map(format.money);
-  const about = `They cost ${moving} for moving, ${gas} of gas and ${slippage} of known slippage.`;
-  return ui.card("The moves", { about }, table("Moves", columns, moves, { page: 20 }));
+  const cost = (name) => format.money(costs[`${name}_usd`]);
+  const about = `They cost ${cost("bps")} for moving, ${cost("gas")} of gas and ` +
+    `${cost("slippage")} of known slippage.`;
+  const grid = table("Moves", columns, moves, { page: 20 });
+  return ui.card("The moves", { about }, grid, notes(moves, "reason"));
 }
 
-function splitCard(plan, measure) {
-  const amountCell = (row) => [
-    h("strong", format.money(row.amount_usd)),
-    row.held_usd > 0 && h("div", h("small", `now ${format.money(row.held_usd)}`)),
+function splitCard({ allocations, level, cash_usd: cash }, measure) {
+  const columns = [
+    poolColumn(measure),
+    { title: "Amount", cell: amountCell },
+    { title: "Your APY", cell: apyCell },
+    { title: "Pool's own", cell: (row) => format.percent(row.pool_apy_pct), desktop: true },
+    { title: "Income", cell: (row) => format.money(row.expected_income_usd), desktop: true },
+    { title: "Of its TVL", cell: (row) => format.fraction(row.tvl_share), desktop: true },
   ];
-  const apyCell = (row) => [
+  const about = `Your APY, with its ${format.level(level)} interval, is expected once your ` +
+    "deposit has diluted the pool's own.";
+  return ui.card(
+    "The split",
+    { about },
+    table("Split", columns, allocations, { page: 20 }),
+    cash >= 1 && h("p", `${format.money(cash)} stays in cash.`),
+    notes(allocations, "note"),
+  );
+}
+
+function amountCell({ amount_usd: amount, held_usd: held }) {
+  const now = held > 0 && h("div", h("small", `now ${format.money(held)}`));
+  return [h("strong", format.money(amount)), now];
+}
+
+function apyCell(row) {
+  if (row.expected_apy_pct == null) return ui.unknown();
+  return [
     h("strong", format.percent(row.expected_apy_pct)),
     h("div", h("small", format.apyInterval(row))),
     h("small.phone-only", `pool's own ${format.percent(row.pool_apy_pct)}`),
   ];
-  const columns = [
-    { title: "Pool", key: "name", text: true, cell: (row) => poolCell(row, measure, row.note) },
-    { title: "Amount", key: "amount_usd", cell: amountCell },
-    { title: "Your APY", key: "expected_apy_pct", cell: apyCell },
-    { title: "Pool's own", key: "pool_apy_pct", as: format.percent, desktop: true },
-    { title: "Income", key: "expected_income_usd", as: format.money, desktop: true },
-    { title: "Of its TVL", key: "tvl_share", as: format.fraction, desktop: true },
-  ];
-  const about = "A deposit dilutes a pool's yield. Your APY is expected after yours, " +
-    `above its ${format.level(plan.level)} interval. The pool's own is before it.`;
-  return ui.card(
-    "The split",
-    { about },
-    table("Split", columns, plan.allocations, { page: 20 }),
-    plan.cash_usd >= 1 && h("p", `${format.money(plan.cash_usd)} stays in cash.`),
-  );
 }

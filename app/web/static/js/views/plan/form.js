@@ -21,7 +21,7 @@ export function planForm(pools, query, onask) {
     h(
       "div.stack",
       h("div.fields", numberInputs(SETTINGS, query)),
-      h("small", "One basis point (bp) is 0.01% of the money moved. TVL is all the money in a pool."),
+      h("small", "A basis point (bp) is 0.01% of the money moved. TVL is all that a pool holds."),
       includeFlaggedCheckbox(query),
     ),
   );

@@ -5,9 +5,11 @@ import { mistake, numberInput, readNumber } from "../../number-fields.js";
 import { select } from "../../widgets.js";
 import { HELD } from "./fields.js";
 
+const LAST_COLON = /:(?!.*:)/;
+
 export function holdingRows(pools, hold) {
   const add = h("button", { type: "button", onclick: addRow }, "Add a holding");
-  const names = pools.map((each) => each.name);
+  const names = pools.map((each) => each.name).sort();
 
   function row(name = "", dollars) {
     // A bookmark may hold a pool that has since been deleted.
@@ -20,7 +22,7 @@ export function holdingRows(pools, hold) {
       "div.holding",
       select("Pool", options, { name: "pool", value: name }),
       numberInput(HELD, dollars),
-      h("button", { type: "button", "aria-label": "Remove this holding", onclick }, "×"),
+      h("button", { type: "button", onclick }, "Remove"),
     );
     return element;
   }
@@ -31,8 +33,9 @@ export function holdingRows(pools, hold) {
     added.querySelector("select").focus();
   }
 
-  const rows = (hold ?? "").split(",").filter(Boolean).map((each) => row(...each.split(/:(?!.*:)/)));
-  return h("div.group", { role: "group", "aria-label": "Held now" }, h("h3", "Held now"), rows, add);
+  const rows = (hold?.match(/[^,]+/g) ?? []).map((each) => row(...each.split(LAST_COLON)));
+  const title = "Held now";
+  return h("div.group", { role: "group", "aria-label": title }, h("h3", title), rows, add);
 }
 
 /** A row that is wholly blank is passed over. */
@@ -42,6 +45,7 @@ export function readHoldings(values) {
     const dollars = readNumber({ ...HELD, label: name ? `Held in ${name}` : "Held" }, sums[at]);
     if (!name && dollars == null) return [];
     if (!name) throw mistake(`Under “Held now”, choose the pool that holds ${sums[at]}.`);
+    if (name.includes(",")) throw mistake(`“Held now” cannot take ${name}: its name has a comma.`);
     if (dollars == null) throw mistake(`Under “Held now”, say how many dollars are in ${name}.`);
     return `${name}:${dollars}`;
   }).join();

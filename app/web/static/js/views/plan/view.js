@@ -33,7 +33,7 @@ export async function planView(query) {
     if (!hasMoney(question)) throw mistake(NO_MONEY);
     pushInUrl(question);
     await answer.refresh();
-    answer.firstElementChild?.scrollIntoView({ block: "nearest" }); // A phone has it below the form.
+    answer.firstElementChild?.scrollIntoView({ block: "nearest" }); // On a phone it is below.
   }
 
   const output = h("div.output");

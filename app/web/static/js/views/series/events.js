@@ -11,13 +11,16 @@ import { runNotice, WARNING_LIGHT } from "../flags.js";
 
 const ABOUT = "Losses, jumps and bad readings are not yield: no APY or score here includes them. " +
   WARNING_LIGHT;
-const RUN_ADVICE = "Its yield does not count what its coins may lose, so it is out of the ranking " +
-  "and the plan unless you include flagged pools.";
+const RUN_ADVICE = "Its yield does not count what its coins may lose, so it is out of the " +
+  "ranking and the plan unless you include flagged pools.";
+const until = ({ end }) => (end ? format.day(end) : "in force");
+const kindCell = (event) =>
+  [eventBadge(event.kind), h("small.phone-only", event.end && "until ", until(event))];
 const COLUMNS = [
-  { title: "Event", text: true, cell: ({ kind }) => eventBadge(kind) },
+  { title: "Event", text: true, cell: kindCell },
   { title: "What happened", text: true, cell: ({ message }) => h("p.reason", message) },
   { title: "Known from", key: "start", as: format.minute, desktop: true },
-  { title: "Until", desktop: true, cell: ({ end }) => (end ? format.day(end) : "in force") },
+  { title: "Until", desktop: true, cell: until },
 ];
 
 const getEvents = async (series) => (await get(`${seriesPath(series)}/events`)).items;
