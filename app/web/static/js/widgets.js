@@ -41,11 +41,12 @@ export const eventBadge = (kind) => badge(eventName(kind), EVENTS[kind]?.[1]);
 export const isRun = (kind) => RUN_KINDS.includes(kind);
 
 /** Leaves out "stale", because every view shows freshness separately. */
+export const eventBadges = (kinds) => kinds.filter((kind) => kind !== "stale").map(eventBadge);
+
+/** For the events in force now. */
 export function flagBadges({ flags = [] }) {
-  return [
-    flags.some(isRun) && badge("Possible run", "alarm", "Holders may be fleeing one of its coins"),
-    flags.filter((kind) => kind !== "stale").map(eventBadge),
-  ];
+  const run = badge("Possible run", "alarm", "Holders may be fleeing one of its coins");
+  return [flags.some(isRun) && run, eventBadges(flags)];
 }
 
 export function simulatedBadge({ simulated }) {
