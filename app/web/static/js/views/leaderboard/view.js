@@ -11,7 +11,8 @@ import { errorBar } from "../../mini-charts.js";
 import { navigate, saveInUrl } from "../../routes.js";
 import { table } from "../../table.js";
 import * as ui from "../../widgets.js";
-import { backtestCard, ensemblesCard } from "./analysis.js";
+import { backtestCard } from "./backtest.js";
+import { ensemblesCard } from "./ensembles.js";
 import { fallCard } from "./fall.js";
 
 const ABOUT = "Every model on the same unseen rows, beside the naive baselines.";
@@ -58,7 +59,7 @@ export async function leaderboardView(query) {
   ];
   const badges = ui.simulatedBadge(benchmark);
   const head = ui.heading("Leaderboard", { about: ABOUT, badges, actions });
-  return [head, output, content, hasResults(benchmark) && backtestCard(benchmark)];
+  return [head, output, content, hasResults(benchmark) && backtestCard(benchmark, query)];
 }
 
 const seriesOf = ({ pools, coins }) => [...pools, ...coins];
@@ -155,7 +156,7 @@ function heatMap(benchmark, board) {
     const columns = board.rows
       .map(({ model }) => ({ title: model, key: `skill ${model}`, as: heatCell }));
     const nameCell = (row) =>
-      h("div.row.tight", ui.seriesLink(row, specOf(board)), ui.flagBadges(row));
+      h("div.row.tight", ui.seriesLink(row, specOf(board)), ui.eventBadges(row.flags));
     const nameColumn = { title: "Series", key: "name", text: true, cell: nameCell };
     const grid = table("Skill by series and model", [nameColumn, ...columns], rows, { page: 30 });
     return h("div.heat-map", grid);
