@@ -15,7 +15,7 @@ class ReplayTerms(Terms):
 
     rebalance_days: int = Field(default=7, ge=1, le=365)
     start: Annotated[datetime | None, BeforeValidator(from_iso)] = None
-    """An ISO date or time. By default, the first midnight of the test period."""
+    """An ISO date or time. By default, the first midnight at which most pools are in their test."""
     horizon_hours: HorizonHours = DEFAULT_HOURS
     """The plan's, within which a move must pay. The forecast rate is taken to hold over it."""
 

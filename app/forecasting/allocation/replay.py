@@ -13,7 +13,7 @@ from app.forecasting.arrays import Floats
 from app.times import DAY
 
 MAX_LAG = 7 * DAY
-"""A pool whose data is this far behind the newest is neither ranked nor moved."""
+"""A pool whose data is this far behind the newest is not ranked."""
 PolicyName = Literal["plan", "todays_split", "best_pool", "top_apy", "by_tvl"]
 Weights = Callable[[Pools, float], Floats]
 
@@ -64,29 +64,26 @@ class Replay:
             np.array([getattr(each, name)[date] for each in self.known])
             for name in ("as_of", "expected", "staking", "today", "tvl", "flagged")
         )
+        # Money leaves a pool whose data has stopped, since what it earns there is not known.
         current = as_of >= as_of.max(where=~np.isnan(expected), initial=0) - MAX_LAG
-        growth = np.where(current, expected if policy == "plan" else today, np.nan)
+        growth = np.where(current & (tvl > 0), expected if policy == "plan" else today, np.nan)
         recorded = Pools.without_us(growth, staking, tvl)
+        reserves = [each.reserves[date] for each in self.known]
+        ceilings = np.where(flagged | np.isnan(growth), 0, np.inf)
         # Had the money been there, the pool would have shown a larger TVL and a lower yield.
-        diluted = recorded.growth_at(held)
-        pools = Pools(diluted, staking, tvl + held, held, [k.reserves[date] for k in self.known])
+        pools = Pools(recorded.growth_at(held), staking, tvl + held, held, reserves, ceilings)
         # Every policy starts with the money in place, as one who compares them would have it.
         costs = self.costs if date else replace(self.costs, rate=0)
         if policy == "plan":
-            ceilings = np.where(flagged, 0, np.inf)
-            return best_moves(replace(pools, ceilings=ceilings), money, costs, self.limits)
-        return Moves(pools, _simple(SIMPLE[policy], recorded, held, money), costs)
+            return best_moves(pools, money, costs, self.limits)
+        return Moves(pools, _simple(SIMPLE[policy], recorded, money), costs)
 
 
-def _simple(weights: Weights, pools: Pools, held: Floats, money: float) -> Floats:
+def _simple(weights: Weights, pools: Pools, money: float) -> Floats:
     """Simple policies know today's APY and TVL, and heed no costs, flags or limits."""
-    is_open = ~np.isnan(pools.growth) & (pools.tvl > 0)
-    stuck = held * ~is_open
-    if not is_open.any() or (free := money - stuck.sum()) <= 0:
-        return held
-    shares = weights(replace(pools, growth=np.where(is_open, pools.growth, np.nan)), free)
-    shares = np.where(is_open, shares, 0)
-    return stuck + free * shares / shares.sum() if shares.any() else stuck
+    is_open = ~np.isnan(pools.growth)
+    shares = np.where(is_open, weights(pools, money) if is_open.any() else 0, 0.0)
+    return money * shares / (shares.sum() or 1)
 
 
 def _only_best(scores: Floats) -> Floats:

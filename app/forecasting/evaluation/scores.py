@@ -34,7 +34,7 @@ class Run:
     predictions: Predictions
     """All its folds, joined. Scoring fills in their means and events."""
     folds: Sequence[Evaluation]
-    """None for an outside model."""
+    """An outside model has none."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,20 +152,20 @@ def _measure(protocol: Protocol, run: Run, estimate: Estimate) -> Metrics:
     interval = given_or(rows, estimate.lower, estimate.upper)
     rows, lower, upper = (each[~rows["misread"]] for each in (rows, *interval))
     stats = [fold.stats for fold in run.folds]
-    training = _means([each.get("train", {}) for each in stats])
     return {
         **metrics.point_errors(protocol, rows),
         "bias": metrics.bias(protocol, rows),
         **metrics.interval_errors(protocol, rows, lower, upper, DEFAULT_LEVEL),
         **({} if np.isnan(rows["today"]).all() else fall_scores(rows)),
-        **{f"train_{name}": training.get(name) for name in SPREAD},
-        **(_timings(stats, len(rows)) if stats else {}),
+        **(_training(stats, len(rows)) if stats else {}),
         "test_rows": len(rows),
     }
 
 
-def _timings(stats: Sequence[Mapping[str, Any]], rows: int) -> Metrics:
+def _training(stats: Sequence[Mapping[str, Any]], rows: int) -> Metrics:
+    errors = _means([each.get("train", {}) for each in stats])
     return {
+        **{f"train_{name}": errors.get(name) for name in SPREAD},
         "training_seconds": fmean(each["training_seconds"] for each in stats),
         "inference_ms": 1000 * sum(each["inference_seconds"] for each in stats) / rows,
     }

@@ -1,6 +1,7 @@
 """What a plan is asked: the money, where it is now, and the pools that it may go to."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +17,8 @@ from app.services.forecasts.ranking import listed_pools, passing
 from app.services.series.lookup import normalised, require
 from app.store.tables import SeriesRow
 
+# A name may hold commas, but digits alone between two are part of a number.
+_ENTRY = re.compile(r"\d+,|[^:]*:[^,]*,?|.+")
 ROUNDING_USD = 1  # Amounts copied from an earlier plan may add up to a little more.
 
 
@@ -63,7 +66,7 @@ def read_question(session: Session, query: PlanQuery) -> Question:
 
 def parse_holdings(text: str | None) -> dict[str, float]:
     held = {}
-    for entry in filter(str.strip, (text or "").split(",")):
+    for entry in filter(None, (each.strip(", ") for each in _ENTRY.findall(text or ""))):
         name, _, dollars = entry.rpartition(":")
         try:
             amount = float(dollars.strip().removeprefix("$"))
@@ -71,7 +74,7 @@ def parse_holdings(text: str | None) -> dict[str, float]:
             amount = math.nan
         if not (name.strip() and 0 <= amount <= MAX_AMOUNT):
             raise Invalid(
-                f"hold has {entry.strip()[:60]!r}. Write each as POOL:USD, as in 3pool:25000, "
+                f"hold has {entry[:60]!r}. Write each as POOL:USD, as in 3pool:25000, "
                 "with commas between pools and none in a number."
             )
         if (name := normalised(name)) in held:

@@ -6,6 +6,7 @@ from typing import get_args
 import numpy as np
 
 from app.errors import Invalid, TooLarge
+from app.forecasting.allocation.backtest import overlapping
 from app.forecasting.allocation.pool_record import known, paid
 from app.forecasting.allocation.replay import Outcome, PolicyName, Replay
 from app.forecasting.arrays import Ints
@@ -32,7 +33,8 @@ def replayed(
 ) -> Json:
     """The fields of a `Backtest` that the replay decides."""
     assert query.amount_usd and query.cost_bps is not None
-    test_start = min(int(rows["origin"][0]) for rows in chosen.tables.values())
+    together = overlapping(chosen.tables) or chosen.tables
+    test_start = max(int(chosen.tables[name]["origin"][0]) for name in together)
     start = to_time(query.start) if query.start else -(-test_start // DAY) * DAY
     edges = _day_edges([*designs.values()], start)
     dates = edges[: -1 : query.rebalance_days]
@@ -47,8 +49,8 @@ def replayed(
     ]
     if np.isnan([each.expected[0] for each in seen]).all():
         raise Invalid(
-            f"No pool has a forecast by {iso_date(start)}. The test period begins on "
-            f"{iso_date(test_start)}: give a later start, or none."
+            f"No pool has a forecast by {iso_date(start)}. Give a later start, such as "
+            f"{iso_date(test_start + DAY)}, or none."
         )
     days = [paid(each, edges, name in chosen.erratic) for name, each in designs.items()]
     amount, costs = query.amount_usd, query.costs(query.cost_bps)

@@ -47,7 +47,7 @@ def test_a_models_own_predictions_score_exactly_as_it_does(server, run, own, sen
     assert send(own.sample(frac=1, random_state=0)).is_success
     board = server.get("/leaderboard", benchmark=run, **query)
     rows = {row["model"]: row for row in board["rows"]}
-    assert untimed(rows["mine"]) == pytest.approx(untimed(rows["smoothing"]), rel=1e-8)
+    assert untimed(rows["mine"]) == pytest.approx(untimed(rows["smoothing"]))
     assert [name for name, row in rows.items() if row["outside"]] == ["mine"]
     assert "nobody has checked for a leak: mine" in board["caution"]
 

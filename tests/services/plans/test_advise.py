@@ -24,6 +24,7 @@ def plan(server):
     add("staked", steady(0.0, 1e4, staking_apy_pct=4.0))
     add("no-tvl", steady(30.0, None))
     add("old", steady(30.0, 1e7, end="2024-10-01"))
+    add("a, b:c", steady(5.0, 1e6), "BTC")
     add("ether", steady(30.0, 1e7), "ETH")
     add("unknown", steady(30.0, 1e7), None)
     share = np.append(np.full(117, 0.5), [0.75, 0.85, 0.9])
@@ -123,6 +124,7 @@ def test_money_in_a_pool_that_cannot_be_judged_is_left_as_it_is(plan):
 
 def test_the_holdings_choose_the_denomination_and_real_or_simulated(plan):
     assert amounts(plan(amount_usd=2000, hold="ether:1000")) == {"ether": 2000}
+    assert amounts(plan(hold="a, b:c:7")) == {"a, b:c": 7}
     assert plan(hold="made-up:10")["simulated"]
 
 
@@ -132,6 +134,7 @@ def test_the_holdings_choose_the_denomination_and_real_or_simulated(plan):
         ({}, 422, "Give amount_usd"),
         ({"amount_usd": "nan"}, 422, "amount_usd"),
         ({"hold": "small:25,000"}, 422, "none in a number"),
+        ({"hold": "small:25,000,large:5"}, 422, "none in a number"),
         ({"hold": "small:-5"}, 422, "POOL:USD"),
         ({"hold": "small:1,SMALL:2"}, 422, "twice"),
         ({"hold": "smal:1"}, 404, "Choose from"),

@@ -28,6 +28,7 @@ def backtest(server):
     lost.loc[lost["time"] > NEW_YEAR_2025 - 25 * DAY, "value"] *= 0.7
     server.upload("lost", lost, denomination="ETH")
     server.upload("sound", pool(1, days=120).assign(tvl=1e9), denomination="ETH")
+    server.upload("ended", yield_file(reward_apr_pct=50.0, end="2024-11-15"), denomination="EUR")
     path = f"/benchmarks/{server.benchmark(**WEEKLY)['id']}/backtest"
     return lambda **query: server.http.get(path, params={"amount_usd": 1e6} | query).json()
 
@@ -62,6 +63,13 @@ def test_it_holds_what_the_plan_would_have_said_from_the_rows_known_then(backtes
 def test_its_own_money_is_added_to_the_recorded_tvl(backtest):
     for each in backtest(pools="steady")["strategies"]:
         assert each["apy_pct"] == pytest.approx(100 * math.log(1.1) / 2)
+
+
+def test_money_is_not_stranded_in_a_pool_whose_data_ends(backtest):
+    found = backtest(denomination="EUR", start="2024-11-01")
+    assert "ended" in found["holdings"][0]["amounts_usd"]
+    assert found["holdings"][-1]["amounts_usd"] == {"steady": 1e6}
+    assert all(np.diff(each["cumulative_pct"])[-1] > 0 for each in found["strategies"])
 
 
 def test_it_bears_a_loss_and_then_leaves_the_pool(backtest):
