@@ -1,4 +1,5 @@
 import math
+import re
 
 import numpy as np
 import pytest
@@ -93,3 +94,14 @@ def test_it_bears_a_loss_and_then_leaves_the_pool(backtest):
 )
 def test_a_replay_that_cannot_be_made_says_why(backtest, query, words):
     assert words in backtest(**query)["detail"]
+
+
+def test_on_eight_real_pools_the_plan_earns_most(server, data):
+    files = [f for f in data.glob("yields/curve-*.csv") if not re.search("eth|fxb|dai", f.stem)]
+    for file in files:
+        server.upload(file.stem, file.read_bytes(), denomination="USD")
+    run = server.benchmark(pools=[each.stem for each in files], **WEEKLY)["id"]
+    found = server.get(f"/benchmarks/{run}/backtest", amount_usd=1e6, start="2026-03-20")
+    yields = {each["name"]: each["apy_pct"] for each in found["strategies"]}
+    assert len(found["pools"]) == 8 and max(yields, key=yields.get) == "plan"
+    assert yields["plan"] >= yields["by_tvl"] + 0.6
