@@ -1,4 +1,5 @@
 import math
+import re
 
 import numpy as np
 import pytest
@@ -28,6 +29,7 @@ def backtest(server):
     lost.loc[lost["time"] > NEW_YEAR_2025 - 25 * DAY, "value"] *= 0.7
     server.upload("lost", lost, denomination="ETH")
     server.upload("sound", pool(1, days=120).assign(tvl=1e9), denomination="ETH")
+    server.upload("ended", yield_file(reward_apr_pct=50.0, end="2024-11-15"), denomination="EUR")
     path = f"/benchmarks/{server.benchmark(**WEEKLY)['id']}/backtest"
     return lambda **query: server.http.get(path, params={"amount_usd": 1e6} | query).json()
 
@@ -64,6 +66,13 @@ def test_its_own_money_is_added_to_the_recorded_tvl(backtest):
         assert each["apy_pct"] == pytest.approx(100 * math.log(1.1) / 2)
 
 
+def test_money_is_not_stranded_in_a_pool_whose_data_ends(backtest):
+    found = backtest(denomination="EUR", start="2024-11-01")
+    assert "ended" in found["holdings"][0]["amounts_usd"]
+    assert found["holdings"][-1]["amounts_usd"] == {"steady": 1e6}
+    assert all(np.diff(each["cumulative_pct"])[-1] > 0 for each in found["strategies"])
+
+
 def test_it_bears_a_loss_and_then_leaves_the_pool(backtest):
     found = backtest(denomination="ETH", start="2024-11-01")
     assert -30 < found["strategies"][0]["return_pct"] < -26
@@ -85,3 +94,14 @@ def test_it_bears_a_loss_and_then_leaves_the_pool(backtest):
 )
 def test_a_replay_that_cannot_be_made_says_why(backtest, query, words):
     assert words in backtest(**query)["detail"]
+
+
+def test_on_eight_real_pools_the_plan_earns_most(server, data):
+    files = [f for f in data.glob("yields/curve-*.csv") if not re.search("eth|fxb|dai", f.stem)]
+    for file in files:
+        server.upload(file.stem, file.read_bytes(), denomination="USD")
+    run = server.benchmark(pools=[each.stem for each in files], **WEEKLY)["id"]
+    found = server.get(f"/benchmarks/{run}/backtest", amount_usd=1e6, start="2026-03-20")
+    yields = {each["name"]: each["apy_pct"] for each in found["strategies"]}
+    assert len(found["pools"]) == 8 and max(yields, key=yields.get) == "plan"
+    assert yields["plan"] >= yields["by_tvl"] + 0.6
