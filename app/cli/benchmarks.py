@@ -65,10 +65,9 @@ def benchmark(
 ) -> None:
     """Train and test models, and show the leaderboard. With no files or names, on every pool."""
     chosen = {"pools": options.listed(pools), "coins": options.listed(coins)}
-    wanted = options.listed(covariates)
     with options.connect(url) as client:
         if files:
-            query = options.upload_options(command) | {"optional_covariates": wanted}
+            query = options.upload_options(command) | {"optional_covariates": covariates}
             uploads = upload_all(client, kind, files, **query)
             chosen[f"{kind}s"] = [*names_in(uploads), *(chosen[f"{kind}s"] or ())]
         with terminal.benchmark_bar() as watch:
@@ -78,7 +77,7 @@ def benchmark(
                 kind=kind if kind == "coin" else None,
                 models=with_variants(options.listed(models), variant),
                 importance=importance,
-                covariates=wanted,
+                covariates=options.listed(covariates),
                 target=target,
                 protocol=protocol,
                 horizon_hours=horizon_hours,

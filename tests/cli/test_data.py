@@ -80,3 +80,6 @@ def test_an_import_names_the_unused_columns_and_the_option_that_keeps_them(curve
     Path("gassy.csv").write_bytes(as_csv(planted(days=12).assign(gas=7)))
     assert "not used: eth. --covariates keeps" in curvecast("import gassy.csv --covariates gas").err
     assert empty_server.get("/pools/gassy")["covariates"] == ["gas"]
+    unknown = curvecast("benchmark gassy.csv --covariates eth,sol")
+    assert "'sol' is no stored series" in unknown.err and "--covariates sol" in unknown.err
+    assert empty_server.get("/pools/gassy")["covariates"] == ["gas", "eth"]

@@ -1,6 +1,6 @@
 """The columns that are kept as covariates: which they are, and their numbers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -27,16 +27,15 @@ def wanted_headers(headers: Sequence[str], options: ReadOptions) -> dict[str, st
     found = {header: name for header in headers if (name := covariate_in(header))}
     # A CSV download puts ' before a name that starts like a formula.
     folded = {each.removeprefix("'").strip().casefold(): each for each in headers}
-    for each in options.optional_covariates:
+    for each in _split(options.optional_covariates, headers):
         name = covariate_in(each) or each.removeprefix(COLUMN_SCOPE + ":")
         header = name if name in headers else folded.get(name.casefold())
         if header and name not in found.values():
             found[header] = name
-    for each in options.covariates:
-        for name in [each] if each in headers else filter(None, map(str.strip, each.split(","))):
-            if name not in found.values():
-                header = headers[find_index(name, headers, "column")]
-                found.setdefault(header, header.strip())
+    for name in _split(options.covariates, headers):
+        if name not in found.values():
+            header = headers[find_index(name, headers, "column")]
+            found.setdefault(header, header.strip())
     return found
 
 
@@ -76,6 +75,13 @@ def read_covariates(columns: Mapping[str, Column], how: ReadReport) -> dict[str,
         if name not in how.covariates:
             how.covariates.append(name)
     return read
+
+
+def _split(lists: Sequence[str], headers: Sequence[str]) -> Iterator[str]:
+    """At commas, unless the whole text is one column's name."""
+    for text in lists:
+        is_one = text in headers or covariate_in(text)
+        yield from [text] if is_one else filter(None, map(str.strip, text.split(",")))
 
 
 def _is_stored_anyway(column: Column) -> bool:

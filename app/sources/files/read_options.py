@@ -39,7 +39,7 @@ class ReadOptions(BaseModel):
     covariates: list[str] = []
     """Further numeric columns to keep under their own names, with commas: `gas,eth_price`."""
     optional_covariates: list[str] = []
-    """The same, one name at a time, for columns that the file may lack."""
+    """The same, for columns that the file may lack."""
     candles: bool | None = None
     """Whether each time is a candle's opening, so that its price is known only a step later."""
 

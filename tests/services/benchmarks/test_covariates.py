@@ -111,3 +111,20 @@ def test_a_series_that_is_itself_the_covariate_still_runs(server):
     server.upload("follower", as_csv(COIN), "coin")
     ended = server.benchmark(coins=["follower", "btc"], models=["xgboost"], covariates=["btc"])
     assert (ended["status"], server.get("/coins/btc")["candles"]) == ("succeeded", True)
+
+
+def test_a_benchmark_waits_for_a_covariates_sync_and_fails_if_it_brings_nothing(server, runs):
+    server.binance.outage = "hang"
+    try:
+        server.post("/coins/ltc/sync")
+        queued = server.post("/benchmarks", {"pools": ["driven"], "covariates": ["ltc"]})
+        server.post("/coins/ltc/sync/cancel")
+    finally:
+        server.binance.released.set()
+        server.binance.released.clear()
+        server.binance.reset()
+    assert queued["waiting_for_sync"]
+    assert (
+        "coin:ltc was deleted, or has no rows"
+        in server.ended(queued["id"])["failures"][0]["reason"]
+    )
