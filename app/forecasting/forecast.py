@@ -90,6 +90,8 @@ def forecast(
         is_baseline = set(each.models) <= set(BASELINES)  # A baseline's mean is its median.
         past = past_predictions(design, each)
         lower, upper = bounds(past, rows, level)
+        if design.spec.covariates:  # The mean rests on past growth, which they may overrule.
+            mean = np.fmin(np.fmax(mean, lower), upper)
         chance = fall_chance(past, rows) if design.spec.target.has_parts else rows["fall_chance"]
         estimates.append(Estimate(median, median if is_baseline else mean, lower, upper, chance))
     return estimates

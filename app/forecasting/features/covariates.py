@@ -13,6 +13,7 @@ from app.times import DAY
 
 PREFIX = "covariate_"
 USUAL_SPAN = 28 * DAY
+Statistic = Literal["mean", "std", "min"]
 
 
 def covariate_features(series: Series, origins: Ints, spec: Spec) -> dict[str, Floats]:
@@ -43,18 +44,19 @@ def _features(series: Series, values: Floats, origins: Ints, horizon: int) -> di
     def change(column: Floats) -> Floats:
         return np.where(earlier >= 0, column[rows] - column[earlier], np.nan)
 
-    def rolling(column: Floats, span: int, statistic: Literal["mean", "std"] = "mean") -> Floats:
+    def rolling(column: Floats, span: int, statistic: Statistic = "mean") -> Floats:
         timed = pd.Series(column, series.times.astype("datetime64[us]"))
-        return timed.rolling(pd.Timedelta(span, "us")).agg(statistic).to_numpy()[rows]
+        return timed.rolling(pd.Timedelta(span, "us")).agg(statistic).to_numpy()
 
-    logs = np.log(np.where(values > 0, values, np.nan))
+    # The logarithms of a signed series' positive values would be wild, and mean nothing.
+    logs = np.log(np.where(rolling(values, USUAL_SPAN, "min") > 0, values, np.nan))
     usual, deviation = rolling(values, USUAL_SPAN), rolling(values, USUAL_SPAN, "std")
     return {
         "level": values[rows],
         "log": logs[rows],
-        "mean": rolling(values, horizon),
-        "logmean": rolling(logs, horizon),
+        "mean": rolling(values, horizon)[rows],
+        "logmean": rolling(logs, horizon)[rows],
         "change": change(values),
         "return": change(logs),
-        "zscore": ratio(values[rows] - usual, deviation),
+        "zscore": ratio(values - usual, deviation)[rows],
     }

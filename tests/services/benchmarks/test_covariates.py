@@ -75,7 +75,9 @@ def test_a_forecast_follows_its_covariates_rows(server):
     assert (first["benchmark"], first["blank_covariates"]) == (trained, [])
 
     server.upload("live", as_csv(COIN[-1:].assign(close=1.05 * COIN["close"].iloc[-2])), "coin")
-    assert forecast()["forecast"] > first["forecast"]
+    risen = forecast()
+    assert risen["forecast"] > first["forecast"]
+    assert risen["apy_lower_pct"] <= risen["expected_apy_pct"] <= risen["apy_upper_pct"]
     server.http.delete("/coins/live/observations", params={"start": f"{COIN['date'][210]:%F}"})
     assert "It was made without coin:live" in forecast()["explanation"]
     server.http.delete("/coins/live")
