@@ -1,6 +1,6 @@
 """Storing an uploaded file, all or nothing."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 import pandas as pd
@@ -19,13 +19,16 @@ from app.services.series.save import find_or_create, mark_candles, save
 from app.services.series.status import extent
 from app.services.syncs import cursors
 from app.sources.files import ParsedFile, read_file
+from app.sources.names import stored_name
 from app.store import series
 from app.store.tables import SeriesRow
 
 
 def upload(runtime: Runtime, kind: Kind, name: str, data: bytes, options: UploadOptions) -> Upload:
     name = normalised(name)
-    parsed = _read(runtime, kind, name, data, options)
+    with runtime.database.read() as session:
+        record = series.find(session, kind, name)
+    parsed = _read(data, kind, options, name, [record] if record else [])
     labels = list(parsed.frames)
     matching = labels if len(labels) == 1 else [each for each in labels if normalised(each) == name]
     if len(matching) != 1:
@@ -38,7 +41,9 @@ def upload(runtime: Runtime, kind: Kind, name: str, data: bytes, options: Upload
 
 
 def upload_table(runtime: Runtime, kind: Kind, data: bytes, options: TableOptions) -> TableUpload:
-    parsed = _read(runtime, kind, options.name, data, options)
+    with runtime.database.read() as session:
+        records = series.stored(session, kind)
+    parsed = _read(data, kind, options, options.name or "", records)
     only_name = options.name if len(parsed.frames) == 1 else None
     if "" in parsed.frames and not only_name:
         raise Invalid(
@@ -59,25 +64,27 @@ def upload_table(runtime: Runtime, kind: Kind, data: bytes, options: TableOption
 
 
 def _read(
-    runtime: Runtime, kind: Kind, name: str | None, data: bytes, options: UploadOptions
+    data: bytes, kind: Kind, options: UploadOptions, name: str, records: Sequence[SeriesRow]
 ) -> ParsedFile:
-    """With the covariates that the file's series have already, unless `replace` names others."""
-    with runtime.database.read() as session:
-        records = [] if options.replace and options.covariates else series.stored(session, kind)
+    """With the covariates that the file's series have already, unless `replace` names others.
+
+    `records` are the series that it may hold, and `name` is for a file with only one.
+    """
     held = {each.name: [*filter(covariate_in, each.columns)] for each in records}
 
-    def keeping(names: Iterable[str]) -> ParsedFile:
-        kept = [column for each in names for column in held.get(each, ())]
+    def keeping(labels: Iterable[str]) -> ParsedFile:
+        kept = [column for each in labels for column in held.get(stored_name(each), ())]
         optional = [*dict.fromkeys([*options.optional_covariates, *kept])]
         return read_file(data, kind, options.model_copy(update={"optional_covariates": optional}))
 
-    names = [normalised(name)] if name else []
-    if any(held[each] for each in held.keys() - names):
-        # Only reading a table tells which series it holds.
-        with suppress(Invalid):
-            if len(labels := keeping(held).frames) > 1 or not name:
-                names = [normalised(each) for each in labels]
-    return keeping(names)
+    if options.replace and options.covariates:
+        return keeping([])
+    labels = [name]
+    if any(held[each] for each in held.keys() - {stored_name(name)}):
+        with suppress(Invalid):  # Only reading a table tells which series it holds.
+            found = [*keeping(held).frames]
+            labels = labels if name and len(found) == 1 else found
+    return keeping(labels)
 
 
 def _store(

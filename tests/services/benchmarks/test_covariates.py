@@ -1,9 +1,11 @@
 """Covariates from the upload to the forecast."""
 
+import pandas as pd
 import pytest
 
 from tests.support.checks import refusal
 from tests.support.drivers import as_csv, planted
+from tests.support.server import until
 
 TABLE = planted()
 POOL = TABLE.drop(columns="eth")
@@ -130,3 +132,15 @@ def test_a_benchmark_waits_for_a_covariates_sync_and_fails_if_it_brings_nothing(
         "coin:ltc was deleted, or has no rows"
         in server.ended(queued["id"])["failures"][0]["reason"]
     )
+
+
+def test_a_sync_leaves_a_covariate_alone(server):
+    def synced():
+        server.post("/pools/synced/sync", {"address": address})
+        until(lambda: server.get("/pools/synced/sync")["status"] == "succeeded")
+        return pd.DataFrame(server.get("/pools/synced/observations")["items"])
+
+    address = server.curve.add("0x" + "c0" * 20).address
+    rows = synced()[["timestamp", "value"]]
+    server.upload("synced", as_csv(rows.assign(gas=-7)), covariates="gas")
+    assert synced()["gas"][: len(rows)].tolist() == [-7] * len(rows)
