@@ -1,9 +1,11 @@
 """Covariates from the upload to the forecast."""
 
+import pandas as pd
 import pytest
 
 from tests.support.checks import refusal
 from tests.support.drivers import as_csv, planted
+from tests.support.server import until
 
 TABLE = planted()
 POOL = TABLE.drop(columns="eth")
@@ -75,7 +77,9 @@ def test_a_forecast_follows_its_covariates_rows(server):
     assert (first["benchmark"], first["blank_covariates"]) == (trained, [])
 
     server.upload("live", as_csv(COIN[-1:].assign(close=1.05 * COIN["close"].iloc[-2])), "coin")
-    assert forecast()["forecast"] > first["forecast"]
+    risen = forecast()
+    assert risen["forecast"] > first["forecast"]
+    assert risen["apy_lower_pct"] <= risen["expected_apy_pct"] <= risen["apy_upper_pct"]
     server.http.delete("/coins/live/observations", params={"start": f"{COIN['date'][210]:%F}"})
     assert "It was made without coin:live" in forecast()["explanation"]
     server.http.delete("/coins/live")
@@ -111,3 +115,32 @@ def test_a_series_that_is_itself_the_covariate_still_runs(server):
     server.upload("follower", as_csv(COIN), "coin")
     ended = server.benchmark(coins=["follower", "btc"], models=["xgboost"], covariates=["btc"])
     assert (ended["status"], server.get("/coins/btc")["candles"]) == ("succeeded", True)
+
+
+def test_a_benchmark_waits_for_a_covariates_sync_and_fails_if_it_brings_nothing(server, runs):
+    server.binance.outage = "hang"
+    try:
+        server.post("/coins/ltc/sync")
+        queued = server.post("/benchmarks", {"pools": ["driven"], "covariates": ["ltc"]})
+        server.post("/coins/ltc/sync/cancel")
+    finally:
+        server.binance.released.set()
+        server.binance.released.clear()
+        server.binance.reset()
+    assert queued["waiting_for_sync"]
+    assert (
+        "coin:ltc was deleted, or has no rows"
+        in server.ended(queued["id"])["failures"][0]["reason"]
+    )
+
+
+def test_a_sync_leaves_a_covariate_alone(server):
+    def synced():
+        server.post("/pools/synced/sync", {"address": address})
+        until(lambda: server.get("/pools/synced/sync")["status"] == "succeeded")
+        return pd.DataFrame(server.get("/pools/synced/observations")["items"])
+
+    address = server.curve.add("0x" + "c0" * 20).address
+    rows = synced()[["timestamp", "value"]]
+    server.upload("synced", as_csv(rows.assign(gas=-7)), covariates="gas")
+    assert synced()["gas"][: len(rows)].tolist() == [-7] * len(rows)
