@@ -8,6 +8,7 @@ from pydantic import SecretStr
 from starlette.types import Scope
 
 from app.errors import Forbidden, Unauthorized
+from app.remedies import Remedy
 from app.settings import Settings
 
 # These hold no data: the pages ask for the key themselves.
@@ -33,14 +34,23 @@ def check(settings: Settings, scope: Scope, headers: Headers) -> None:
         _check_key(settings, headers, reads)
 
 
+def is_read_only(settings: Settings, headers: Headers) -> bool:
+    key = _given_key(headers)
+    return _matches(key, settings.read_only_key) and not _matches(key, settings.api_key)
+
+
 def _check_key(settings: Settings, headers: Headers, reads: bool) -> None:
-    given = headers.get(b"x-api-key") or headers.get(b"authorization", b"").partition(b" ")[2]
-    if _matches(given, settings.api_key):
+    if _matches(given := _given_key(headers), settings.api_key):
         return
     if not _matches(given, settings.read_only_key):
-        raise Unauthorized("Send the API key as `Authorization: Bearer KEY` or `X-API-Key: KEY`.")
+        raise Unauthorized("This server needs its API key.")
     if not reads:
-        raise Forbidden("That key is read-only. Changes need the key in CURVECAST_API_KEY.")
+        cause = "That key is read-only. Changes need the server's full key."
+        raise Forbidden(cause, Remedy(action="use_key"))
+
+
+def _given_key(headers: Headers) -> bytes:
+    return headers.get(b"x-api-key") or headers.get(b"authorization", b"").partition(b" ")[2]
 
 
 def _matches(given: bytes, key: SecretStr | None) -> bool:

@@ -6,8 +6,10 @@ from typing import Annotated, NamedTuple
 from fastapi import Depends, Path, Request
 from fastapi.dependencies.utils import get_flat_params
 
+from app.api.error_replies import SEE_DOCS
 from app.errors import Invalid
 from app.forecasting.targets import Kind
+from app.remedies import correct_option, set_option
 from app.services.runtime import Runtime
 
 OTHER_WORDS = {"pool": "series", "coin": "series", "id": "benchmark", "days": "horizon_hours"}
@@ -56,7 +58,8 @@ async def check_query(request: Request) -> None:
     for name in given:
         if name not in accepted:
             alike = get_close_matches(OTHER_WORDS.get(name, name.lower()), accepted, n=1)
-            remedy = f"Did you mean {alike[0]}?" if alike else "The parameters are listed at /docs."
-            raise Invalid(f"There is no query parameter {name[:50]!r} here. {remedy}")
+            remedy = set_option(alike[0]) if alike else SEE_DOCS
+            raise Invalid(f"There is no query parameter {name[:50]!r} here.", remedy)
         if len(set(given.getlist(name))) > 1:
-            raise Invalid(f"The query gives {name} twice. Give it once; a list takes commas.")
+            cause = "The query gives a parameter twice. Give it once; a list takes commas."
+            raise Invalid(cause, correct_option(name))

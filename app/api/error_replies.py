@@ -1,5 +1,6 @@
 """Every error as RFC 9457 problem details, and never a stack trace."""
 
+from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
 
@@ -9,15 +10,19 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import Response
 from starlette.exceptions import HTTPException
 
+from app import bad_fields
 from app.errors import Problem
-from app.schemas.base import ProblemDetails
+from app.remedies import RETRY, Remedy
+from app.schemas.problems import ProblemDetails, explained
 from app.store import transient_errors
 
 MEDIA_TYPE = "application/problem+json"
+_SCHEMA = ProblemDetails.model_json_schema(ref_template="#/components/schemas/{model}")
+del _SCHEMA["$defs"]  # Replies use `Remedy` too, so it is among the components.
 DOCUMENTED: dict[int | str, dict[str, Any]] = {
     statuses: {
         "description": meaning,
-        "content": {MEDIA_TYPE: {"schema": ProblemDetails.model_json_schema()}},
+        "content": {MEDIA_TYPE: {"schema": _SCHEMA}},
     }
     for statuses, meaning in (("4XX", "The cause and the remedy"), ("503", "Try again shortly"))
 }
@@ -26,30 +31,29 @@ HEADERS = {
     429: {"Retry-After": "30"},
     503: {"Retry-After": "2"},
 }
+SEE_DOCS = Remedy(action="look_up", subject="calls")
 log = structlog.get_logger()
-
-
-def problem(status: int, detail: str, headers: dict[str, str] | None = None) -> Response:
-    text = detail.encode(errors="backslashreplace").decode()  # It may quote a lone surrogate.
-    body = ProblemDetails(title=HTTPStatus(status).phrase, status=status, detail=text)
-    return Response(body.model_dump_json(), status, headers or HEADERS.get(status), MEDIA_TYPE)
 
 
 def from_error(error: Exception) -> Response:
     match error:
         case Problem():
-            return problem(error.status, str(error))
+            return _reply(error.status, error)
         case RequestValidationError():
-            return problem(422, " ".join(map(_sentence, error.errors()[:5])))
+            # A location starts with where the field was sent: the body, the query or the path.
+            errors = [each | {"loc": each["loc"][1:]} for each in error.errors()]
+            return _reply(422, bad_fields.refusal(errors))
         case HTTPException():
-            hint = " The calls are listed at /docs." if error.status_code in (404, 405) else ""
-            return problem(error.status_code, f"{error.detail}.{hint}", dict(error.headers or {}))
+            remedy = SEE_DOCS if error.status_code in (404, 405) else None
+            return _reply(error.status_code, Problem(f"{error.detail}.", remedy), error.headers)
         case _ if transient_errors.is_outage(error):
             log.error("storage failed", reason=str(getattr(error, "orig", error)))
             state = transient_errors.describe(error)
-            return problem(503, f"{state}. Nothing was changed. Try again once that is fixed.")
+            cause = f"{state}. Nothing was changed. Try again once that is fixed."
+            return _reply(503, Problem(cause, RETRY))
     log.error("request failed", exc_info=error)
-    return problem(500, "Curvecast failed. Its log has the cause, under this reply's X-Request-Id.")
+    cause = "Curvecast failed. Its log has the cause, under this reply's X-Request-Id."
+    return _reply(500, Problem(cause))
 
 
 def install(app: FastAPI) -> None:
@@ -62,6 +66,7 @@ def install(app: FastAPI) -> None:
         app.add_exception_handler(kind, handle)
 
 
-def _sentence(error: dict[str, Any]) -> str:
-    where = ".".join(map(str, error["loc"][1:])) if error["type"] != "json_invalid" else ""
-    return f"{where or error['loc'][0]}: {error['msg']}."
+def _reply(status: int, problem: Problem, headers: Mapping[str, str] | None = None) -> Response:
+    title = HTTPStatus(status).phrase
+    body = ProblemDetails(title=title, status=status, **explained(problem, "detail"))
+    return Response(body.model_dump_json(), status, headers or HEADERS.get(status), MEDIA_TYPE)

@@ -41,5 +41,6 @@ def main() -> None:
     try:
         cli()
     except (Problem, OSError) as problem:
-        terminal.warn(f"Error: {problem}")
+        text = terminal.explain(problem) if isinstance(problem, Problem) else problem
+        terminal.warn(f"Error: {text}")
         sys.exit(1)

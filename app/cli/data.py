@@ -108,7 +108,7 @@ def sync(
     ] = None,
     kind: options.OfKind = "pool",
     chain: Annotated[str | None, Option(help="For a pool that is not in the catalogue.")] = None,
-    address: Annotated[str | None, Option(help="For a pool that is not in the catalogue.")] = None,
+    address: Annotated[str | None, Option(help="Or a link to it, on Curve or an explorer.")] = None,
     symbol: Annotated[str | None, Option(help="A coin's Binance pair, such as SOLUSDT.")] = None,
     source: Literal["curve", "rpc", "binance"] | None = None,
     replace: options.Replace = False,
@@ -128,8 +128,13 @@ def sync(
         terminal.show({"items": ended}, views.syncs, as_json)
     for each in ended:
         if each["status"] != "succeeded":
-            cause = each["error"] if each["status"] == "failed" else "The sync was cancelled."
-            causes.append(f"{each['name']}: {cause}")
+            failed = each["status"] == "failed"
+            problem = (
+                Problem(each["cause"], each["remedy"])
+                if failed
+                else Problem("The sync was cancelled.")
+            )
+            causes.append(terminal.explain(problem.about(each["name"])))
     if causes:
         raise SourceFailed(" ".join(dict.fromkeys(causes)))
 
@@ -145,7 +150,7 @@ def _sync_all(client: "Client", paths: list[str], **request: Any) -> tuple[list[
                 client.post(path, **request)
             except Problem as problem:
                 started.pop()
-                refusals.append(str(problem))
+                refusals.append(terminal.explain(problem))
         ended = [
             client.follow(path, lambda now: show(now["name"], now["progress"])) for path in started
         ]

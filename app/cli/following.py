@@ -70,7 +70,7 @@ def follow(
 @commands.command()
 def search(
     command: typer.Context,
-    coin: Annotated[str, Argument(help="A symbol, several as in crvUSD/USDT, or an address.")],
+    coin: Annotated[str, Argument(help="A symbol, several as in crvUSD/USDT, address or link.")],
     chain: Annotated[str | None, Option(help="With commas. By default, ethereum.")] = None,
     min_tvl: Annotated[float | None, Option(help="In US dollars.")] = None,
     limit: Annotated[int | None, Option(help="How many to show: 50 by default.")] = None,

@@ -4,7 +4,7 @@ Whatever came from a user, a file or a server is shown as text: never as markup 
 """
 
 import json
-import re
+import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -17,29 +17,41 @@ from rich.table import Table
 from rich.text import Text
 
 from app.client.text import printable
+from app.errors import Problem
+from app.remedies import Wordings, setting, worded
 
 Json = dict[str, Any]
 Columns = Mapping[str, Callable[[Json], object]]
 """Each heading, and how a row gives its cell."""
 
-# The service words its remedies for HTTP callers.
-REMEDIES = {
-    r"POST /\w+/\{name\}/observations": "`curvecast import`",
-    r"POST /\w+/\{name\}/sync": "`curvecast sync`",
-    r"POST /benchmarks( \{.*?\})?": "`curvecast benchmark`",
-    r"at GET /watches": "with `curvecast watch`",
-    r'\{"pools": \["steth"\]\}': "--pools steth",
-    r"Send the API key as .*": "Set CURVECAST_API_KEY to the server's key.",
-    r"\?(overwrite|replace)=true|\?(model|scale)=": r"--\1\2",
-    r'send \{"replace": true\}': "add --replace",
-    r"\?covariates=": "--covariates ",
-    r"\b(timezone|target|rates)=": r"--\1 ",
-    r"\b(time|value|series)_column\b": r"--\1-column",
-    r"\bset rates\.": "set --rates.",
-    r"\b(date|amount|cost|gas|max)_(order|usd|bps|share)\b": r"--\1-\2",
-    r'"importance": true': "--importance",
-    r"Give a variant as in .*": "Give it as in --variant 'xgboost:deep trees=200'.",
-    r"\bhold(?= has| names|, what)": "--hold",
+IN_COMMANDS: Wordings = {
+    "add_series": "Add a {kind} with `curvecast import` or `curvecast sync`.",
+    "choose_backtest": lambda r: (
+        f"Choose --model from {', '.join(r['models'])}." * bool(r["models"])
+    ),
+    "correct_option": lambda r: f"Correct {_flag(r['option'])}.",
+    "drop_option": lambda r: f"Leave out {_flag(r['option'])}.",
+    "look_up": lambda r: "List them with `curvecast watch`." * (r["subject"] == "watches"),
+    "overwrite": "Add --overwrite to replace what differs.",
+    "replace": lambda r: (
+        "If the stored history is wrong, add --replace to swap it"
+        + ("; if both are right, add --overwrite." if r.get("or_overwrite") else ".")
+    ),
+    "retry": "",  # The cause says when.
+    "run_benchmark": lambda r: f"Start one with `curvecast benchmark{_flags(r['request'])}`.",
+    "set_denomination": "Import its file again with --denomination {denomination}.",
+    "set_kind": lambda r: (
+        f"Add --kind {r['kind']}."
+        + (f" If it is not a {r['kind']}'s, set --value-column." if "column" in r else "")
+    ),
+    "set_option": lambda r: setting(r, flag := _flag(r["option"]), lambda each: f"{flag} {each}"),
+    "store_all": "Store them all with `curvecast import`.",
+    "sync": lambda r: (
+        "To swap the stored history for the source's, add --replace."
+        if r.get("replace")
+        else "Start with `curvecast sync`."
+    ),
+    "use_key": "Set CURVECAST_API_KEY to it.",
 }
 
 out = Console(highlight=False)
@@ -55,9 +67,24 @@ def say(message: str, style: str = "") -> None:
 
 
 def warn(message: str) -> None:
-    for pattern, wording in REMEDIES.items():
-        message = re.sub(pattern, wording, message)
     err.print(plain(" ".join(message.splitlines())), soft_wrap=True)
+
+
+def explain(problem: Problem) -> str:
+    return worded(problem.cause, problem.remedy, IN_COMMANDS)
+
+
+def _flag(option: str) -> str:
+    return "--" + option.replace("_", "-")
+
+
+def _flags(request: Json) -> str:
+    """A request's fields as a command's options, each after a space."""
+    words = []
+    for option, value in request.items():
+        text = ",".join(value) if isinstance(value, list) else str(value)
+        words += [_flag(option)] if value is True else [_flag(option), shlex.quote(text)]
+    return "".join(f" {each}" for each in words)
 
 
 def show(reply: Json, view: Callable[[Json], None], as_json: bool) -> None:

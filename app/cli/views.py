@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
-from app.cli.terminal import Columns, Json, print_table, say, warn
+from app.cli.terminal import Columns, Json, explain, print_table, say, warn
+from app.errors import Problem
 
 SIMULATED = "Simulated data: this says nothing about real markets."
 
@@ -156,7 +157,7 @@ def _part(name: str) -> Callable[[Json], str]:
 
 def unranked(pools: list[Json]) -> None:
     for each in pools:
-        warn(f"{each['name']}: {each['reason']}")
+        warn(f"{each['name']}: {explain(Problem(each['cause'], each['remedy']))}")
 
 
 def ranking(ranked: Json) -> None:

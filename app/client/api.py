@@ -63,7 +63,7 @@ class Client:
         try:
             return self.upload(kind, file.read_bytes(), name=name or _stem(file), **options)
         except Problem as problem:
-            raise type(problem)(f"{file}: {problem}") from None
+            raise problem.about(file) from None
 
     def benchmark(self, watch: Watcher, **request: Any) -> Json:
         """Run one to its end, and raise if it has no results. Ctrl-C cancels it."""
@@ -147,7 +147,9 @@ def _checked(reply: httpx.Response) -> httpx.Response:
     if reply.is_success and media_type == MEDIA_TYPES[reply.url.params.get("format", "json")]:
         return reply
     if media_type == "application/problem+json":
-        raise PROBLEMS.get(reply.status_code, Problem)(reply.json()["detail"])
+        details = reply.json()
+        cause = details.get("cause", details["detail"])  # Release 0.1.0 sends only the detail.
+        raise PROBLEMS.get(reply.status_code, Problem)(cause, details.get("remedy"))
     raise Problem(
         f"{_site(reply.url)} sent HTTP {reply.status_code}, in a reply that is not Curvecast's. "
         "Check the address."

@@ -8,7 +8,7 @@ import pandas as pd
 
 from app.errors import Invalid
 from app.forecasting.data.covariates import COLUMN_SCOPE, Readings, covariate_column
-from app.sources.files import ParsedFile, ReadOptions, read_frame
+from app.sources.files import ParsedFile, ReadOptions, column_names, read_frame
 
 Outside = pd.Series | pd.DataFrame
 Covariates = str | pd.Series | Sequence[str | pd.Series] | Mapping[str, Outside]
@@ -47,14 +47,14 @@ class CovariateChoice:
             try:
                 readings = _read(data, ReadOptions(timezone=zone))
             except Invalid as problem:
-                raise Invalid(f"The covariate {name!r}: {problem}") from None
+                raise problem.about(f"The covariate {name!r}") from None
             for frame in parsed.frames.values():
                 known = readings.known_at(frame["time"].to_numpy(), parsed.how.candles)
                 frame[covariate_column(name)] = known
 
 
 def _read(data: Outside, options: ReadOptions) -> Readings:
-    """A frame is read as a coin's prices. A Series may hold any numbers, negative ones too."""
+    """A frame is read as a file of prices. A Series may hold any numbers, negative ones too."""
     column = "value"
     if isinstance(data, pd.Series) and not pd.api.types.is_numeric_dtype(data.index):
         # The reader wants a price beside a covariate.
@@ -62,7 +62,8 @@ def _read(data: Outside, options: ReadOptions) -> Readings:
         data = data.rename_axis("time").to_frame(column).assign(close=1.0)
     elif not isinstance(data, pd.DataFrame):
         raise Invalid("Pass a Series with times as its index, or a DataFrame of times and prices.")
-    parsed = read_frame(data, "coin", options)
+    is_pool = any(column_names.matches(str(each), column_names.VIRTUAL_PRICE) for each in data)
+    parsed = read_frame(data, "pool" if is_pool else "coin", options)
     frame, *others = parsed.frames.values()
     if others or column not in frame:
         raise Invalid("It must hold the numbers of exactly one series. Pass each on its own.")

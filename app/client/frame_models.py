@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 from pydantic import ValidationError
 
+from app import bad_fields
 from app.client.api import Json
 from app.client.results import Results
 from app.errors import Invalid
@@ -40,8 +41,7 @@ class ModelChoice:
         try:
             parsed = [each if isinstance(each, str) else Variant(**each) for each in self.request]
         except ValidationError as failure:
-            error = failure.errors()[0]
-            raise Invalid(f"A variant's {error['loc'][0]}: {error['msg']}.") from None
+            raise Invalid(f"In a variant: {bad_fields.refusal(failure.errors())}") from None
         return requested_models(parsed, self.objects)[0]
 
     def name_of(self, label: str) -> str:

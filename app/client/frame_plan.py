@@ -8,7 +8,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from app.client.api import Json
-from app.client.frame_session import frame_session
+from app.client.frame_session import frame_session, in_python_words
 from app.forecasting.intervals import DEFAULT_LEVEL
 from app.forecasting.targets import TargetName
 from app.schemas.forecasts import Unranked
@@ -84,8 +84,10 @@ def plan(
             exclude=exclude if isinstance(exclude, str) else ",".join(map(str, exclude)),
             include_flagged=include_flagged,
         )
+    made["left_out"] = in_python_words(made["left_out"])
     tables: Json = {}
     for key, row in (("allocations", Allocation), ("moves", Move), ("left_out", Unranked)):
         table = pd.DataFrame(made[key], columns=[*row.model_fields])
+        table = table.drop(columns=["cause", "remedy"], errors="ignore")  # `reason` has both.
         tables[key] = session.labelled(table.rename(columns={"name": "series"}))
     return Plan(**{name: made[name] for name in Plan.__dataclass_fields__} | tables)

@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 from pydantic import ValidationError
 
+from app import bad_fields
 from app.client.api import Client, Json
 from app.client.frame_covariates import CovariateChoice
 from app.client.frame_models import ModelChoice
@@ -115,8 +116,7 @@ def frame_session(
         check_boost(asked.boost, chosen_target(kind, asked.target))
         options = ReadOptions(**reading, optional_covariates=covariates.named if covariates else [])
     except ValidationError as failure:
-        error = failure.errors()[0]
-        raise Invalid(f"{error['loc'][0]}: {error['msg']}.") from None
+        raise bad_fields.refusal(failure.errors()) from None
     parsed = read_frame(data, kind, options)
     _warn_of_unused(parsed.how.ignored_columns, data, may_keep=covariates is not None)
     if covariates:
@@ -128,6 +128,11 @@ def frame_session(
         # It has been read already, so the service is left nothing to check or convert.
         client.upload(kind, table, scale=1, value_column="value", **marks)
         yield FrameSession(client, kind, query, labels, models)
+
+
+def in_python_words(left_out: Sequence[Json]) -> list[Json]:
+    """Pools that are not ranked, with reasons that speak of arguments and not of routes."""
+    return [each | {"reason": str(Problem(each["cause"], each["remedy"]))} for each in left_out]
 
 
 def _warn_of_unused(ignored: list[str], data: pd.DataFrame, may_keep: bool) -> None:

@@ -8,7 +8,7 @@ import pandas as pd
 from app.client.api import Json, NoResults
 from app.client.frame_covariates import CovariateChoice, Covariates
 from app.client.frame_models import ModelChoice, Models
-from app.client.frame_session import frame_session
+from app.client.frame_session import frame_session, in_python_words
 from app.client.results.results import Results, first
 from app.errors import Problem
 from app.forecasting.intervals import DEFAULT_LEVEL
@@ -126,5 +126,6 @@ def rank(
     with frame_session(data, "pool", simulated, reading, query) as session:
         filters: Json = {"denomination": denomination, "min_tvl": min_tvl}
         filters["include_flagged"] = include_flagged
-        table = as_table(session.client.get("/forecasts", **query, **filters))
+        ranked = session.client.get("/forecasts", **query, **filters)
+        table = as_table(ranked | {"unranked": in_python_words(ranked["unranked"])})
         return first(session.labelled(table.rename(columns={"name": "series"}), "as_of"), "rank")

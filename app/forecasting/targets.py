@@ -27,6 +27,10 @@ class Target:
     """Whether `auto` keeps those weights, and so has no other components."""
     meaning: str
 
+    @property
+    def label(self) -> str:
+        return self.name.replace("_", " ")
+
 
 VIRTUAL_PRICE = Target(
     name="virtual_price",

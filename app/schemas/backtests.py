@@ -22,7 +22,7 @@ class ReplayTerms(Terms):
 
 class BacktestQuery(ReplayTerms):
     model: Name | None = None
-    """`auto` by default, or else the benchmark's first after the baselines."""
+    """By default the one that finished on most pools: `auto` if it can be, a baseline last."""
     amount_usd: Amount | None = None
     """Replays the plan for this sum. Without it, the `top` pools are held in equal parts."""
     top: int = Field(default=1, ge=1, le=2_000)
@@ -59,11 +59,15 @@ class Backtest(Schema):
     benchmark: int
     simulated: bool
     model: str
+    models: list[str]
+    """Those that have a result on some pool."""
     top: int
     cost_bps: float
     amount_usd: float | None
     denomination: str | None
     """Null if it is not known, or the named pools are mixed."""
+    denominations: list[str]
+    """Those that can be replayed, whichever model is chosen."""
     pools: list[str]
     left_out: list[LeftOut]
     days: list[Time]

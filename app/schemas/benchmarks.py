@@ -1,21 +1,27 @@
 """Starting a benchmark and following it."""
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, ConfigDict, Field
+from pydantic import AfterValidator, ConfigDict, Field, WrapValidator
 
 from app.forecasting.data.covariates import MAX_COVARIATES
 from app.forecasting.events.detectors import EventKind
 from app.forecasting.features.families import Family
 from app.forecasting.protocols import ProtocolName
 from app.forecasting.targets import Kind, TargetName
-from app.schemas.base import HorizonHours, Name, Request, Schema, Time
+from app.schemas.base import HorizonHours, Name, Request, Schema, Time, or_else
 from app.sources.files.read_options import DateOrder, DecimalMark
 from app.store.tables import BenchmarkStatus
 
 MAX_BENCHMARK_SERIES = 2_000
 Label = Annotated[
-    str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,59}$"), AfterValidator(str.lower)
+    str,
+    Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,59}$"),
+    or_else(
+        "use up to 60 letters, digits, dots, dashes and underscores, with a letter or digit first"
+    ),
+    AfterValidator(str.lower),
 ]
 
 
@@ -31,6 +37,18 @@ class Variant(Request):
     """Families of features that the model must do without."""
 
 
+def _name_or_variant(given: object, as_either: Callable[[object], object]) -> object:
+    """So that a bad variant is told what is wrong with it, and not also that it is no name."""
+    return Variant.model_validate(given) if isinstance(given, dict) else as_either(given)
+
+
+ModelChoice = Annotated[
+    Name | Variant,
+    or_else("give each as a model's name, or as a variant with its settings"),
+    WrapValidator(_name_or_variant),
+]
+
+
 class BenchmarkRequest(Request):
     model_config = ConfigDict(
         json_schema_extra={"examples": [{}, {"pools": ["steth"], "models": ["xgboost", "qnn"]}]}
@@ -43,7 +61,7 @@ class BenchmarkRequest(Request):
 
     By default pools, or coins under `crypto-paper`, and then the other kind if there are none.
     """
-    models: Annotated[list[Name | Variant], Field(min_length=1, max_length=100)] | None = None
+    models: Annotated[list[ModelChoice], Field(min_length=1, max_length=100)] | None = None
     """By default `xgboost` and `auto`. The baselines, and what `auto` is made of, are added."""
     target: TargetName | None = None
     """`total_yield`, for pools under `standard`. By default each series' price."""
@@ -58,7 +76,9 @@ class BenchmarkRequest(Request):
     seed: int = Field(default=0, ge=0, le=2**31 - 100)
     repeats: int = Field(default=1, ge=1, le=10)
     """Seeds over which each stochastic model's metrics are averaged."""
-    tune: bool | Annotated[int, Field(ge=0, le=50)] = False
+    tune: Annotated[
+        bool | Annotated[int, Field(ge=0, le=50)], or_else("turn it on, or give up to 50 trials")
+    ] = False
     """Trials of settings for each model and series, judged on validation rows. `true` means 8."""
     importance: bool = False
     """Whether to measure the importance of each family of features, on the test rows."""

@@ -47,8 +47,8 @@ class Following(Schema):
 
 
 class SearchQuery(Request):
-    coin: str = Field(default="", max_length=200, examples=["crvUSD"])
-    """A symbol in any case, several as in `crvUSD/USDT`, or a coin's or a pool's address."""
+    coin: str = Field(default="", max_length=1_000, examples=["crvUSD"])
+    """A symbol in any case, several as in `crvUSD/USDT`, an address, or a link to a pool."""
     chain: Name = ETHEREUM
     """One, or several with commas."""
     min_tvl: Annotated[Tvl, BeforeValidator(lambda given: given or 0)] = 0

@@ -7,6 +7,7 @@ from app.forecasting.events.detectors import EventKind
 from app.forecasting.intervals import DEFAULT_LEVEL
 from app.forecasting.models.registry import DEFAULT_MODEL
 from app.forecasting.targets import Kind, TargetName
+from app.remedies import Remedy
 from app.schemas.base import Denomination, Format, HorizonHours, Id, Level, Name, Schema, Time
 from app.store.tables import Unscored
 
@@ -135,6 +136,9 @@ class RankedPool(ForecastSummary):
 class Unranked(Schema):
     name: str
     reason: str
+    """The cause, and then the remedy in words."""
+    cause: str
+    remedy: Remedy | None
     flags: list[EventKind]
 
 

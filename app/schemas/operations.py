@@ -23,6 +23,11 @@ class Schedule(Schema):
     next_retrain: Time | None
 
 
+class Access(Schema):
+    read_only: bool
+    """Whether the caller's key can only read."""
+
+
 class Health(Schema):
     status: Literal["ok"] = "ok"
     version: str

@@ -22,6 +22,7 @@ from pydantic import (
 from app.errors import Invalid, NotFound
 from app.forecasting.data.series import MAX_BALANCES
 from app.forecasting.targets import Kind
+from app.remedies import correct_option
 
 Source = Literal["curve", "rpc", "binance"]
 IndexType = Literal["uint256", "int128"]
@@ -48,8 +49,8 @@ Address = Annotated[str, StringConstraints(pattern=ADDRESS_PATTERN, to_lower=Tru
 Chain = Annotated[str, StringConstraints(pattern=r"^[a-zA-Z][a-zA-Z0-9-]{1,31}$", to_lower=True)]
 Symbol = Annotated[str, StringConstraints(pattern=r"^[a-zA-Z0-9]{4,20}$", to_upper=True)]
 
-_REMEDIES = {
-    "address": "give 0x and 40 hexadecimal digits",
+_ADVICE = {
+    "address": "give 0x and 40 hexadecimal digits, or a link to the pool",
     "symbol": "give a Binance pair in letters and digits, such as SOLUSDT",
     "source": "choose curve or rpc for a pool, and binance for a coin",
 }
@@ -161,6 +162,8 @@ def listing_for(
     # Checked here and not in `Listing`, which must load whatever name was stored.
     if kind == "pool" and chain is not None:
         chain = known_chain(chain)
+    symbol = symbol and re.sub(r"[/_ -]", "", symbol)  # As sites show a pair: SOL/USDT.
+    address = address and address.strip()
     named = find(kind, name)
     if not (named or address or symbol):
         needed = "its chain and address" if kind == "pool" else "its Binance symbol"
@@ -193,4 +196,5 @@ def _validated(fields: dict[str, Any]) -> Listing:
         if not error["loc"]:
             raise Invalid(str(error["ctx"]["error"])) from None
         field = str(error["loc"][0])
-        raise Invalid(f"The {field} is not valid: {_REMEDIES.get(field, error['msg'])}.") from None
+        cause = f"The {field} is not valid: {_ADVICE.get(field, error['msg'])}."
+        raise Invalid(cause, correct_option(field)) from None

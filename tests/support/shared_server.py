@@ -30,6 +30,9 @@ class SharedServer(Server):
                 for each in items:
                     path = f"/{collection}/{quote(str(each[key]), safe='')}"
                     self.http.delete(path).raise_for_status()
+        for each in self.get("/syncs")["items"]:  # A failed first sync is in neither list.
+            path = f"/{each['kind']}s/{quote(each['name'], safe='')}"
+            self.http.delete(path).raise_for_status()
         self.curve.reset()
         self.binance.reset()
         self.llama.reset()

@@ -40,5 +40,15 @@ def install(app: FastAPI) -> None:
             mount(many, f"/{kind}s", tag=f"{kind}s")
         for one in (series.one, uploads.one, syncs.one, forecasts.one):
             mount(one, f"/{kind}s/{{{kind}}}", parameter, tag=f"{kind}s")
-    for module in (benchmarks, results, outside, forecasts, plans, following, alerts, operations):
+    for module in (
+        benchmarks,
+        results,
+        outside,
+        forecasts,
+        plans,
+        following,
+        alerts,
+        syncs,
+        operations,
+    ):
         mount(module.router)

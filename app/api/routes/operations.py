@@ -1,12 +1,13 @@
 """Routes about the service itself."""
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from app import __version__
+from app.api import auth
 from app.api.dependencies import RuntimeDep
-from app.schemas.operations import Health, Readiness, Schedule, ScheduleChange
+from app.schemas.operations import Access, Health, Readiness, Schedule, ScheduleChange
 from app.schemas.series import Catalogue
 from app.services.operations import monitoring, schedule
 from app.sources.catalogue import CATALOGUE
@@ -24,6 +25,12 @@ async def read_health() -> Health:
 def read_readiness(runtime: RuntimeDep) -> Readiness:
     """Readiness: the database answers and a classical worker has joined. Otherwise a 503."""
     return monitoring.readiness(runtime)
+
+
+@router.get("/access")
+async def read_access(runtime: RuntimeDep, request: Request) -> Access:
+    """What the caller's key may do."""
+    return Access(read_only=auth.is_read_only(runtime.settings, dict(request.scope["headers"])))
 
 
 @router.get("/metrics", response_class=PlainTextResponse)

@@ -1,14 +1,21 @@
-"""Routes that start, follow and cancel a series' sync."""
+"""Routes that start, follow and cancel a series' sync, and list those that are unfinished."""
 
 from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
 
 from app.api.dependencies import RuntimeDep, SeriesDep
-from app.schemas.syncs import Sync, SyncRequest
+from app.schemas.syncs import Sync, SyncList, SyncRequest
 from app.services.syncs import submit
 
 one = APIRouter()
+router = APIRouter(tags=["service"])
+
+
+@router.get("/syncs")
+def list_syncs(runtime: RuntimeDep) -> SyncList:
+    """Those that are queued, running or failed, of pools and coins, with or without rows yet."""
+    return SyncList(items=submit.unfinished(runtime))
 
 
 @one.post("/sync", status_code=202)

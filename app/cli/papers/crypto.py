@@ -41,7 +41,7 @@ def reproduce(
     try:
         ensembles = client.get(f"/benchmarks/{run.info['id']}/ensembles")
     except Invalid as refusal:
-        report.section("Tables 4 and 5: ensembles", f"Left out. {refusal}")
+        report.section("Tables 4 and 5: ensembles", f"Left out. {refusal.cause}")
     else:
         _ensembles(report, ensembles)
     _settings(report, run)

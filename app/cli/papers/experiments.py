@@ -58,7 +58,7 @@ class Experiment:
                         variants[variant] += scores
                     names.add(each.name)
                 except Invalid as problem:
-                    failures.append({"series": each.name, "model": "all", "reason": str(problem)})
+                    failures.append({"series": each.name, "model": "all", "reason": problem.cause})
         if not names:
             raise Invalid(f"No series could be tested. {failures[0]['reason']}")
         views.failures(failures)

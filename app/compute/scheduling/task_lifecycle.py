@@ -72,7 +72,7 @@ def job_for(session: Session, benchmark: BenchmarkRow, task: TaskRow) -> Job:
     # If even the reference failed, the series itself is at fault, and that is the reason to give.
     same = {"series": task.series, "model": job.spec.reference}
     if failed := ledger.matching(session, benchmark.id, 1, status="failed", **same):
-        raise Invalid(failed[0].error)
+        raise Invalid(str(failed[0].error))
     components = entry.components_for(job.spec.target)
     outputs = ledger.outputs(session, benchmark.id, task.series, components)
     return replace(job, components={name: outputs[name, 0] for name in components})

@@ -148,7 +148,7 @@ def run(jobs: Sequence[Job]) -> list[Outcome]:
         try:
             outcome = ACTIONS[job.action].run(job)
         except Problem as problem:
-            outcome = Outcome(error=str(problem), leaked=isinstance(problem, Leak))
+            outcome = Outcome(error=problem.cause, leaked=isinstance(problem, Leak))
         except Exception as error:
             log.exception("task failed", model=job.model, series=job.series)
             outcome = Outcome(error=f"{job.model} failed: {type(error).__name__}: {error}"[:500])

@@ -10,6 +10,7 @@ import pandas as pd
 from app.errors import Invalid
 from app.forecasting.arrays import Floats, Ints
 from app.forecasting.data.series import usual_spacing
+from app.remedies import Remedy
 from app.times import DAY
 
 CovariateFit = Literal["plain", "fast", "linear", "linear_fast", "log"]
@@ -40,7 +41,8 @@ def check_count(count: int) -> None:
     if count > MAX_COVARIATES:
         raise Invalid(
             f"A series has at most {MAX_COVARIATES} covariates, and that makes {count}. "
-            "Name fewer, or drop the stored ones with ?replace=true."
+            "Name fewer, or replace the history to drop the stored ones.",
+            Remedy(action="replace"),
         )
 
 

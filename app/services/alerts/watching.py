@@ -2,6 +2,7 @@
 
 from app.errors import NotFound
 from app.forecasting.events.detectors import flags
+from app.remedies import Remedy
 from app.schemas.alerts import Watch, WatchList, WatchRequest
 from app.services.alerts.pool_state import pool_events, weekly_apy_pct, yield_target
 from app.services.runtime import Runtime
@@ -31,7 +32,9 @@ def stop(runtime: Runtime, pool: str) -> Watch:
     with runtime.database.write() as session:
         record = require(session, "pool", pool)
         if not (watch := watches.find(session, record.id)):
-            raise NotFound(f"{record.name} is not watched. See the watched pools at GET /watches.")
+            raise NotFound(
+                f"{record.name} is not watched.", Remedy(action="look_up", subject="watches")
+            )
         session.delete(watch)
     return _described(watch, record)
 

@@ -6,6 +6,7 @@ from sqlalchemy.orm import Session
 
 from app.errors import NotFound
 from app.forecasting.targets import Kind
+from app.remedies import drop_option
 from app.services.benchmarks.predictions import no_result
 from app.services.benchmarks.read import erratic_names
 from app.store import benchmarks
@@ -22,7 +23,7 @@ def requested_members(
     has_pools = any(m.kind == "pool" for m in members) and (series or board_of(benchmark, "pool"))
     kind = kind or ("pool" if has_pools else "coin")
     if not (members := [each for each in members if each.kind == kind]):
-        raise NotFound(f"Benchmark {benchmark.id} has no such {kind}. Leave out `kind`.")
+        raise NotFound(f"Benchmark {benchmark.id} has no such {kind}.", drop_option("kind"))
     return members
 
 

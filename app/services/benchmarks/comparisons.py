@@ -14,6 +14,7 @@ from app.forecasting.data.predictions import aligned, scored_rows
 from app.forecasting.evaluation import metrics
 from app.forecasting.evaluation.scores import Score, against, by_model, skill_and_verdict
 from app.forecasting.targets import Kind
+from app.remedies import run_benchmark
 from app.schemas.leaderboard import FamilyImportance, Importance, Matchup, Wins
 from app.services.benchmarks.boards import left_off_board, requested_members
 from app.services.benchmarks.predictions import no_result
@@ -61,7 +62,7 @@ def importance(runtime: Runtime, benchmark_id: int, kind: Kind | None) -> Import
     benchmark, scores = _board_scores(runtime, benchmark_id, kind)
     if not benchmark.importance:
         raise NotFound(
-            f'Benchmark {benchmark_id} did not measure importance. Run it with "importance": true.'
+            f"Benchmark {benchmark_id} did not measure importance.", run_benchmark(importance=True)
         )
     ratios = defaultdict[tuple[str, str], list[float]](list)
     for each in scores:

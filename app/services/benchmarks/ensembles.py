@@ -7,6 +7,7 @@ from app.forecasting.arrays import finite
 from app.forecasting.evaluation.ensembles import EnsembleErrors, every_ensemble
 from app.forecasting.models.registry import BASELINES
 from app.forecasting.targets import Kind
+from app.remedies import set_option
 from app.schemas.leaderboard import Contribution, Ensembles
 from app.services.benchmarks.boards import board_of, left_off_board, requested_members
 from app.services.benchmarks.predictions import stored_predictions
@@ -32,8 +33,9 @@ def ensembles(
             raise Invalid("An ensemble needs two models besides the baselines. Benchmark more.")
         if len(names) > MAX_MODELS or (not series and rows * 2 ** len(names) > MAX_AVERAGES):
             raise Invalid(
-                f"{len(names)} models make too many ensembles. Choose at most {MAX_MODELS} with "
-                "?models=a,b,c, or one series with ?series=."
+                f"{len(names)} models make too many ensembles. Choose at most {MAX_MODELS} models, "
+                "or one series.",
+                set_option("models"),
             )
         baseline, only = members[0].reference, [members[0].name] if series else None
         found = stored_predictions(session, benchmark, [*names, baseline], only)
@@ -44,7 +46,8 @@ def ensembles(
     complete = {each.name: found[each.name] for each in sound or whole}
     if not complete:
         raise Invalid(
-            "These models did not all finish on any one series. Choose others with ?models=."
+            "These models did not all finish on any one series. Choose others.",
+            set_option("models"),
         )
 
     errors = every_ensemble(protocol, [[tables[m] for m in names] for tables in complete.values()])

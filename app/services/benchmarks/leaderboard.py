@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from app.errors import Invalid, NotFound
 from app.forecasting.spec import Spec
 from app.forecasting.targets import default_target
+from app.remedies import drop_option, run_benchmark
 from app.schemas.leaderboard import HigherIsBetter, Leaderboard, LeaderboardQuery, ScoreList, Sort
 from app.services.benchmarks import read
 from app.services.benchmarks.boards import board_of, requested_members
@@ -81,14 +82,15 @@ def _chosen(session: Session, query: LeaderboardQuery, series: str | None) -> Be
     if query.benchmark:
         benchmark = read.require_finished(session, query.benchmark)
         if differing := differences(benchmark):
-            raise Invalid(f"Benchmark {benchmark.id} has another {differing[0]}. Leave one out.")
+            cause = f"Benchmark {benchmark.id} is not of the sort that was asked for."
+            raise Invalid(cause, drop_option(differing[0]))
         return benchmark
     for name in dict.fromkeys([series, None]):  # Failing that any, whose error can say why.
         finished = benchmarks.finished(session, name, query.kind)
         if matching := [each for each in finished if not differences(each)]:
             return max(matching, key=_preference)
     such = " such" if wanted or query.kind else ""
-    raise NotFound(f"No{such} benchmark has finished yet. Start one with POST /benchmarks.")
+    raise NotFound(f"No{such} benchmark has finished yet.", run_benchmark())
 
 
 def _preference(benchmark: BenchmarkRow) -> tuple[int, ...]:

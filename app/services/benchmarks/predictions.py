@@ -103,9 +103,10 @@ def no_result(
         return NotFound(f"{subject} has no series {series!r}. Choose from {choices(names)}.")
     if model and model not in (models := [*benchmark.models, *benchmark.outside_models]):
         return NotFound(f"{subject} has no model {model!r}. Choose from {choices(models)}.")
+    wanted = "result" + f" of {model}" * bool(model) + f" on {series}" * bool(series)
     own = failures(session, benchmark.id, series=series)
     # A model that used the future on one series has no result on any.
     for each in [*own, *(failures(session, benchmark.id) if model else ())]:
         if model in (None, each.model):
-            return NotFound(f"{subject} has no such result. {each.reason}")
-    return NotFound(f"{subject} has no such predictions: they were pruned, or the model failed.")
+            return NotFound(f"{subject} has no {wanted}. {each.reason}")
+    return NotFound(f"{subject} has no {wanted}: it was pruned, or the model failed.")

@@ -11,6 +11,7 @@ from app.forecasting.models.registry import BASELINES, DEFAULT_MODELS, all_model
 from app.forecasting.protocols import ProtocolName
 from app.forecasting.targets import Kind
 from app.forecasting.training.settings import settings_schema
+from app.remedies import Remedy
 from app.schemas.benchmarks import (
     BenchmarkInfo,
     Failure,
@@ -54,15 +55,16 @@ def newest(runtime: Runtime, limit: int, before: int | None) -> list[BenchmarkIn
 def require_benchmark(session: Session, benchmark_id: int) -> BenchmarkRow:
     if benchmark := session.get(BenchmarkRow, benchmark_id):
         return benchmark
-    raise NotFound(f"There is no benchmark {benchmark_id}. GET /benchmarks lists them.")
+    remedy = Remedy(action="look_up", subject="benchmarks")
+    raise NotFound(f"There is no benchmark {benchmark_id}.", remedy)
 
 
 def require_finished(session: Session, benchmark_id: int) -> BenchmarkRow:
     benchmark = require_benchmark(session, benchmark_id)
     if benchmark.status not in FINISHED:
         raise Conflict(
-            f"Benchmark {benchmark_id} has no results: it is {benchmark.status}. "
-            f"GET /benchmarks/{benchmark_id} shows its progress and failures."
+            f"Benchmark {benchmark_id} has no results: it is {benchmark.status}.",
+            Remedy(action="look_up", subject="benchmarks", benchmark=benchmark_id),
         )
     return benchmark
 

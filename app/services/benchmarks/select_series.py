@@ -6,6 +6,7 @@ from sqlalchemy.orm import Session
 
 from app.errors import Invalid, TooLarge
 from app.forecasting.targets import TARGETS, Kind
+from app.remedies import add_series
 from app.schemas.benchmarks import MAX_BENCHMARK_SERIES, BenchmarkRequest
 from app.schemas.syncs import SyncRequest
 from app.services.series.lookup import (
@@ -34,8 +35,9 @@ def select_series(session: Session, request: BenchmarkRequest, default: Kind) ->
         chosen = _named(session, "pool", request.pools) + _named(session, "coin", request.coins)
     if not chosen:
         raise Invalid(
-            "There is nothing to benchmark. Upload a pool with POST /pools/{name}/observations, or "
-            'name one from the catalogue, as in {"pools": ["steth"]}.'
+            "There is nothing to benchmark. "
+            "A pool in the catalogue, such as steth, need only be named.",
+            add_series("pool"),
         )
     for each in chosen:
         if problem := _lacks_target(each, request):
@@ -65,9 +67,6 @@ def _named(session: Session, kind: Kind, names: list[str] | None) -> list[Series
             if (record and record.sync) or catalogue.find(kind, name):
                 record = queue_sync(session, kind, name, SyncRequest())
             elif record:
-                raise Invalid(
-                    f"{name} has no observations left. Add some with "
-                    f"POST /{kind}s/{{name}}/observations."
-                )
+                raise Invalid(f"{name} has no observations left.", add_series(kind))
         chosen.append(record or require(session, kind, name))
     return chosen

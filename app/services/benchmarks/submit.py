@@ -11,6 +11,7 @@ from app.forecasting.models.registry import DEFAULT_MODELS, with_implied
 from app.forecasting.protocols import protocol_named
 from app.forecasting.spec import Spec
 from app.forecasting.targets import TOTAL_YIELD
+from app.remedies import drop_option
 from app.schemas.benchmarks import BenchmarkInfo, BenchmarkRequest
 from app.services.benchmarks.cancel import failing_on_error
 from app.services.benchmarks.read import describe
@@ -52,15 +53,17 @@ def queue_benchmark(
     folds = protocol.test_months or request.folds or 1
     tune = DEFAULT_TRIALS if request.tune is True else int(request.tune)
     if request.folds not in (None, folds):
-        raise Invalid(f"{protocol.name} always has {folds} folds. Leave out `folds`.")
+        raise Invalid(f"{protocol.name} always has {folds} folds.", drop_option("folds"))
     if tune and not protocol.grids:
-        raise Invalid(f"{protocol.name} has no grids to search. Leave out `tune`.")
+        raise Invalid(f"{protocol.name} has no grids to search.", drop_option("tune"))
     if request.test_share and protocol.test_months:
-        raise Invalid(f"{protocol.name} always tests whole months. Leave out `test_share`.")
+        raise Invalid(f"{protocol.name} always tests whole months.", drop_option("test_share"))
     if request.target == TOTAL_YIELD.name and not protocol.serves:
-        raise Invalid(f"{protocol.name} forecasts prices. Leave out `protocol` for total yield.")
+        raise Invalid(
+            f"{protocol.name} forecasts prices, and not total yield.", drop_option("protocol")
+        )
     if request.covariates and protocol.window is None:
-        raise Invalid(f"{protocol.name} reads only past prices. Leave out `covariates`.")
+        raise Invalid(f"{protocol.name} reads only past prices.", drop_option("covariates"))
     if len(benchmarks.active(session)) >= MAX_ACTIVE:
         raise Busy(f"{MAX_ACTIVE} benchmarks are waiting already. Cancel some, or try again later.")
 
@@ -121,7 +124,7 @@ def _freeze(session: Session, benchmark_id: int, waited: bool) -> None:
     try:
         joiner = covariates.Joiner(session, benchmark.spec.covariates, benchmark.simulated)
     except Problem as problem:
-        ledger.close(session, "failed", str(problem), benchmark_id=benchmark_id)
+        ledger.close(session, "failed", problem.cause, benchmark_id=benchmark_id)
         return
     for member in benchmarks.members(session, benchmark_id, with_series=True):
         sync = member.series.sync if member.series and waited else None

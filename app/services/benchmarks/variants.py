@@ -29,8 +29,9 @@ def _plain(name: str, objects: Mapping[str, str]) -> tuple[str, Json]:
     if name in objects:
         return name, {"pickle": objects[name]}
     if ":" in name:
-        variant = '{"model": "xgboost", "label": "deep", "settings": {"trees": 200}}'
-        raise Invalid(f"{name!r} has no settings. Give a variant as in {variant}.")
+        raise Invalid(
+            f"{name!r} has no settings. Give it as a variant: a model, a label and its settings."
+        )
     return name, {}
 
 

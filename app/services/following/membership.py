@@ -41,7 +41,7 @@ def list_if_due(runtime: Runtime) -> None:
         log.warning("listing pools failed", reason=str(problem))
         with runtime.database.write() as session:
             if rule := _if_unchanged(session, asked):
-                rule.due, rule.error = now() + RETRY_AFTER, storable(problem)
+                rule.due, rule.error = now() + RETRY_AFTER, storable(problem.cause)
     runtime.wake()
 
 
@@ -68,7 +68,7 @@ def _apply(session: Session, rule: RuleRow, pools: Sequence[LivePool]) -> None:
     if len(wanted) > MAX_POOLS:
         raise TooLarge(
             f"{len(wanted):,} pools meet the rule, and at most {MAX_POOLS} can be followed. "
-            f"Choose fewer chains, or a min_tvl of {int(wanted[MAX_POOLS].tvl) + 1} or more."
+            f"Choose fewer chains, or a least TVL of {int(wanted[MAX_POOLS].tvl) + 1} or more."
         )
     records = series.stored(session, "pool")
     stored, names = by_pool(records), names_for(wanted, records)

@@ -1,6 +1,5 @@
 """Which benchmark's models answer a request for a forecast."""
 
-import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,12 +9,13 @@ from sqlalchemy.orm import Session
 from app.errors import Invalid, NotFound, Problem
 from app.forecasting.models.registry import DEFAULT_MODEL, checked_names, lookup
 from app.forecasting.spec import Spec
-from app.forecasting.targets import Kind, Target
+from app.forecasting.targets import TOTAL_YIELD, Kind, Target
+from app.remedies import run_benchmark, set_option
 from app.schemas.forecasts import ForecastQuery
 from app.services.benchmarks.read import require_finished
 from app.services.series.lookup import chosen_target, lacking
 from app.store import forecasts
-from app.store.tables import SeriesRow
+from app.store.tables import Json, SeriesRow
 from app.times import DAY, HOUR
 
 TrainedBy = dict[str, int]
@@ -37,14 +37,17 @@ def requested_spec(session: Session, kind: Kind, query: ForecastQuery) -> Spec:
     if query.horizon_hours not in (None, spec.horizon_hours):
         raise Invalid(f"{subject} has a horizon of {spec.horizon_hours} hours. Ask for that.")
     if query.target not in (None, spec.target.name):
-        raise Invalid(f"{subject} has the target {spec.target.name}. Ask for that.")
+        raise Invalid(
+            f"{subject} forecasts the {spec.target.label}.", set_option("target", spec.target.name)
+        )
     check_boost(query.boost, spec.target)
     return spec
 
 
 def check_boost(boost: float, target: Target) -> None:
     if boost != 1 and not target.has_parts:
-        raise Invalid("A boost raises rewards, which only total yield has. Add target=total_yield.")
+        cause = "A boost raises rewards, which only total yield has."
+        raise Invalid(cause, set_option("target", TOTAL_YIELD.name))
 
 
 def choose_models(
@@ -64,7 +67,7 @@ def choose_models(
         for record in untested:
             if source is None:
                 hint = _alternatives(session, record, spec, models) if len(records) == 1 else ""
-                chosen[record.id] = NotFound(_not_trained(record, spec, models, query) + hint)
+                chosen[record.id] = _not_trained(record, spec, models, query, hint)
             else:
                 chosen[record.id] = _too_little(record, spec) or {models[0]: source}
     return chosen
@@ -111,23 +114,30 @@ def _too_little(record: SeriesRow, spec: Spec) -> Invalid | None:
     return spec.too_sparse(record.name, extent.spacing)
 
 
-def _not_trained(record: SeriesRow, spec: Spec, models: list[str], query: ForecastQuery) -> str:
-    body = {f"{record.kind}s": [record.name], "models": models, "horizon_hours": spec.horizon_hours}
+def _not_trained(
+    record: SeriesRow, spec: Spec, models: list[str], query: ForecastQuery, hint: str
+) -> NotFound:
+    body: Json = {
+        f"{record.kind}s": [record.name],
+        "models": models,
+        "horizon_hours": spec.horizon_hours,
+    }
     body |= {"target": spec.target.name} if spec.target.has_parts else {}
     body |= {"covariates": spec.covariates} if spec.covariates else {}
     alike = f"a {spec.protocol.name} benchmark of {spec.horizon_hours} hours"
-    return (
+    return NotFound(
         f"{' and '.join(models)} has not been trained on {record.name} in "
-        f"{f'benchmark {query.benchmark}' if query.benchmark else alike}. "
-        f"Train it with POST /benchmarks {json.dumps(body)}."
+        f"{f'benchmark {query.benchmark}' if query.benchmark else alike}.{hint} "
+        "A new benchmark would train it.",
+        run_benchmark(**body),
     )
 
 
 def _alternatives(session: Session, record: SeriesRow, spec: Spec, models: list[str]) -> str:
     trained = forecasts.trained(session, record.id)
-    if others := [f"model={name}&benchmark={key}" for name, _, key in trained if name in models]:
-        return f" Or ask for {' or '.join(others)}."
+    if others := sorted({key for name, _, key in trained if name in models}):
+        return f" You can ask for benchmark {' or '.join(map(str, others))} instead."
     if ready := [name for name, its_spec, _ in trained if its_spec == spec]:
-        return f" Or choose ?model= from {', '.join(ready)}."
-    untrained = f" Or ask for model={DEFAULT_MODEL}, which needs only a week of history."
+        return f" You can choose a model from {', '.join(ready)}."
+    untrained = f" The model {DEFAULT_MODEL} needs only a week of history."
     return untrained if spec.protocol.serves else ""

@@ -11,7 +11,9 @@ from app.forecasting.allocation.replay import MAX_LAG
 from app.forecasting.events.detectors import UNRANKED, EventKind
 from app.forecasting.spec import Spec
 from app.forecasting.targets import Target
+from app.remedies import Remedy, drop_option
 from app.schemas.forecasts import PoolsQuery, RankedPool, Ranking, Unranked
+from app.schemas.problems import explained
 from app.services.forecasts.choose_models import requested_spec
 from app.services.forecasts.read import stored_or_created
 from app.services.forecasts.reply import reply_fields
@@ -35,11 +37,12 @@ class Assessed(NamedTuple):
 
     record: SeriesRow
     forecast: Json | None
-    reason: str | None
+    reason: Problem | None
 
     def unranked(self, target: Target) -> Unranked:
+        assert self.reason
         flags = [*in_force(self.record, target)]
-        return Unranked(name=self.record.name, reason=self.reason, flags=flags)
+        return Unranked(name=self.record.name, flags=flags, **explained(self.reason, "reason"))
 
 
 def ranking(runtime: Runtime, query: PoolsQuery) -> Ranking:
@@ -97,14 +100,18 @@ def assess(
     extents = (each.extent(target) for each in known)
     newest = max((each.last for each in extents if each.span >= spec.warm_up), default=0)
     barred = ("erratic",) if query.include_flagged else UNRANKED
-    reasons |= {e.id: flagged(e, target, barred) or _stale(e, target, newest) for e in known}
+    for each in known:
+        cause = flagged(each, target, barred) or _stale(each, target, newest)
+        reasons[each.id] = Problem(cause) if cause else None
     rows = stored_or_created(runtime, "pool", [e for e in known if not reasons[e.id]], query)
 
     def with_forecast(record: SeriesRow) -> Assessed:
         if isinstance(row := rows[record.id], Problem):
-            return Assessed(record, None, str(row))
+            return Assessed(record, None, row)
         if (fields := reply_fields(runtime, record, row, query))["expected_apy_pct"] is None:
-            return Assessed(record, None, "It grows too fast to be a yield. Check the data.")
+            return Assessed(
+                record, None, Problem("It grows too fast to be a yield. Check the data.")
+            )
         return Assessed(record, fields, None)
 
     return [with_forecast(e) if e.id in rows else Assessed(e, None, reasons[e.id]) for e in pools]
@@ -126,19 +133,19 @@ def as_table(ranked: Json) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=TABLE_COLUMNS).astype({"rank": "Int64"})
 
 
-def _missing(record: SeriesRow, target: Target, query: PoolsQuery) -> str | None:
+def _missing(record: SeriesRow, target: Target, query: PoolsQuery) -> Problem | None:
     """A source, the target itself, or a value that a filter needs."""
     if record.by_rule == "dropped":
-        return DROPPED
+        return Problem(DROPPED)
     if problem := lacking(record, target):
-        return str(problem)
+        return problem
     if query.denomination and not record.denomination:
-        return (
-            "Its denomination is not known. Set it with PATCH /pools/{name} "
-            f'{{"denomination": "{query.denomination}"}}.'
+        remedy = Remedy(
+            action="set_denomination", name=record.name, denomination=query.denomination
         )
+        return Problem("Its denomination is not known.", remedy)
     if query.min_tvl and record.summary_for(target).get("tvl") is None:
-        return "Its TVL is not known. Upload a tvl column, or leave out min_tvl."
+        return Problem("Its TVL is not known: no upload had a tvl column.", drop_option("min_tvl"))
     return None
 
 

@@ -9,6 +9,7 @@ from app.forecasting.allocation.deposits import Costs, Moves
 from app.forecasting.allocation.plan import best_moves
 from app.forecasting.arrays import finite, ratio
 from app.forecasting.data.series import apy_pct, growth_of
+from app.remedies import add_series
 from app.schemas.forecasts import Unranked
 from app.schemas.plans import Allocation, Move, Plan, PlanCosts, PlanQuery
 from app.services.plans.candidates import Candidate, as_pools, candidates
@@ -28,7 +29,7 @@ def plan(runtime: Runtime, query: PlanQuery) -> Plan:
     query, spec, amount = question.query, question.spec, question.amount
     found, left_out = candidates(runtime, question)
     if not found:
-        raise Invalid(_no_pools(query.denomination, left_out))
+        raise _no_pools(query.denomination, left_out)
     pools = as_pools(found, question)
     moves = best_moves(pools, amount, query.costs(query.cost_bps), query.limits)
     stays, extra = not moves.changes.any(), moves.extra_income
@@ -111,12 +112,9 @@ def _cents(dollars: float) -> float:
     return round(float(dollars), 2) + 0  # Adding 0 turns -0.0 into 0.0.
 
 
-def _no_pools(denomination: str | None, left_out: Sequence[Unranked]) -> str:
+def _no_pools(denomination: str | None, left_out: Sequence[Unranked]) -> Invalid:
     pool = f"{denomination} pool" if denomination else "pool"
     if not left_out:
-        return (
-            f"There is no {pool} to plan with. Widen the filters, or add pools with "
-            "POST /pools/{name}/observations or POST /pools/{name}/sync."
-        )
-    reasons = (f"{each.name}: {each.reason}" for each in left_out[:REASONS_LISTED])
-    return f"No {pool} can take the money. {' '.join(reasons)}"
+        return Invalid(f"There is no {pool} to plan with. Widen any filters.", add_series("pool"))
+    reasons = (f"{each.name}: {each.cause}" for each in left_out[:REASONS_LISTED])
+    return Invalid(f"No {pool} can take the money. {' '.join(reasons)}", left_out[0].remedy)

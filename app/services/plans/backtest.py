@@ -8,12 +8,13 @@ from app.forecasting.allocation.backtest import Holding, daily_market, hold_top,
 from app.forecasting.arrays import finite
 from app.forecasting.data.design import Design
 from app.forecasting.data.series import apy_pct, percent
-from app.forecasting.models.registry import BASELINES, DEFAULT_MODEL
 from app.forecasting.targets import Target
+from app.remedies import drop_option
 from app.schemas.backtests import Backtest, BacktestQuery, ReplayTerms, Strategy
 from app.schemas.plans import DEFAULT_COST_BPS
 from app.services.benchmarks.predictions import stored_predictions
 from app.services.benchmarks.read import require_finished
+from app.services.plans.backtest_offer import Offer
 from app.services.plans.backtest_pools import Selection
 from app.services.plans.candidates import NO_TVL
 from app.services.plans.replay import replayed
@@ -38,21 +39,26 @@ def backtest(runtime: Runtime, benchmark_id: int, query: BacktestQuery) -> Backt
     only = [normalised(each) for each in query.pools.split(",")] if query.pools else None
     with runtime.database.read() as session:
         benchmark = require_finished(session, benchmark_id)
-        model = (query.model or _default_model(benchmark)).strip().lower()
         members = benchmarks.members(session, benchmark_id, with_series=True)
-        pools = [m for m in members if m.kind == "pool" and m.name in (only or [m.name])]
-        chosen = Selection(pools, model, stored_predictions(session, benchmark, [model], only))
-        if query.amount_usd:
-            chosen.keep_one_denomination(query)
-            fields = replayed(_designs(session, benchmark, chosen), model, chosen, query)
-        else:
-            fields = _top_pools(chosen, query, benchmark.spec.target)
+        pools = [each for each in members if each.kind == "pool"]
+        named = [each for each in pools if each.name in (only or [each.name])]
+        offer = Offer(session, benchmark, pools, replays_plan=bool(query.amount_usd))
+        model = (query.model or offer.default_model(named)).strip().lower()
+        with offer.with_refusals():
+            chosen = Selection(named, model, stored_predictions(session, benchmark, [model], only))
+            if query.amount_usd:
+                chosen.keep_one_denomination(query)
+                fields = replayed(_designs(session, benchmark, chosen), model, chosen, query)
+            else:
+                fields = _top_pools(chosen, query, benchmark.spec.target)
     return Backtest(
         **fields,
         **query.model_dump(include={"top", "cost_bps", "amount_usd"}),
         benchmark=benchmark_id,
         simulated=benchmark.simulated,
         model=model,
+        models=offer.models,
+        denominations=offer.denominations,
         denomination=chosen.denomination,
         pools=[*chosen.tables],
         left_out=chosen.left_out,
@@ -63,18 +69,14 @@ def _checked(query: BacktestQuery) -> BacktestQuery:
     """With its default cost. An option of the other kind of backtest is refused, not ignored."""
     given = query.model_dump(exclude_defaults=True)
     if query.amount_usd and "top" in given:
-        raise Invalid("With amount_usd, the plan chooses how many pools to hold. Leave out top.")
+        raise Invalid(
+            "With an amount, the plan chooses how many pools to hold.", drop_option("top")
+        )
     if not query.amount_usd and (needless := given.keys() & ReplayTerms.model_fields.keys()):
-        raise Invalid(f"{min(needless)} is for a replay of the plan. Add amount_usd.")
+        cause = "One of the options is for a replay of the plan, which needs an amount."
+        raise Invalid(cause, drop_option(min(needless)))
     usual = DEFAULT_COST_BPS if query.amount_usd else 1
     return query.model_copy(update={"cost_bps": given.get("cost_bps", usual)})
-
-
-def _default_model(benchmark: BenchmarkRow) -> str:
-    """Not the leaderboard's winner: that was picked on the very rows that this would trade on."""
-    scored = {row["model"] for row in benchmark.leaderboard or ()}
-    usual = (DEFAULT_MODEL, *benchmark.models[len(BASELINES) :])
-    return next((model for model in usual if model in scored), benchmark.spec.reference)
 
 
 def _designs(session: Session, benchmark: BenchmarkRow, chosen: Selection) -> dict[str, Design]:

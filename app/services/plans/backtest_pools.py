@@ -15,6 +15,7 @@ class Selection:
     def __init__(
         self, pools: Sequence[MemberRow], model: str, found: Mapping[str, Mapping[str, Predictions]]
     ) -> None:
+        self._model = model
         self.erratic = {*erratic_names(pools)}
         self.tables = {m.name: scored_rows(found[m.name][model]) for m in pools if m.name in found}
         """The test rows of each pool that is still in."""
@@ -45,7 +46,8 @@ class Selection:
 
     def too_few(self, needed: str) -> Invalid:
         causes = choices([f"{each.name} ({each.reason})" for each in self.left_out])
-        return Invalid(f"A backtest needs {needed}." + f" Left out: {causes}" * bool(causes))
+        cause = f"A backtest of {self._model} needs {needed}."
+        return Invalid(cause + f" Left out: {causes}" * bool(causes))
 
     def _in(self, unit: str | None) -> dict[str, Predictions]:
         return {name: rows for name, rows in self.tables.items() if self._units[name] == unit}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from app.errors import Problem
 from app.forecasting.allocation.deposits import Pools
 from app.forecasting.allocation.stableswap import Reserves
 from app.forecasting.arrays import ratio
@@ -38,7 +39,7 @@ def candidates(runtime: Runtime, question: Question) -> tuple[list[Candidate], l
     for each in assess(runtime, question.pools, question.spec, question.query):
         record, target = each.record, question.spec.target
         if not (each.reason or record.summary_for(target).get("tvl")):
-            each = each._replace(reason=NO_TVL)
+            each = each._replace(reason=Problem(NO_TVL))
         if record.name in question.held:
             found.append(_held(runtime, question, each))
         elif each.reason:
@@ -74,7 +75,7 @@ def _held(runtime: Runtime, question: Question, assessed: Assessed) -> Candidate
         (own,) = assess(runtime, [record], question.spec, anyway)  # For what staying would earn.
         return Candidate(record, own.forecast or {}, held, 0, warning)
     if reason or record.name not in question.open_names:
-        return Candidate(record, forecast or {}, held, held, reason or CLOSED)
+        return Candidate(record, forecast or {}, held, held, reason.cause if reason else CLOSED)
     return Candidate(record, forecast or {}, held)
 
 

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from app.errors import Invalid
 from app.forecasting.spec import Spec
 from app.forecasting.targets import TOTAL_YIELD
+from app.remedies import correct_option, set_option
 from app.schemas.plans import DEFAULT_HOURS, MAX_AMOUNT, PlanQuery
 from app.services.forecasts.choose_models import requested_spec
 from app.services.forecasts.ranking import listed_pools, passing
@@ -74,11 +75,14 @@ def parse_holdings(text: str | None) -> dict[str, float]:
             amount = math.nan
         if not (name.strip() and 0 <= amount <= MAX_AMOUNT):
             raise Invalid(
-                f"hold has {entry[:60]!r}. Write each as POOL:USD, as in 3pool:25000, "
-                "with commas between pools and none in a number."
+                f"A holding is given as {entry[:60]!r}. Write each as POOL:USD, as in 3pool:25000, "
+                "with commas between pools and none in a number.",
+                correct_option("hold"),
             )
         if (name := normalised(name)) in held:
-            raise Invalid(f"hold names {name} twice. Give its sum once.")
+            raise Invalid(
+                f"The holdings name {name} twice. Give its sum once.", correct_option("hold")
+            )
         held[name] = amount
     return {name: amount for name, amount in held.items() if amount}
 
@@ -86,11 +90,15 @@ def parse_holdings(text: str | None) -> dict[str, float]:
 def _amount(given: float | None, held: dict[str, float]) -> float:
     total = sum(held.values())
     if not (given or total):
-        raise Invalid("Give amount_usd, the money to place, or hold, what is in pools now.")
+        raise Invalid(
+            "Give the holdings that are in pools now, or an amount to place.",
+            set_option("amount_usd"),
+        )
     if given and given < total - ROUNDING_USD:
         raise Invalid(
-            f"amount_usd is all the money, with the ${total:,.0f} that is held. To add "
-            f"${given:,.0f} to that, give {given + total:.0f}."
+            f"The amount is all the money, with the ${total:,.0f} that is held. To add "
+            f"${given:,.0f} to that, give {given + total:.0f}.",
+            correct_option("amount_usd"),
         )
     return max(given or 0, total)
 
@@ -98,8 +106,9 @@ def _amount(given: float | None, held: dict[str, float]) -> float:
 def _check_size(record: SeriesRow, held: float, tvl: float | None) -> None:
     if tvl and held > tvl:
         raise Invalid(
-            f"hold has ${held:,.0f} in {record.name}, whose whole TVL is ${tvl:,.0f}. Correct it, "
-            "or sync or upload newer data."
+            f"The holdings have ${held:,.0f} in {record.name}, whose whole TVL is ${tvl:,.0f}. "
+            "If the TVL is out of date, sync or upload newer data.",
+            correct_option("hold"),
         )
 
 

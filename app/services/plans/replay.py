@@ -11,6 +11,7 @@ from app.forecasting.allocation.pool_record import known, paid
 from app.forecasting.allocation.replay import Outcome, PolicyName, Replay
 from app.forecasting.arrays import Ints
 from app.forecasting.data.design import Design
+from app.remedies import correct_option
 from app.schemas.backtests import BacktestQuery, Holding, Strategy
 from app.services.plans.backtest_pools import Selection
 from app.store.tables import Json
@@ -40,8 +41,9 @@ def replayed(
     dates = edges[: -1 : query.rebalance_days]
     if len(dates) > MAX_REBALANCINGS:
         raise TooLarge(
-            f"That is over {MAX_REBALANCINGS} rebalancings. Give a later start, or more "
-            "rebalance_days."
+            f"That is over {MAX_REBALANCINGS} rebalancings. Give a later start, or more days "
+            "between them.",
+            correct_option("rebalance_days"),
         )
     horizon = query.horizon_hours * HOUR
     seen = [
@@ -50,7 +52,8 @@ def replayed(
     if np.isnan([each.expected[0] for each in seen]).all():
         raise Invalid(
             f"No pool has a forecast by {iso_date(start)}. Give a later start, such as "
-            f"{iso_date(test_start + DAY)}, or none."
+            f"{iso_date(test_start + DAY)}, or none.",
+            correct_option("start"),
         )
     days = [paid(each, edges, name in chosen.erratic) for name, each in designs.items()]
     amount, costs = query.amount_usd, query.costs(query.cost_bps)
@@ -71,7 +74,8 @@ def replayed(
 def _day_edges(designs: Sequence[Design], start: int) -> Ints:
     end = max(int(each.series.times[-1]) for each in designs)
     if end < start + DAY:
-        raise Invalid(f"The benchmark's data ends on {iso_date(end)}. Give an earlier start.")
+        cause = f"The benchmark's data ends on {iso_date(end)}. Give an earlier start."
+        raise Invalid(cause, correct_option("start"))
     return np.arange(start, end + 1, DAY)
 
 

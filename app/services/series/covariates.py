@@ -63,10 +63,9 @@ class Joiner:
         self._sources: dict[str, tuple[int, Readings]] = {}
         for covariate, source in source_series(session, covariates).items():
             if not (source and source.observations):
-                kind, _ = _split(covariate)
                 raise NotFound(
-                    f"The covariate {covariate} was deleted, or has no rows. Add it with "
-                    f"POST /{kind}s/{{name}}/observations, or use a benchmark without it."
+                    f"The covariate {covariate} was deleted, or has no rows. Add it again, or use "
+                    "a benchmark without it."
                 )
             _check_real(source, simulated)
             loaded = series.load(session, source, source.target)
@@ -136,6 +135,6 @@ def _unknown(session: Session, text: str, columns: Sequence[str]) -> Invalid:
     known = [*shown_names(columns).values(), *(each.name for each in series.listed(session))]
     return Invalid(
         f"The covariate {text!r} is no stored series, and no column of the benchmark's series. "
-        f"Choose from {choices([*dict.fromkeys(known)])}. A file's column is kept with "
-        f"?covariates={text}, and a series must be uploaded or synced first."
+        f"Choose from {choices([*dict.fromkeys(known)])}. A file's column is kept only if "
+        "its upload names it among the covariates, and a series must be uploaded or synced first."
     )

@@ -6,6 +6,7 @@ from sqlalchemy.orm import Session
 
 from app.errors import Invalid, NotFound
 from app.forecasting.targets import TARGETS, Kind, Target, TargetName, default_target
+from app.remedies import add_series, drop_option, set_option
 from app.sources.names import stored_name
 from app.store import series
 from app.store.tables import SeriesRow
@@ -33,17 +34,14 @@ def require(session: Session, kind: Kind, name: str) -> SeriesRow:
     if record := series.find(session, kind, normalised(name)):
         return record
     known = [each.name for each in series.listed(session, kind)]
-    existing = f"Choose from {choices(known)}, or add it" if known else "Add it"
-    raise NotFound(
-        f"There is no {kind} {name!r}. {existing} with POST /{kind}s/{{name}}/observations or "
-        f"POST /{kind}s/{{name}}/sync."
-    )
+    existing = f" Choose from {choices(known)}." if known else ""
+    raise NotFound(f"There is no {kind} {name!r}.{existing}", add_series(kind))
 
 
 def chosen_target(kind: Kind, name: TargetName | None) -> Target:
     target = TARGETS[name] if name else default_target(kind)
     if target.kind != kind:
-        raise Invalid(f"Only a {target.kind} has the target {name}. Leave out `target`.")
+        raise Invalid(f"Only a {target.kind} has a {target.label}.", drop_option("target"))
     return target
 
 
@@ -54,7 +52,7 @@ def target_or_own(record: SeriesRow, name: TargetName | None) -> Target:
 def lacking(record: SeriesRow, target: Target) -> Invalid | None:
     if record.has(target):
         return None
-    return Invalid(f"{record.name} has no virtual price. Ask for target={record.target.name}.")
+    return Invalid(f"{record.name} has no virtual price.", set_option("target", record.target.name))
 
 
 def real_or_simulated(records: Sequence[SeriesRow]) -> list[SeriesRow]:

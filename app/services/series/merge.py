@@ -9,6 +9,7 @@ import pandas as pd
 from app.errors import Conflict, Invalid, TooLarge
 from app.forecasting.data.covariates import check_count, covariates_among, shown_names
 from app.forecasting.data.series import BALANCE_SUFFIX, MAX_BALANCES
+from app.remedies import Remedy
 from app.times import iso
 
 MAX_OBSERVATIONS = 10_000_000
@@ -59,7 +60,8 @@ def merge(stored: pd.DataFrame, new: pd.DataFrame, overwrite: bool) -> Merged:
             at, shown = clashes[0], shown_names(columns)[name]
             raise Conflict(
                 f"At {iso(times[new_rows[at]])} the stored {shown} is {held[at]}, but the file has "
-                f"{given[at]}. Nothing was stored. Add ?overwrite=true to replace what differs."
+                f"{given[at]}. Nothing was stored.",
+                Remedy(action="overwrite"),
             )
         column[new_rows[differs]] = given[differs]
         changed[new_rows[differs]] = True

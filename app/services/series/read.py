@@ -17,10 +17,10 @@ from app.schemas.series import (
     SeriesInfo,
     SeriesList,
 )
-from app.schemas.syncs import Sync
 from app.services.runtime import Runtime
 from app.services.series.lookup import require, target_or_own
 from app.services.series.status import extent, feed_events, in_force, meaning
+from app.services.syncs.submit import described
 from app.store import forecasts, series
 from app.store.tables import Json, SeriesRow
 from app.times import HOUR
@@ -39,7 +39,7 @@ def detail(runtime: Runtime, kind: Kind, name: str) -> SeriesDetail:
             {"model": model, "benchmark": benchmark_id, **spec.to_dict()}
             for model, spec, benchmark_id in forecasts.trained(session, record.id)
         ]
-    sync = Sync.of(record.sync, name=record.name) if record.sync else None
+    sync = described(record) if record.sync else None
     return SeriesDetail(**_info(record), listing=record.listing, sync=sync, trained=trained)
 
 

@@ -10,6 +10,7 @@ from app.errors import Conflict, Invalid
 from app.forecasting.data.covariates import covariate_in
 from app.forecasting.data.series import priced_rows
 from app.forecasting.targets import Kind, Target
+from app.remedies import Remedy, set_option
 from app.schemas.uploads import StoredSeries, TableOptions, TableUpload, Upload, UploadOptions
 from app.services.runtime import Runtime
 from app.services.series.lookup import choices, normalised
@@ -33,8 +34,8 @@ def upload(runtime: Runtime, kind: Kind, name: str, data: bytes, options: Upload
     matching = labels if len(labels) == 1 else [each for each in labels if normalised(each) == name]
     if len(matching) != 1:
         raise Invalid(
-            f"The file holds {len(labels)} series ({choices(labels)}). Name one of them, or store "
-            f"them all with POST /{kind}s/observations."
+            f"The file holds {len(labels)} series ({choices(labels)}). Name one of them.",
+            Remedy(action="store_all", kind=kind),
         )
     (stored,) = _store(runtime, kind, {name: matching[0]}, parsed, options)
     return Upload(**dict(stored), read=parsed.how)
@@ -47,8 +48,9 @@ def upload_table(runtime: Runtime, kind: Kind, data: bytes, options: TableOption
     only_name = options.name if len(parsed.frames) == 1 else None
     if "" in parsed.frames and not only_name:
         raise Invalid(
-            "No column names each row's series. Give ?series_column=, or upload one series with "
-            f"POST /{kind}s/{{name}}/observations."
+            "No column names each row's series. Give the one series a name, or "
+            "say which column does.",
+            set_option("series_column"),
         )
     labels: dict[str, str] = {}
     for label in parsed.frames:
@@ -101,7 +103,7 @@ def _store(
             try:
                 merged = _merged(session, record, frame, options)
             except Conflict as conflict:
-                raise Conflict(f"{name}: {conflict}") from None
+                raise conflict.about(name) from None
             if record.sync and record.sync.status == "failed" and not record.listing:
                 record.sync = None  # A failed sync says nothing of a series that has no source.
             held = record.denomination if record.observations else None
@@ -133,22 +135,22 @@ def _merged(
         return swap(stored, _with_stored_quotes(stored, frame, record.target))
     if not options.overwrite and (figures := differing_quotes(stored, frame)):
         cause = "These rows look like another pool's"
-        raise _refusal(cause, figures, "Use another name, or check `rates`")
+        raise _refusal(cause, figures, "Use another name, or check the unit of the rates")
     found = None if options.overwrite else disagreement(stored, frame, record.target)
     if found and not (found.in_scale and options.scale):
-        cause, remedy = (
-            ("The scale disagrees with the stored series", "Give ?scale= to divide the values")
+        cause, advice = (
+            ("The scale disagrees with the stored series", "Set the scale that divides the values")
             if found.in_scale
             else (f"These rows look like another {record.kind}'s", "Use another name")
         )
-        raise _refusal(cause, f"the file has {found}", remedy)
+        raise _refusal(cause, f"the file has {found}", advice)
     return merge(stored, frame, options.overwrite)
 
 
-def _refusal(cause: str, figures: str, remedy: str) -> Conflict:
+def _refusal(cause: str, figures: str, advice: str) -> Conflict:
     return Conflict(
-        f"{cause}: {figures}. Nothing was stored. {remedy}. If the stored history is wrong, add "
-        "?replace=true to swap it; if both are right, add ?overwrite=true."
+        f"{cause}: {figures}. Nothing was stored. {advice}.",
+        Remedy(action="replace", or_overwrite=True),
     )
 
 

@@ -8,7 +8,7 @@ from threading import Event
 import pandas as pd
 from sqlalchemy.orm import Session
 
-from app.errors import Conflict, SourceFailed
+from app.errors import SourceFailed
 from app.forecasting.data.series import priced_rows
 from app.services.runtime import Runtime
 from app.services.series.merge import merge, swap
@@ -16,7 +16,7 @@ from app.services.series.same_series_check import MIN_ROWS, disagreement
 from app.services.series.save import save
 from app.services.syncs import cursors, quotes
 from app.services.syncs.cursors import Cursor
-from app.services.syncs.submit import OTHER_HISTORY, endpoints, is_same_series
+from app.services.syncs.submit import endpoints, is_same_series, other_history
 from app.sources import live
 from app.sources.catalogue import Listing
 from app.sources.live import newest_first
@@ -168,7 +168,7 @@ def _require_agreement(record: SeriesRow, stored: pd.DataFrame, frames: list[pd.
     stored = priced_rows(stored)
     if len(stored) >= MIN_ROWS and (found := disagreement(stored, fetched, record.target)):
         held = "rows in another scale" if found.in_scale else f"another {record.kind}'s history"
-        raise Conflict(
-            f"{record.name} seems to hold {held}: the source has {found}. Nothing was stored. "
-            + OTHER_HISTORY
+        raise other_history(
+            record,
+            f"{record.name} seems to hold {held}: the source has {found}. Nothing was stored.",
         )

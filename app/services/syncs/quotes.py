@@ -45,7 +45,7 @@ def store_current(writing: Writing, endpoints: Endpoints, listing: Listing) -> N
     except SourceFailed as failure:
         log.warning("no current rewards", series=listing.name, reason=str(failure))
         with writing() as (_, record, _):
-            _update_listing(record, rewards_error=storable(failure))
+            _update_listing(record, rewards_error=storable(failure.cause))
         return
     known = {name: float(rate) for name, rate in reading.quotes.items() if rate is not None}
     with writing() as (session, record, _):

@@ -6,6 +6,8 @@ from sqlalchemy.orm import Session
 
 from app.errors import Conflict, Invalid, NotFound, Problem
 from app.forecasting.targets import Kind
+from app.remedies import Remedy
+from app.schemas.problems import explained
 from app.schemas.syncs import Sync, SyncRequest
 from app.services.runtime import Runtime
 from app.services.series.lookup import normalised, require
@@ -13,15 +15,11 @@ from app.services.series.save import find_or_create, take_back
 from app.settings import Settings
 from app.sources import catalogue, live
 from app.sources.catalogue import Listing
+from app.sources.live.links import linked_pool
 from app.store import series
 from app.store.database import invalidate_caches
 from app.store.tables import ACTIVE, SeriesRow, SyncRow
 from app.times import DAY, iso, to_time
-
-OTHER_HISTORY = (
-    'Sync under another name or, to swap the stored history for the source\'s, send {"replace": '
-    "true}."
-)
 
 
 def endpoints(settings: Settings) -> live.Endpoints:
@@ -39,16 +37,35 @@ def endpoints(settings: Settings) -> live.Endpoints:
 def start(runtime: Runtime, kind: Kind, name: str, request: SyncRequest) -> Sync:
     if request.source == "rpc" and not runtime.settings.rpc_url:
         raise Invalid("The rpc source needs an archive node. Set CURVECAST_RPC_URL on the server.")
+    if link := linked_pool(request.address or "", endpoints(runtime.settings)):
+        found = {"chain": link.chain or request.chain, "address": link.address}
+        request = request.model_copy(update=found)
     with runtime.database.write() as session:
         record = queue_sync(session, kind, normalised(name), request)
     runtime.wake()
-    return Sync.of(_latest(record), name=record.name)
+    return described(record)
 
 
 def status(runtime: Runtime, kind: Kind, name: str) -> Sync:
     with runtime.database.read() as session:
         record = require(session, kind, name)
-    return Sync.of(_latest(record), name=record.name)
+    return described(record)
+
+
+def unfinished(runtime: Runtime) -> list[Sync]:
+    """Also of a name that is in no list, since its first sync failed."""
+    with runtime.database.read() as session:
+        records = [each for each in series.stored(session) if each.by_rule != "dropped"]
+    found = (described(r) for r in records if r.sync and r.sync.status in (*ACTIVE, "failed"))
+    return sorted(found, key=lambda each: each.requested, reverse=True)
+
+
+def described(record: SeriesRow) -> Sync:
+    sync = _latest(record)
+    failure = (
+        explained(Problem(sync.error, sync.remedy), "error") if sync.error else {"cause": None}
+    )
+    return Sync.of(sync, name=record.name, kind=record.kind, **failure)
 
 
 def cancel(runtime: Runtime, kind: Kind, name: str) -> Sync:
@@ -60,7 +77,7 @@ def cancel(runtime: Runtime, kind: Kind, name: str) -> Sync:
         sync.status = "cancelled"
         invalidate_caches(session)
     runtime.wake()
-    return Sync.of(sync, name=record.name)
+    return described(record)
 
 
 def queue_sync(session: Session, kind: Kind, name: str, request: SyncRequest) -> SeriesRow:
@@ -81,9 +98,14 @@ def queue_sync(session: Session, kind: Kind, name: str, request: SyncRequest) ->
     return record
 
 
-def storable(text: Problem | str) -> str:
+def storable(text: str) -> str:
     """It may quote a service's reply, and Postgres stores no NUL."""
-    return "".join(each if each.isprintable() else " " for each in str(text))
+    return "".join(each if each.isprintable() else " " for each in text)
+
+
+def other_history(record: SeriesRow, cause: str) -> Conflict:
+    remedy = Remedy(action="sync", kind=record.kind, name=record.name, replace=True)
+    return Conflict(f"{cause} To keep both, sync under another name.", remedy)
 
 
 def is_same_series(one: dict[str, Any] | None, other: Listing) -> bool:
@@ -98,9 +120,8 @@ def is_same_series(one: dict[str, Any] | None, other: Listing) -> bool:
 def _latest(record: SeriesRow) -> SyncRow:
     if record.sync:
         return record.sync
-    raise NotFound(
-        f"{record.name} was never synced. Start with POST /{record.kind}s/{{name}}/sync."
-    )
+    remedy = Remedy(action="sync", kind=record.kind, name=record.name)
+    raise NotFound(f"{record.name} was never synced.", remedy)
 
 
 def _listing(record: SeriesRow, given: dict[str, Any]) -> Listing:
@@ -120,9 +141,10 @@ def _refuse_other_history(record: SeriesRow, listing: Listing) -> None:
     name, kind, first = record.name, record.kind, record.first_time or 0
     if record.sync and record.sync.cursors:
         if not is_same_series(record.listing, listing):
-            raise Conflict(f"{name} holds another {kind}'s history. {OTHER_HISTORY}")
+            raise other_history(record, f"{name} holds another {kind}'s history.")
     elif listing.created and first < (created := to_time(listing.created)) - DAY:
-        raise Conflict(
+        raise other_history(
+            record,
             f"{name} holds rows from {iso(first)}, but the pool at {listing.address} was "
-            f"created on {iso(created)}. {OTHER_HISTORY}"
+            f"created on {iso(created)}.",
         )

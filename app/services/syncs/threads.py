@@ -8,6 +8,7 @@ import structlog
 
 from app.background_thread import RETRY_SECONDS
 from app.errors import Problem
+from app.remedies import RETRY
 from app.services.forecasts.read import refresh
 from app.services.runtime import Runtime
 from app.services.syncs.fetch import Fetch
@@ -80,8 +81,11 @@ class _Run(Thread):
             fetch = Fetch(runtime, self._sync, self.stopped)
             failure = self._failure(fetch)
             with fetch.writing() as (session, record, sync):
-                sync.status, sync.error = "failed" if failure else "succeeded", failure
-                if not failure:
+                if failure:
+                    sync.status = "failed"
+                    sync.error, sync.remedy = storable(failure.cause), failure.remedy
+                else:
+                    sync.status, sync.error, sync.remedy = "succeeded", None, None
                     sync.progress, sync.succeeded = 1, now()
                 invalidate_caches(session)
             runtime.wake()
@@ -94,18 +98,19 @@ class _Run(Thread):
                 self.stopped.wait(RETRY_SECONDS)
                 self.interrupted = True
 
-    def _failure(self, fetch: Fetch) -> str | None:
+    def _failure(self, fetch: Fetch) -> Problem | None:
         try:
             fetch.run()
         except Cancelled:
             raise
         except Problem as problem:
-            return storable(problem)
+            return problem
         except Exception as error:
             if is_outage(error):
                 raise
             self._log(error)
-            return f"The sync broke off with {type(error).__name__}. Sync again to carry on."
+            cause = f"The sync broke off with {type(error).__name__}. Sync again to carry on."
+            return Problem(cause, RETRY)
         return None
 
     def _log(self, error: Exception) -> None:

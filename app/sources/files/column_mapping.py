@@ -9,6 +9,7 @@ import pyarrow as pa
 from app.errors import Invalid
 from app.forecasting.data.series import MAX_BALANCES, POOL_PARAMETERS
 from app.forecasting.targets import Kind
+from app.remedies import set_option
 from app.sources.files import column_names as names
 from app.sources.files import plausibility, units
 from app.sources.files.covariates import find_covariates
@@ -136,10 +137,11 @@ def _find_time(columns: Columns) -> Column | None:
 def _find_price(columns: Columns, kind: Kind) -> Column | None:
     found = names.best(columns, names.VALUE[kind])
     if len(found) > len({column.label for column in found}):
-        plausibility.check_names(columns, found[0], "coin", candles=False)
+        plausibility.check_names(columns, found[0], kind, candles=False)
         raise Invalid(
             f"Columns {quote_all([column.name for column in found])} could each be the price. "
-            "Choose one with value_column, by name or by position."
+            "Choose one, by name or by position.",
+            set_option("value_column"),
         )
     if found:
         return found[0]
@@ -163,7 +165,7 @@ def _wide_columns(
         options.value_column or named or has_rates
     ):
         reason = "it moves as a market does, or is far from 1"
-        raise plausibility.coin_error(found["coin"][0], reason)
+        raise plausibility.kind_error(found["coin"][0], "coin", reason)
     return found[kind] if len(found[kind]) > 1 else []
 
 
@@ -178,5 +180,5 @@ def _find_extras(columns: Columns) -> dict[str, Column]:
 
 
 def _missing(what: str, usual: str, option: str, known: list[str]) -> Invalid:
-    remedy = f"Name one {usual}, or choose one with {option}."
-    return Invalid(f"No column of {what} was found among {quote_all(known)}. {remedy}")
+    cause = f"No column of {what} was found among {quote_all(known)}."
+    return Invalid(f"{cause} Name one {usual}, or choose one.", set_option(option))

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from app.forecasting.arrays import Floats
+from app.remedies import set_option
 from app.sources.files.raw_table import Column
 from app.sources.files.read_options import DecimalMark
 
@@ -38,7 +39,8 @@ def refuse_ambiguous(column: Column, mark: DecimalMark) -> None:
     column.refuse(
         column.matches(_as_amount(rf"[1-9]\d{{0,2}}[{mark}]\d{{3}}[kmbt%]?")),
         "could be a whole number with grouped thousands, or have three decimals. "
-        "Say which mark is the decimal one, with decimal=. or decimal=,",
+        "Say which mark is the decimal one.",
+        remedy=set_option("decimal", ".", ","),
     )
 
 

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from app.remedies import Remedy, set_option
 from app.errors import Invalid
 from app.forecasting.arrays import Floats
 from app.forecasting.data.series import PRICE_SUFFIX
 from app.forecasting.targets import Kind
+from app.remedies import Remedy, set_option
 from app.sources.files import column_names as names
 from app.sources.files.numbers import ANY_NUMBER, guess_numbers
 from app.sources.files.raw_table import Column, RawTable, quote, quote_all
@@ -15,26 +17,31 @@ from app.sources.files.times import ANY_TIME
 from app.sources.files.units import TOKEN_DECIMALS
 
 POOL_MIN, POOL_MAX = 0.5, 5  # A virtual price starts at 1, and grows slowly.
+FEW_MOVES = 5  # With fewer, being far from 1 is all that there is to go by.
 LARGEST_USUAL_MOVE = {"pool": 0.05, "coin": 0.25}
 TOKEN_PRICE = [r".*(share|\d)"]  # Yield sites add such prices: `price_0`, `pricePerShare`.
 
 
 def check_names(columns: Sequence[Column], price: Column | None, kind: Kind, candles: bool) -> None:
-    """Refuse rates that are not read as a pool's yields, and a coin's export sent as a pool."""
+    """Refuse rates that are not read as a pool's yields, and a file sent as the wrong kind."""
     rates, name = [c.name for c in columns if names.is_rate(c.name)], price.name if price else ""
     if rates and (not price or name in rates or _is_token_price(name)):
-        remedy = "Send a coin's prices."
-        if kind == "pool":
-            remedy = (
-                "No name says which part of the yield it is: name the yield from fees "
-                "'base_apy_pct' and any rewards 'reward_apr_pct', both in percent."
+        cause = f"The file is a yield history: it has rates ({quote_all(rates)}) and no prices."
+        if kind == "coin":
+            raise Invalid(
+                f"{cause} Only a pool has yields.", Remedy(action="set_kind", kind="pool")
             )
         raise Invalid(
-            f"The file is a yield history: it has rates ({quote_all(rates)}) and no column of "
-            f"prices. {remedy} If a column holds prices, set value_column."
+            f"{cause} No name says which part of the yield it is: name the yield from fees "
+            "'base_apy_pct' and any rewards 'reward_apr_pct', both in percent. If a column holds "
+            "prices, choose it.",
+            set_option("value_column"),
         )
     if price and may_be_coin(price, kind) and (candles or names.best(columns, names.COIN)):
-        raise coin_error(price, "the file holds candles or a market cap")
+        raise kind_error(price, "coin", "the file holds candles or a market cap")
+    virtual = names.best(columns, names.VIRTUAL_PRICE)
+    if kind == "coin" and virtual and not names.best(columns, names.PLAIN_PRICE):
+        raise kind_error(virtual[0], "pool", "only a pool has a virtual price")
 
 
 def is_incidental(name: str) -> bool:
@@ -53,12 +60,14 @@ def may_be_coin(price: Column, kind: Kind) -> bool:
     return kind == "pool" and not names.matches(price.name, names.VIRTUAL_PRICE)
 
 
-def coin_error(price: Column, reason: str, beside_rates: bool = False) -> Invalid:
-    other = " To store just the yields, remove the column." if beside_rates else ""
+def kind_error(price: Column, kind: Kind, reason: str, beside_rates: bool = False) -> Invalid:
+    """`kind` is what the file seems to hold."""
+    sent_as = "pool" if kind == "coin" else "coin"
+    advice = " To store just the yields, remove the column." if beside_rates else ""
     return Invalid(
-        f"Column {quote(price.name)} looks like a coin's price, not a pool's: {reason}. Send it as "
-        "a coin (to /coins/, or with kind 'coin') or, if it is a virtual price, set value_column."
-        + other
+        f"Column {quote(price.name)} looks like a {kind}'s price, not a {sent_as}'s: "
+        f"{reason}.{advice}",
+        Remedy(action="set_kind", kind=kind, column=price.name),
     )
 
 
@@ -68,7 +77,9 @@ def moves_like_a_coin(values: Floats) -> bool:
     falls_often = (moves < -1e-4).sum() > len(moves) / 5
     volatile = falls_often and (values.min() > 2 or np.median(np.abs(moves)) > 0.04)
     if volatile or not ((values >= POOL_MIN) & (values <= POOL_MAX)).any():
-        return bool(falls_often or (np.abs(moves) > 0.01).sum() > len(moves) / 2)
+        return bool(
+            len(moves) < FEW_MOVES or falls_often or (np.abs(moves) > 0.01).sum() > len(moves) / 2
+        )
     if not falls_often or (lag := min(len(logs) // 8, 50)) < 10 or np.ptp(logs) < 0.05:
         return False
     # Over `lag` steps a random walk spreads by the root of `lag`, and noise not at all.
@@ -106,7 +117,8 @@ def refuse_truncated(price: Column, values: Floats) -> None:
         price.refuse(
             np.arange(len(cells)) == len(usual),
             "looks cut short: it has few digits, and the file ends there without a line break. "
-            "Export the file again or, if the price is complete, end the line or set value_column.",
+            "Export it again or, if the price is complete, end the line or choose its column.",
+            remedy=set_option("value_column"),
         )
 
 

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from app.errors import Invalid
 from app.forecasting.arrays import Ints, Mask
+from app.remedies import Remedy
 from app.sources.files.read_options import Format
 
 SAMPLE_ROWS = 300
@@ -62,12 +63,16 @@ class Column:
     def mostly(self, pattern: str) -> bool:
         return bool(self.sample.matches(pattern).sum() > len(self.sample.cells) / 2)
 
-    def refuse(self, bad: Mask, why: str, unless: str | None = None) -> None:
+    def refuse(
+        self, bad: Mask, why: str, unless: str | None = None, remedy: Remedy | None = None
+    ) -> None:
         """Raise for the first bad row, if there is one whose cell does not match `unless`."""
         rows = np.flatnonzero(bad)
         for row in (rows[~self.take(rows).matches(unless)] if unless else rows)[:1].tolist():
             shown = quote(cell) if (cell := self.text[row].as_py()) else "a blank"
-            raise Invalid(f"At {self.locate(row)}, {shown} in column {quote(self.name)} {why}")
+            raise Invalid(
+                f"At {self.locate(row)}, {shown} in column {quote(self.name)} {why}", remedy
+            )
 
 
 @dataclass(frozen=True, eq=False)

@@ -138,7 +138,11 @@ class _Reader:
         covariates = read_covariates({mapping.covariates[c]: c.take(rows) for c in its_own}, how)
         columns |= covariates
 
-        hint = " or, if it holds only yields, set rates" if rates and not quotes else ""
+        hint = (
+            " or, if it holds only yields, give the unit of its rates"
+            if rates and not quotes
+            else ""
+        )
         fix = f"Correct the row{hint}."
         only = price.label or (price.name if len(mapping.prices) > 1 else "")
         groups = split_series(mapping.series.take(rows)) if mapping.series else None
@@ -158,7 +162,7 @@ class _Reader:
                 unsure = plausibility.may_be_coin(price, kind)
                 if unsure and plausibility.moves_like_a_coin(frame["value"].dropna().to_numpy()):
                     reason = "it moves as a market or a rate does"
-                    raise plausibility.coin_error(price, reason, beside_rates=bool(rates))
+                    raise plausibility.kind_error(price, "coin", reason, beside_rates=bool(rates))
             # A series does not have a quote that is always blank, unless its download says so.
             optional_quotes = [n for n in quotes if groups or not quotes[n].rate.has_stored_name]
             empty = [name for name in (*optional_quotes, *covariates) if frame[name].isna().all()]

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from app.errors import Invalid
 from app.forecasting.arrays import Floats, Ints, Mask
 from app.forecasting.data.series import QUOTES
+from app.remedies import set_option
 from app.sources.files import limits, timezones
 from app.sources.files.column_mapping import ColumnMapping
 from app.sources.files.raw_table import NO_ROWS, Column, quote
@@ -59,7 +60,9 @@ def series_frame(
         if quotes:
             raise Invalid(f"There is no rate or price for {series}. Fill in or remove its rows.")
         cause = f"Column {quote(price.name)} has no price above 0 for {series}"
-        raise Invalid(f"{cause}. Remove its rows, or set value_column.")
+        raise Invalid(
+            f"{cause}. Remove its rows, or choose another column.", set_option("value_column")
+        )
     if priced.any():
         why = "is not a price: only readings before a series' first price may be 0 or blank."
         price.refuse(~priced & (times >= times[priced].min()), f"{why} {fix}", blanks)
@@ -78,14 +81,17 @@ def _refuse_conflict(
     """Refuse two readings for one time among `rows`, which are in order of time."""
     for at in np.flatnonzero((np.diff(times[rows]) == 0) & (np.diff(values[rows]) != 0))[:1]:
         first, second = rows[at], rows[at + 1]
-        fix = "Remove one or, if the file holds several series, set series_column."
+        fix = "Remove one or, if the file holds several series, say which column names them."
+        option = "series_column"
         if local[first] and timezones.is_ambiguous_in_any_zone(times[first]):
             fix = (
                 "A clock change repeats that hour, as clocks go back. If the times are local, "
-                f"set timezone, as in timezone=Europe/Berlin. If not, {fix.lower()}"
+                "give their zone, as in Europe/Berlin. If not, remove one of the rows."
             )
+            option = "timezone"
         what = "values" if name == "value" else f"values of {name}"
         raise Invalid(
             f"There are two {what} for {iso(times[first])}: {values[first]} at "
-            f"{column.locate(first)} and {values[second]} at {column.locate(second)}. {fix}"
+            f"{column.locate(first)} and {values[second]} at {column.locate(second)}. {fix}",
+            set_option(option),
         )

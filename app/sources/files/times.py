@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from app.forecasting.arrays import Floats, Ints, Mask
+from app.remedies import set_option
 from app.sources.files.limits import check_limit
 from app.sources.files.numbers import guess_numbers, refuse_rounded
 from app.sources.files.raw_table import Column
@@ -47,17 +48,22 @@ TEXT_TIME = rf"(?P<date>{DATE})(?:(?:t|,? +){_CLOCK})?{_ZONE}"
 _NUMBER = r"\d+(?:[.,]\d*)?(?:e\+?\d+)?"
 ANY_TIME = rf"{TEXT_TIME}|[12]\d{{9}}(?:\d{{3}}){{0,3}}(?:[.,]\d*)?"
 TIME_OF_DAY = r"\d{1,2}:\d\d.*"
-_NOT_A_TIME = "is not a time. Write it as 2024-01-31T12:00:00Z or Unix seconds, or set time_column."
+_NOT_A_TIME = (
+    "is not a time. Write it as 2024-01-31T12:00:00Z or Unix seconds, or choose another column."
+)
+_OTHER_COLUMN = set_option("time_column")
 
 
 def parse_times(column: Column, order: DateOrder | None) -> tuple[Ints, Mask, DateOrder | None]:
     """The times, a mask of those that are local (have no zone), and the date order found."""
     refuse_rounded(column)
     times, local, found = _parse(column, order)
-    column.refuse(np.isnan(times), _NOT_A_TIME)
-    column.refuse(times < to_time(EARLIEST), "is before 2000. Correct it, or set time_column.")
+    column.refuse(np.isnan(times), _NOT_A_TIME, remedy=_OTHER_COLUMN)
+    why = "is before 2000. Correct it, or choose another column."
+    column.refuse(times < to_time(EARLIEST), why, remedy=_OTHER_COLUMN)
     latest = to_time(datetime.now(UTC)) + DAY  # A day's grace covers local times.
-    column.refuse(times > latest, "is in the future. Correct or remove the row, or set date_order.")
+    why = "is in the future. Correct or remove the row, or give the order of day and month."
+    column.refuse(times > latest, why, remedy=set_option("date_order"))
     return times.astype(np.int64), local, found
 
 
@@ -98,7 +104,7 @@ def _from_numbers(column: Column) -> tuple[Floats, Mask]:
 
 def _from_text(column: Column, order: DateOrder | None) -> tuple[Floats, Mask, DateOrder]:
     parts = pc.extract_regex(pc.utf8_lower(column.text), f"^{TEXT_TIME}$").combine_chunks()
-    column.refuse(parts.is_null().to_numpy(zero_copy_only=False), _NOT_A_TIME)
+    column.refuse(parts.is_null().to_numpy(zero_copy_only=False), _NOT_A_TIME, remedy=_OTHER_COLUMN)
     dates = parts.field("date").dictionary_encode()
     check_limit(MAX_DATES, len(dates.dictionary), "different dates")
     rows = dates.indices.to_numpy()
@@ -106,8 +112,8 @@ def _from_text(column: Column, order: DateOrder | None) -> tuple[Floats, Mask, D
     for other, other_days in alternatives:
         column.refuse(
             (days != other_days)[rows],
-            "is ambiguous: no date in the file shows whether the day or the month comes first. "
-            f"Set date_order={order} or date_order={other}.",
+            "is ambiguous: no date in the file shows whether the day or the month comes first.",
+            remedy=set_option("date_order", order, other),
         )
 
     def number(name: str) -> Ints:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from app.errors import Invalid
 from app.forecasting.arrays import Ints, Mask
+from app.remedies import set_option
 from app.sources.files.raw_table import Column, quote
 from app.sources.files.read_options import zone_names
 from app.sources.files.times import OFFSET
@@ -23,8 +24,10 @@ def find_zone(column: Column, given: str | None) -> tzinfo | None:
     if given or not found or not column.mostly(r"[^:]+:[\d:.,]+\W?([ap]m)?|.* \d+ ?[ap]m"):
         return ZoneInfo(given) if given else None
     if not found["sign"]:
-        remedy = "Set timezone, as in timezone=America/New_York."
-        raise Invalid(f"Column {quote(column.name)} is in a named zone. {remedy}")
+        cause = (
+            f"Column {quote(column.name)} is in a named zone. Say which, as in America/New_York."
+        )
+        raise Invalid(cause, set_option("timezone"))
     offset = timedelta(hours=int(found["zone_hour"]), minutes=int(found["zone_minute"] or 0))
     return timezone(-offset if found["sign"] == "-" else offset)
 

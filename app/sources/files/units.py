@@ -7,6 +7,7 @@ from app.errors import Invalid
 from app.forecasting.arrays import Floats
 from app.forecasting.data.series import BALANCE_SUFFIX, POOL_PARAMETERS, PRICE_SUFFIX
 from app.forecasting.targets import Kind
+from app.remedies import correct_option
 from app.sources.files import column_names, numbers
 from app.sources.files.numbers import parse_numbers
 from app.sources.files.raw_table import Column, quote, quote_all
@@ -53,7 +54,8 @@ def read_prices(
         exact = scale == float(f"1e{(power := round(np.log10(scale)))}")
         scaled = parse_numbers(column, mark, -power) if exact else values / scale
     lost = (values > 0) & ~(np.isfinite(scaled) & (scaled > 0))
-    column.refuse(lost, f"is out of range once divided by {scale:g}. Check scale.")
+    why = f"is out of range once divided by {scale:g}."
+    column.refuse(lost, why, remedy=correct_option("scale"))
     return scaled, scale
 
 
@@ -110,7 +112,7 @@ def _read_details(
             details[name] = values
         except Invalid as problem:
             how.ignored_columns.append(column.name)
-            how.notes.append(f"Left out {quote(column.name)}. {problem}")
+            how.notes.append(f"Left out {quote(column.name)}. {problem.cause}")
     return details
 
 

@@ -76,7 +76,8 @@ def live_pools(chains: Iterable[str], endpoints: Endpoints) -> list[LivePool]:
             except SourceFailed as failure:
                 raise SourceFailed(
                     f"The pools on {chain} could not be listed: leave that chain out, or try again "
-                    f"later. {failure}"
+                    f"later. {failure.cause}",
+                    failure.remedy,
                 ) from None
     # A pool can be in two registries, and hidden in only one.
     unique = {each.key: each for each in sorted(pools, key=lambda each: each.sound)}

@@ -12,6 +12,9 @@ from app.errors import Conflict
 class Cancelled(Conflict):
     """`Endpoints.cancelled` was set. The source is not at fault."""
 
+    def __init__(self) -> None:
+        super().__init__("The sync was cancelled. Sync again to carry on from the rows stored.")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Endpoints:

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.forecasting.data.summary import Extent
 from app.forecasting.targets import TOTAL_YIELD, Kind, Target, default_target
+from app.remedies import Remedy
 from app.store.tables.base import ACTIVE, IDS_NEVER_REUSED, Base, Json, owner
 from app.times import Micros
 
@@ -28,6 +29,7 @@ class SyncRow(Base):
     added: Mapped[int]
     updated: Mapped[int] = mapped_column(server_default="0")
     error: Mapped[str | None] = mapped_column(sa.Text)
+    remedy: Mapped[Remedy | None] = mapped_column(sa.JSON(none_as_null=True))
     succeeded: Mapped[Micros | None]
     cursors: Mapped[Json | None] = mapped_column(deferred=True)  # How far each source was read.
     backlog: Mapped[bool | None]  # Whether the cursors leave older history unread.

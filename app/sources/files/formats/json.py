@@ -91,8 +91,8 @@ def _as_rows(node: Record) -> list[Record] | None:
 def _table(rows: list[Any], options: ReadOptions) -> RawTable:
     shape = list if rows and isinstance(rows[0], list) else dict
     for row in (at + 1 for at, each in enumerate(rows) if not isinstance(each, shape)):
-        example = '{"timestamp": "2024-01-31T00:00:00Z", "value": 1.02}'
-        raise Invalid(f"At row {row}, the JSON has no record. Write each row like {example}.")
+        advice = "Make each row an object, with a time and a value."
+        raise Invalid(f"At row {row}, the JSON has no record. {advice}")
     if shape is list:
         return grid_table("json", rows, grid_header(rows, options))
     columns = []

@@ -51,7 +51,7 @@ def read_quotes(
             # A file of prices is of use without its rates, so a doubtful one does not refuse it.
             if not priced or options.rates or any(rate.has_stored_name for rate in same):
                 raise
-            how.notes.append(f"{quote(same[0].column.name)} is not in total yield. {problem}")
+            how.notes.append(f"{quote(same[0].column.name)} is not in total yield. {problem.cause}")
             lost.add(part)
     if not lost & REWARDS:
         _add_up_rewards(found, how)

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from app.forecasting.arrays import Floats, Mask
+from app.remedies import set_option
 from app.sources.files.numbers import parse_numbers
 from app.sources.files.raw_table import Column, RawTable, quote
 from app.sources.files.read_options import RateUnit, ReadOptions, ReadReport
@@ -13,7 +14,7 @@ from app.sources.files.units import BLANKS
 from app.sources.files.yields.rate_names import Rate, is_defillama
 
 FEWEST_READINGS = 3  # Fewer could all be one spike.
-_REMEDY = "Set rates=percent if 4.2 means 4.2%, or rates=fraction if 0.042 does."
+_ADVICE = "Give the unit of the rates: percent if 4.2 means 4.2%, or fraction if 0.042 does."
 
 
 class RateReader:
@@ -47,7 +48,8 @@ class RateReader:
         needs_unit = ~signed & (np.abs(values) > 0)
         if not unit:
             hint = ", since a workbook holds a cell shown as 4.2% as 0.042" * self.hidden_signs
-            column.refuse(needs_unit, f"could be in percent or a fraction{hint}. {_REMEDY}")
+            why = f"could be in percent or a fraction{hint}. {_ADVICE}"
+            column.refuse(needs_unit, why, remedy=set_option("rates", "percent", "fraction"))
         used = unit if unit and needs_unit.any() else "percent"
         if self.given not in (None, used) and np.abs(np.nan_to_num(values)).any():
             self.how.notes.append(f"{quote(column.name)} gives its own unit: {used}.")

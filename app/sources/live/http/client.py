@@ -15,6 +15,7 @@ from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
 from app.errors import SourceFailed
+from app.remedies import RETRY
 from app.sources.live.http.rate_limit import limiter_for, sleep
 from app.sources.live.types import Endpoints
 
@@ -32,7 +33,7 @@ _TRANSIENT_ERRORS = (
 )
 
 _LATER = "Sync again later: the rows already stored are kept."
-_REMEDIES = {
+_ADVICE = {
     **dict.fromkeys((400, 404, 422), "Check the chain, address or symbol, and the service's URL."),
     **dict.fromkeys((301, 302, 307, 308), "Redirects are not followed: check the service's URL."),
     **dict.fromkeys((401, 403), "Check the service's URL, and that this machine may use it."),
@@ -113,7 +114,8 @@ class HttpClient:
     def bad_reply(self, fault: str) -> SourceFailed:
         return SourceFailed(
             f"{self.name} sent an unusable reply ({fault}). "
-            "Sync again later; if it persists, run `curvecast check-sources`."
+            "Sync again later; if it persists, run `curvecast check-sources`.",
+            RETRY,
         )
 
     def excerpt(self, reply: object) -> str:
@@ -127,16 +129,20 @@ class HttpClient:
 
     def _explain(self, error: Exception) -> SourceFailed:
         if isinstance(error, TransientError):
-            return SourceFailed(f"{self.name} kept refusing ({self.excerpt(error)}). {_LATER}")
+            return SourceFailed(
+                f"{self.name} kept refusing ({self.excerpt(error)}). {_LATER}", RETRY
+            )
         if isinstance(error, requests.HTTPError) and error.response is not None:
             status, text = error.response.status_code, self.excerpt(error)
-            remedy = _REMEDIES.get(status, _LATER)
+            advice = _ADVICE.get(status, _LATER)
+            remedy = RETRY if advice.endswith(_LATER) else None
             failure = HttpNotFound if status == 404 else SourceFailed
-            return failure(f"{self.name} answered HTTP {status} ({text}). {remedy}")
+            return failure(f"{self.name} answered HTTP {status} ({text}). {advice}", remedy)
         if isinstance(error, OSError) and not isinstance(error, requests.JSONDecodeError):
             return SourceFailed(
                 f"{self.name} could not be reached ({type(error).__name__}). "
-                f"Check the network and the service's URL. {_LATER}"
+                f"Check the network and the service's URL. {_LATER}",
+                RETRY,
             )
         return self.bad_reply("not the JSON expected")
 

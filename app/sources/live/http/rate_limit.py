@@ -9,7 +9,7 @@ from app.sources.live.types import Cancelled
 
 def sleep(seconds: float, cancelled: Event) -> None:
     if cancelled.wait(seconds):
-        raise Cancelled("The sync was cancelled. Sync again to carry on from the rows stored.")
+        raise Cancelled
 
 
 class RateLimiter:
