@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from app.remedies import Remedy, set_option
 from app.errors import Invalid
 from app.forecasting.arrays import Floats
 from app.forecasting.data.series import PRICE_SUFFIX
