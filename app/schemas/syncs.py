@@ -1,6 +1,8 @@
 """Starting a sync and following it."""
 
-from pydantic import Field
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
 
 from app.forecasting.targets import Kind
 from app.remedies import Remedy
@@ -13,7 +15,7 @@ class SyncRequest(Request):
     """Empty for a name in the catalogue, or for a series that has been synced before."""
 
     chain: Name | None = Field(default=None, examples=["ethereum"])
-    address: str | None = Field(
+    address: Annotated[str, StringConstraints(strip_whitespace=True)] | None = Field(
         default=None,
         min_length=1,
         max_length=1_000,

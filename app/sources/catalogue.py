@@ -163,7 +163,6 @@ def listing_for(
     if kind == "pool" and chain is not None:
         chain = known_chain(chain)
     symbol = symbol and re.sub(r"[/_ -]", "", symbol)  # As sites show a pair: SOL/USDT.
-    address = address and address.strip()
     named = find(kind, name)
     if not (named or address or symbol):
         needed = "its chain and address" if kind == "pool" else "its Binance symbol"

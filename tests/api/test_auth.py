@@ -25,6 +25,9 @@ def test_keys_decide_who_reads_and_writes_and_are_never_kept(tmp_path):
             refusal(call("GET", path), 401)
         refusal(call("GET", "/pools", KEY[:-1]), 401)
         assert call("GET", "/pools", READ_ONLY).is_success
+        assert call("GET", "/access").json()["remedy"] == {"action": "use_key"}
+        assert call("GET", "/access", READ_ONLY).json() == {"read_only": True}
+        assert call("GET", "/access", KEY).json() == {"read_only": False}
         assert "read-only" in refusal(call("POST", "/pools/3pool/sync", READ_ONLY), 403)
         for method in ("PUT", "DELETE"):
             refusal(call(method, "/follow", READ_ONLY), 403)

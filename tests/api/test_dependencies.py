@@ -15,7 +15,7 @@ def test_an_unknown_or_repeated_parameter_is_refused(server, path):
 
 
 def test_a_misspelt_parameter_is_refused(server):
-    assert "simulated?" in refusal(server.send("typo", pool(days=20), simulate=True), 422)
+    assert "`simulated`" in refusal(server.send("typo", pool(days=20), simulate=True), 422)
     refusal(server.send("typo", pool(days=20), fake=True), 422)
-    assert "horizon_hours?" in refusal(server.http.get("/pools/typo/forecast?horizon=48"), 422)
-    assert "series?" in refusal(server.http.get("/leaderboard?pool=typo"), 422)
+    assert "`horizon_hours`" in refusal(server.http.get("/pools/typo/forecast?horizon=48"), 422)
+    assert "`series`" in refusal(server.http.get("/leaderboard?pool=typo"), 422)

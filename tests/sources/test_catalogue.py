@@ -90,7 +90,7 @@ def test_an_unknown_name_lists_the_known_ones():
         ("pool", "3pool", {"address": ADDRESS}, "Choose another name"),
         ("pool", "3pool", {"source": "binance"}, "curve or rpc"),
         ("pool", "3pool", {"source": "other"}, "choose curve or rpc"),
-        ("coin", "mine", {"symbol": "BTC/USDT"}, "letters and digits"),
+        ("coin", "mine", {"symbol": "BTC&USDT"}, "letters and digits"),
         ("coin", "btc", {"address": ADDRESS}, "no chain or address"),
     ],
 )

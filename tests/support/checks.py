@@ -1,9 +1,12 @@
 """Assertions that several test files make about replies and artifacts."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
+
+ROUTE_OR_PATTERN = re.compile(r"\b(GET|POST|PUT|PATCH|DELETE) /|should match pattern")
 
 
 def refusal(reply, status):
@@ -11,6 +14,7 @@ def refusal(reply, status):
     assert reply.status_code == status, reply.text
     assert reply.headers["content-type"] == "application/problem+json"
     assert reply.json()["status"] == status
+    assert not ROUTE_OR_PATTERN.search(reply.json()["cause"])
     return reply.json()["detail"]
 
 

@@ -27,9 +27,8 @@ def check_names(columns: Sequence[Column], price: Column | None, kind: Kind, can
     if rates and (not price or name in rates or _is_token_price(name)):
         cause = f"The file is a yield history: it has rates ({quote_all(rates)}) and no prices."
         if kind == "coin":
-            raise Invalid(
-                f"{cause} Only a pool has yields.", Remedy(action="set_kind", kind="pool")
-            )
+            remedy = Remedy(action="set_kind", kind="pool", column=rates[0])
+            raise Invalid(f"{cause} Only a pool has yields.", remedy)
         raise Invalid(
             f"{cause} No name says which part of the yield it is: name the yield from fees "
             "'base_apy_pct' and any rewards 'reward_apr_pct', both in percent. If a column holds "

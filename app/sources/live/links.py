@@ -42,18 +42,18 @@ def linked_pool(text: str, endpoints: Endpoints) -> LinkedPool | None:
     """None if `text` is no link. A page that gives no address is looked up in Curve's list."""
     if not (link := _LINK.fullmatch(lowered := text.strip().lower())):
         return None
+    if not (lowered.startswith("http") or link["host"] in (*_CURVE_HOSTS, *EXPLORERS)):
+        return None  # A search such as USDC.e/USDT only looks like one.
     if link["host"] in _CURVE_HOSTS and (page := _CURVE_PAGE.search(link["path"])):
         chain, pool = known_chain(page["chain"]), page["pool"]
         address = pool if _ADDRESS.fullmatch(pool) else _listed_address(chain, pool, endpoints)
         return LinkedPool(chain, address)
     if found := _ADDRESS.search(link["path"]):
         return LinkedPool(EXPLORERS.get(link["host"]), found[0])
-    if lowered.startswith("http") or link["host"] in (*_CURVE_HOSTS, *EXPLORERS):
-        raise Invalid(
-            "That link names no pool. Paste the link to a pool's own page, on Curve's site or on "
-            "a block explorer, or else the pool's address."
-        )
-    return None  # A search such as USDC.e/USDT only looks like a link.
+    raise Invalid(
+        "That link names no pool. Paste the link to a pool's own page, on Curve's site or on a "
+        "block explorer, or else the pool's address."
+    )
 
 
 def _listed_address(chain: str, pool: str, endpoints: Endpoints) -> str:

@@ -72,3 +72,17 @@ def test_the_recorded_lists_give_each_pool_once_with_its_denomination(client, cu
         "usdc-wbtc-weth": None,
         "cdceth-weth": None,
     }
+
+
+def test_a_pasted_link_finds_and_adds_its_pool_whatever_the_chain_asked_for(client, curve):
+    pool = curve.add_pool("USDT/crvUSD", chain="arbitrum")
+    link = f"https://www.curve.finance/dex/arbitrum/pools/{pool.address}/deposit"
+    assert found(client, link) == found(client, "crvusd usdt", chain="arb") != []
+    assert synced(client, "mine", chain="ethereum", address=link)["status"] == "succeeded"
+    assert client.get("/pools/mine")["listing"]["chain"] == "arbitrum"
+
+    curve.outage = "500"
+    failed = synced(client, "other", address=f"https://etherscan.io/address/0x{'1' * 40}")
+    assert client.get("/syncs")["items"] == [failed]
+    assert (failed["kind"], failed["remedy"]) == ("pool", {"action": "retry"})
+    assert names(client) == ["mine"]

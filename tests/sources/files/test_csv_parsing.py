@@ -83,11 +83,11 @@ def test_a_bad_time_is_refused_by_its_line(cell, line):
         (PLAIN + "2024-01-15,1,300.5\n", "line 4, the row has 3 fields"),
         ("date,close\n2024-01-15,1,300.5\n", "line 2, the row has 3 fields"),
         ('date,close,n\n2024-01-13,1,"a\n2024-01-14,2,b\n', "line 2, a quote"),
-        ("date,close\n01/02/2024,1\n02/02/2024,2\n", "date_order=dmy or date_order=mdy"),
-        ("date,close\n24-01-15,1\n24-01-16,2\n", "date_order=ymd"),
+        ("date,close\n01/02/2024,1\n02/02/2024,2\n", "date_order='dmy' or date_order='mdy'"),
+        ("date,close\n24-01-15,1\n24-01-16,2\n", "date_order='ymd'"),
         ("date,close\n13/02/2024,1\n14/02/2024,1\n02/15/2024,2\n", "line 4"),
-        ('date,close\n2024-01-13,"1,234"\n', "decimal=. or decimal=,"),
-        ("date;close\n2024-01-13;43.210\n", "decimal=. or decimal=,"),
+        ('date,close\n2024-01-13,"1,234"\n', "decimal='.' or decimal=','"),
+        ("date;close\n2024-01-13;43.210\n", "decimal='.' or decimal=','"),
         ("date,close,volume\n2024-01-13,1,inf\n", "line 2, 'inf' in column 'volume'"),
         ("date,close\n2024-01-13,0\n", "no price above 0"),
         (PLAIN + "2024-01-15,1021614858022584873\n", "another scale"),
@@ -127,7 +127,9 @@ def test_a_new_pools_first_readings_are_skipped_and_counted():
 
 
 def test_a_long_table_gives_a_frame_for_each_series():
-    reading = read("pool,date,vp\nA,2024-01-13,1\nb,2024-01-12,0\nb,2024-01-13,2\na,2024-01-14,3\n")
+    reading = read(
+        "pool,date,price\nA,2024-01-13,1\nb,2024-01-12,0\nb,2024-01-13,2\na,2024-01-14,3\n"
+    )
     values = {label: frame["value"].tolist() for label, frame in reading.frames.items()}
     assert (values, reading.skipped) == ({"A": [1, 3], "b": [2]}, {"A": 0, "b": 1})
 

@@ -23,6 +23,13 @@ def table(cells, name="virtual_price"):
     return f"date,{name}\n" + "\n".join(f"{d:%F},{c}" for d, c in zip(DAYS, cells, strict=False))
 
 
+def kind_offered(text, sent_as):
+    with pytest.raises(Invalid) as refused:
+        read(text, sent_as)
+    assert refused.value.remedy["action"] == "set_kind"
+    return refused.value.remedy["kind"]
+
+
 def as_pool(values):
     frame = pd.DataFrame({"unique_id": "a", "ds": DAYS[: len(values)], "y": values})
     return read_frame(frame, "pool", ReadOptions())
@@ -64,9 +71,20 @@ def test_real_coins_are_no_pools_with_or_without_their_candles(data):
     assert len(paths) == 12
     for path in paths:
         (frame,) = read(path.read_bytes(), "coin").frames.values()
-        for text in (path.read_bytes(), frame[["time", "value"]].to_csv(index=False)):
-            with pytest.raises(Invalid, match=r"looks like a coin.*/coins/"):
-                read(text)
+        whole, bare = path.read_bytes(), frame[["time", "value"]]
+        cut = b"".join(whole.splitlines(keepends=True)[:4])
+        texts = [whole, cut, bare.to_csv(index=False)]
+        if bare["value"].iloc[-1] > 5:  # A few prices near 1 could be a pool's.
+            texts.append(bare.tail(2).to_csv(index=False))
+        for text in texts:
+            assert kind_offered(text, sent_as="pool") == "coin"
+
+
+def test_real_pools_are_no_coins(data):
+    exports = ("3pool-raw-units.csv", "curve-stats-usdt.json", "steth-analyst.parquet")
+    paths = [*(data / "exports" / each for each in exports), next(data.glob("yields/*.csv"))]
+    for path in paths:
+        assert kind_offered(path.read_bytes(), sent_as="coin") == "pool"
 
 
 def test_real_and_noisy_pools_are_pools_under_any_name(data):

@@ -39,7 +39,7 @@ def test_local_times_are_read_through_a_clock_change(zone, step, order):
 
 @pytest.mark.parametrize("zone", list(NIGHTS)[:3])
 def test_without_the_zone_the_message_names_the_clock_change(zone):
-    with pytest.raises(Invalid, match=r"clock change.*timezone="):
+    with pytest.raises(Invalid, match=r"clock change.*timezone"):
         read(readings(zone)[0])
 
 

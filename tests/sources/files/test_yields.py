@@ -89,7 +89,7 @@ def test_usual_spellings_in_every_way_of_giving_the_unit(name, stored):
     ],
 )
 def test_an_unclear_unit_is_asked_for(text):
-    with pytest.raises(Invalid, match=r"line \d.*percent or a fraction.*rates=percent"):
+    with pytest.raises(Invalid, match=r"line \d.*percent or a fraction.*rates='percent'"):
         read(text)
 
 
@@ -148,7 +148,7 @@ def test_a_total_is_never_base_and_never_makes_up_rewards():
         (table("base_apr_pct", 1, 900_000), "line 3.*limit of 1,000,000% as an APY"),
         (table("base_apy_pct,pool", "1,a", ",b"), "no rate or price.*line 3"),
         (table("vp,base_apy_pct", "1.01,1") + ",,2\n", "line 3.*is not a time"),
-        (table("vp,base_apy", "1.01,0.03", ",0.03"), "line 3.*only yields, set rates"),
+        (table("vp,base_apy", "1.01,0.03", ",0.03"), "line 3.*only yields, give the unit"),
         (table("vp,base_apy_pct", "1.01,1", "0,1"), "line 3.*is not a price"),
         ("date,vAPY %\n" + "".join(f"2024-01-13,{x}\n" for x in (1, "", 2)), "line 2 and .*line 4"),
     ],
