@@ -11,7 +11,7 @@ from app.forecasting.data.covariates import COLUMN_SCOPE, Readings, covariate_co
 from app.sources.files import ParsedFile, ReadOptions, read_frame
 
 Outside = pd.Series | pd.DataFrame
-Covariates = str | pd.Series | Sequence[str | pd.Series] | Mapping[str, Outside]
+Covariates = str | pd.Series | Sequence[str | pd.Series] | Mapping[str, Outside] | None
 """Names of columns or series in the frame, and outside series: named ones, or by name."""
 
 
@@ -22,6 +22,8 @@ class CovariateChoice:
 
     @classmethod
     def of(cls, covariates: Covariates) -> Self:
+        if covariates is None:
+            return cls()
         if isinstance(covariates, Mapping):
             return cls(outside={str(name): each for name, each in covariates.items()})
         if isinstance(covariates, str):
