@@ -23,7 +23,8 @@ def _refusal(error: Mapping[str, Any]) -> Invalid:
     path = [each for each in error["loc"] if isinstance(each, str)]
     message = error["msg"].removeprefix("Value error, ")
     if not path:
-        return Invalid(f"The request is not valid: {message[0].lower()}{message[1:]}.")
+        fault = "it has no body" if error["type"] == "missing" else message
+        return Invalid(f"The request is not valid: {fault}.")
     option, label = path[0], _label(path)
     match error["type"]:
         case "extra_forbidden":

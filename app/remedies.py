@@ -10,6 +10,7 @@ Action = Literal[
     "choose_backtest",
     "correct_option",
     "drop_option",
+    "give_variant",
     "look_up",
     "overwrite",
     "replace",
@@ -85,16 +86,16 @@ def setting(remedy: Remedy, option: str, with_value: Callable[[str], str]) -> st
     return f"Set {' or '.join(map(with_value, remedy['choices']))}."
 
 
-def _keywords(request: Mapping[str, Any]) -> str:
-    return ", ".join(f"{key}={each!r}" for key, each in request.items())
+def _benchmark_call(remedy: Remedy) -> str:
+    """The frame says which series it is for."""
+    request = remedy["request"]
+    keywords = (f", {key}={request[key]!r}" for key in request if key not in ("pools", "coins"))
+    return f"Run curvecast.benchmark(data{''.join(keywords)})."
 
 
-def _in_python(remedy: Remedy) -> str:
-    """A function's data says which series it is about."""
-    request = {
-        key: each for key, each in remedy["request"].items() if key not in ("pools", "coins")
-    }
-    return f"Run curvecast.benchmark({', '.join(filter(None, ['data', _keywords(request)]))})."
+def _kind_argument(remedy: Remedy) -> str:
+    kind, column = remedy["kind"], remedy["column"]
+    return f"Pass kind={kind!r}. If it is not a {kind}'s, pass value_column={column!r}."
 
 
 # An empty wording: the cause says enough, or only a service with stored data has that remedy.
@@ -103,20 +104,14 @@ IN_PYTHON: Wordings = {
     "choose_backtest": "",
     "correct_option": "Correct the argument {option}.",
     "drop_option": "Leave out the argument {option}.",
+    "give_variant": "Pass it as in {{'model': 'xgboost', 'settings': {{'trees': 200}}}}.",
     "look_up": "",
     "overwrite": "",
     "replace": "",
     "retry": "",
-    "run_benchmark": _in_python,
+    "run_benchmark": _benchmark_call,
     "set_denomination": "Give the frame a 'denomination' column.",
-    "set_kind": lambda r: (
-        f"Pass kind={r['kind']!r}."
-        + (
-            f" If it is not a {r['kind']}'s, pass value_column={r['column']!r}."
-            if "column" in r
-            else ""
-        )
-    ),
+    "set_kind": _kind_argument,
     "set_option": lambda r: setting(r, r["option"], lambda each: f"{r['option']}={each!r}"),
     "store_all": "",
     "sync": "",

@@ -56,4 +56,6 @@ def from_environment() -> Settings:
         return Settings()
     except ValidationError as failure:
         error = failure.errors()[0]
-        raise Invalid(f"CURVECAST_{str(error['loc'][0]).upper()}: {error['msg']}.") from None
+        is_address = error["type"] == "string_pattern_mismatch"  # No other setting has a pattern.
+        advice = "Write it as tls://host:port" if is_address else error["msg"]
+        raise Invalid(f"CURVECAST_{str(error['loc'][0]).upper()}: {advice}.") from None

@@ -127,14 +127,10 @@ def sync(
     if ended:
         terminal.show({"items": ended}, views.syncs, as_json)
     for each in ended:
-        if each["status"] != "succeeded":
-            failed = each["status"] == "failed"
-            problem = (
-                Problem(each["cause"], each["remedy"])
-                if failed
-                else Problem("The sync was cancelled.")
-            )
-            causes.append(terminal.explain(problem.about(each["name"])))
+        if each["status"] == "failed":
+            causes.append(terminal.reason(each))
+        elif each["status"] == "cancelled":
+            causes.append(f"{each['name']}: The sync was cancelled.")
     if causes:
         raise SourceFailed(" ".join(dict.fromkeys(causes)))
 

@@ -26,11 +26,10 @@ Columns = Mapping[str, Callable[[Json], object]]
 
 IN_COMMANDS: Wordings = {
     "add_series": "Add a {kind} with `curvecast import` or `curvecast sync`.",
-    "choose_backtest": lambda r: (
-        f"Choose --model from {', '.join(r['models'])}." * bool(r["models"])
-    ),
+    "choose_backtest": "",  # No command asks for a backtest.
     "correct_option": lambda r: f"Correct {_flag(r['option'])}.",
     "drop_option": lambda r: f"Leave out {_flag(r['option'])}.",
+    "give_variant": "Give it as in --variant 'xgboost:deep trees=200'.",
     "look_up": lambda r: "List them with `curvecast watch`." * (r["subject"] == "watches"),
     "overwrite": "Add --overwrite to replace what differs.",
     "replace": lambda r: (
@@ -40,10 +39,7 @@ IN_COMMANDS: Wordings = {
     "retry": "",  # The cause says when.
     "run_benchmark": lambda r: f"Start one with `curvecast benchmark{_flags(r['request'])}`.",
     "set_denomination": "Import its file again with --denomination {denomination}.",
-    "set_kind": lambda r: (
-        f"Add --kind {r['kind']}."
-        + (f" If it is not a {r['kind']}'s, set --value-column." if "column" in r else "")
-    ),
+    "set_kind": "Add --kind {kind}. If it is not a {kind}'s, set --value-column.",
     "set_option": lambda r: setting(r, flag := _flag(r["option"]), lambda each: f"{flag} {each}"),
     "store_all": "Store them all with `curvecast import`.",
     "sync": lambda r: (
@@ -72,6 +68,11 @@ def warn(message: str) -> None:
 
 def explain(problem: Problem) -> str:
     return worded(problem.cause, problem.remedy, IN_COMMANDS)
+
+
+def reason(item: Json) -> str:
+    """Why a pool is not ranked, or why its sync failed."""
+    return explain(Problem(item["cause"], item["remedy"]).about(item["name"]))
 
 
 def _flag(option: str) -> str:

@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
-from app.cli.terminal import Columns, Json, explain, print_table, say, warn
-from app.errors import Problem
+from app.cli.terminal import Columns, Json, print_table, reason, say, warn
 
 SIMULATED = "Simulated data: this says nothing about real markets."
 
@@ -107,8 +106,8 @@ def failures(failed: list[Json]) -> None:
     by_cause = defaultdict(list)
     for each in failed:
         by_cause[each["series"] or "all the series", each["reason"]].append(each["model"])
-    for (series, reason), models in by_cause.items():
-        warn(f"Failed on {series} ({', '.join(dict.fromkeys(models))}): {reason}")
+    for (series, cause), models in by_cause.items():
+        warn(f"Failed on {series} ({', '.join(dict.fromkeys(models))}): {cause}")
 
 
 def forecast(reply: Json) -> None:
@@ -157,7 +156,7 @@ def _part(name: str) -> Callable[[Json], str]:
 
 def unranked(pools: list[Json]) -> None:
     for each in pools:
-        warn(f"{each['name']}: {explain(Problem(each['cause'], each['remedy']))}")
+        warn(reason(each))
 
 
 def ranking(ranked: Json) -> None:

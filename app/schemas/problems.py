@@ -25,6 +25,9 @@ IN_HTTP: Wordings = {
     ),
     "correct_option": "Correct `{option}`.",
     "drop_option": "Leave out `{option}`.",
+    "give_variant": (
+        'Give it as in {{"model": "xgboost", "label": "deep", "settings": {{"trees": 200}}}}.'
+    ),
     "look_up": lambda r: (
         f"GET /benchmarks/{r['benchmark']} shows its progress and failures."
         if "benchmark" in r
@@ -38,10 +41,7 @@ IN_HTTP: Wordings = {
     "retry": "",  # The cause says when.
     "run_benchmark": lambda r: f"Start one with POST /benchmarks {json.dumps(r['request'])}.",
     "set_denomination": ('Set it with PATCH /pools/{{name}} {{"denomination": "{denomination}"}}.'),
-    "set_kind": lambda r: (
-        f"Send it as a {r['kind']}, to /{r['kind']}s/."
-        + (f" If it is not a {r['kind']}'s, set value_column." if "column" in r else "")
-    ),
+    "set_kind": "Send it as a {kind}, to /{kind}s/. If it is not a {kind}'s, set value_column.",
     "set_option": lambda r: setting(r, f"`{r['option']}`", lambda each: f"{r['option']}={each}"),
     "store_all": "Store them all with POST /{kind}s/observations.",
     "sync": lambda r: (

@@ -51,6 +51,7 @@ Symbol = Annotated[str, StringConstraints(pattern=r"^[a-zA-Z0-9]{4,20}$", to_upp
 
 _ADVICE = {
     "address": "give 0x and 40 hexadecimal digits, or a link to the pool",
+    "chain": "only a pool has one",
     "symbol": "give a Binance pair in letters and digits, such as SOLUSDT",
     "source": "choose curve or rpc for a pool, and binance for a coin",
 }

@@ -40,15 +40,6 @@ def install(app: FastAPI) -> None:
             mount(many, f"/{kind}s", tag=f"{kind}s")
         for one in (series.one, uploads.one, syncs.one, forecasts.one):
             mount(one, f"/{kind}s/{{{kind}}}", parameter, tag=f"{kind}s")
-    for module in (
-        benchmarks,
-        results,
-        outside,
-        forecasts,
-        plans,
-        following,
-        alerts,
-        syncs,
-        operations,
-    ):
+    mount(syncs.every, tag="service")
+    for module in (benchmarks, results, outside, forecasts, plans, following, alerts, operations):
         mount(module.router)

@@ -9,10 +9,10 @@ from app.schemas.syncs import Sync, SyncList, SyncRequest
 from app.services.syncs import submit
 
 one = APIRouter()
-router = APIRouter(tags=["service"])
+every = APIRouter()
 
 
-@router.get("/syncs")
+@every.get("/syncs")
 def list_syncs(runtime: RuntimeDep) -> SyncList:
     """Those that are queued, running or failed, of pools and coins, with or without rows yet."""
     return SyncList(items=submit.unfinished(runtime))

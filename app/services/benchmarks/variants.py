@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from app.errors import Invalid
 from app.forecasting.models.registry import base_model, checked_names, find
 from app.forecasting.training.settings import LEAVE_OUT, check_settings
+from app.remedies import Remedy
 from app.schemas.benchmarks import Variant
 from app.store.tables import Json
 
@@ -29,9 +30,7 @@ def _plain(name: str, objects: Mapping[str, str]) -> tuple[str, Json]:
     if name in objects:
         return name, {"pickle": objects[name]}
     if ":" in name:
-        raise Invalid(
-            f"{name!r} has no settings. Give it as a variant: a model, a label and its settings."
-        )
+        raise Invalid(f"{name!r} has no settings.", Remedy(action="give_variant"))
     return name, {}
 
 
