@@ -7,6 +7,7 @@ from pydantic import Field
 from app.forecasting.allocation.deposits import Costs
 from app.forecasting.allocation.plan import Limits
 from app.forecasting.events.detectors import EventKind
+from app.forecasting.events.runs import SMALLEST_TVL
 from app.forecasting.targets import TargetName
 from app.schemas.base import HorizonHours, Names, Schema, Time
 from app.schemas.forecasts import PoolsQuery, Ranking, Unranked
@@ -26,6 +27,12 @@ class Terms(Schema):
     """The most of the money in one pool, from 0 to 1."""
     max_tvl_share: Share = 1
     """The most of a pool's TVL to hold, from 0 to 1."""
+    min_tvl: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+    """Smaller pools take no money. By default 10,000, below which runs are not looked for."""
+
+    @property
+    def smallest_tvl(self) -> float:
+        return SMALLEST_TVL if self.min_tvl is None else self.min_tvl
 
     def costs(self, bps: float) -> Costs:
         return Costs(bps / 1e4, self.gas_usd)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from app.forecasting.allocation.stableswap import Reserves, StablePools
-from app.forecasting.arrays import Floats, Ints, ratio
+from app.forecasting.arrays import Floats, Ints, Mask, ratio
 
 SMALLEST_OTHERS = 0.01
 """Of a pool's TVL. With nobody else in it, one dollar would seem to earn all its income."""
@@ -27,6 +27,7 @@ class Pools:
     reserves: Sequence[Reserves | None]
     ceilings: Floats | float = np.inf
     """The most that each may hold, whatever the caller's limits: 0 for one that must be left."""
+    flagged: Mask | bool = False
 
     @classmethod
     def without_us(cls, growth: Floats, staking: Floats, tvl: Floats) -> "Pools":
@@ -34,9 +35,10 @@ class Pools:
         return cls(growth, staking, tvl, np.zeros_like(tvl), [None] * len(tvl))
 
     def with_cash(self, cash: float) -> "Pools":
-        arrays = (np.append(each, 0) for each in (self.growth, self.staking, self.tvl))
-        growth, staking, tvl = arrays
-        return Pools(growth, staking, tvl, np.append(self.held, cash), [*self.reserves, None])
+        """As one more pool, which earns nothing. Ceilings are not kept."""
+        growth, staking, tvl = (np.append(a, 0) for a in (self.growth, self.staking, self.tvl))
+        held, flagged = np.append(self.held, cash), np.append(self._flagged, False)
+        return Pools(growth, staking, tvl, held, [*self.reserves, None], flagged=flagged)
 
     def without_slippage(self) -> "Pools":
         return replace(self, reserves=[None] * len(self.held))
@@ -68,13 +70,17 @@ class Pools:
         costs, known = np.zeros_like(changes), self.with_slippage
         if len(known):
             tvl = self.tvl[known, None]
-            costs[known] = tvl * self._stable.slippage(changes[known] / tvl)
+            costs[known] = tvl * self._stable.slippage(changes[known] / tvl, self._flagged[known])
         return costs
 
     @cached_property
     def with_slippage(self) -> Ints:
         has_reserves = np.array([each is not None for each in self.reserves], dtype=bool)
         return np.flatnonzero(has_reserves & (self.tvl > 0))
+
+    @property
+    def _flagged(self) -> Mask:
+        return np.broadcast_to(self.flagged, self.held.shape)
 
     @cached_property
     def _diluted(self) -> Floats:

@@ -6,12 +6,25 @@ from app.forecasting.allocation.stableswap import Reserves
 from app.forecasting.arrays import Floats, Ints
 from app.forecasting.data.holdings import Holdings
 from app.forecasting.data.series import Series
+from app.forecasting.events.normal import normal
+from app.times import DAY
 
+TVL_LIFE, LEAP = 30 * DAY, 3
 HIGHEST_AMPLIFICATION = 100_000  # Above it, the figure is a crypto pool's, on another scale.
 
 
 def tvl_at(series: Series, times: Ints) -> Floats:
-    return series.last_known(series.extra("tvl"), times)
+    """What a deposit is diluted against. NaN without a recent reading.
+
+    A leap is not believed until it is the week's median, since it would hide the dilution.
+    """
+    if (tvl := series.readings.get("tvl")) is None:
+        return np.full(len(times), np.nan)
+    usual = normal(series.times, tvl, days=7, fewest=1)
+    sound = np.where((tvl > LEAP * usual) & (usual > 0), usual, tvl)
+    read_at = series.last_known(np.where(np.isnan(tvl), np.nan, series.times), times)
+    newest = series.last_known(series.times.astype(float), times)
+    return np.where(newest - read_at <= TVL_LIFE, series.last_known(sound, times), np.nan)
 
 
 def reserves_at(series: Series, times: Ints) -> list[Reserves | None]:

@@ -11,7 +11,7 @@ from app.forecasting.arrays import Floats, Ints, Mask
 from app.forecasting.data.design import Design
 from app.forecasting.data.predictions import Predictions, expected_or_median
 from app.forecasting.data.series import Series
-from app.forecasting.events.detectors import unranked_at
+from app.forecasting.events.detectors import NO_NEW_MONEY, UNRANKED, flagged_at
 from app.forecasting.events.losses_and_jumps import SMALLEST_JUMP
 from app.forecasting.forecast import expected_means
 from app.forecasting.models.registry import BASELINES, find
@@ -26,11 +26,14 @@ class Known:
     """At each rebalancing date. Growth is over the horizon, and NaN before the first forecast."""
 
     as_of: Ints
+    """The newest observation."""
     expected: Floats
     staking: Floats
     today: Floats
     tvl: Floats
     flagged: Mask
+    closed: Mask
+    """To new money."""
     reserves: Sequence[Reserves | None]
 
 
@@ -48,15 +51,15 @@ class Paid:
 def known(design: Design, model: str, tested: Predictions, dates: Ints, horizon: int) -> Known:
     """Each rate is taken to hold over `horizon`.
 
-    A trained model has only its `tested` rows. One that learns nothing forecasts afresh, as when
-    it is served: test rows are missing before a gap, which nobody could have known then.
+    A model that learns nothing forecasts afresh, as when it is served. A trained one has only its
+    `tested` rows, which stop a horizon before a gap or the end, so its last forecast carries on.
     """
     series, training = design.series, entry.training if (entry := find(model)) else None
     afresh = training == "rule" or (training == "blend" and design.spec.target.fixed_blend)
-    made_at = _warm_times(design) if afresh else tested["origin"]
-    rows = np.searchsorted(made_at, dates, side="right") - 1
-    newest = design.at(made_at[np.maximum(rows, 0)])
-    expected = _forecast(newest, model) if afresh else expected_or_median(tested[rows])
+    warm = series.times[series.times >= series.times[0] + design.spec.warm_up]
+    rows = np.searchsorted(warm, dates, side="right") - 1
+    newest = design.at(warm[np.maximum(rows, 0)])
+    expected = _forecast(newest, model) if afresh else _newest_tested(tested, dates)
     if design.spec.target.has_parts:
         today = newest.yield_columns["today"]
         staking = YieldRule.of(series, newest.origins, design.horizon).means["staking"]
@@ -65,19 +68,31 @@ def known(design: Design, model: str, tested: Predictions, dates: Ints, horizon:
         today, staking = today * (design.horizon / DAY), np.zeros(len(dates))
     growths = np.array([expected, staking, today], dtype=float) * (horizon / design.horizon)
     expected, staking, today = np.where(rows >= 0, growths, np.nan)
-    flagged = unranked_at(design.history, np.clip(dates, *series.times[[0, -1]]))
+    times = np.clip(dates, *series.times[[0, -1]])
+    flagged, closed = (flagged_at(design.history, times, each) for each in (UNRANKED, NO_NEW_MONEY))
     tvl, reserves = tvl_at(series, dates), reserves_at(series, dates)
-    return Known(newest.origins, expected, staking, today, tvl, flagged, reserves)
+    return Known(newest.origins, expected, staking, today, tvl, flagged, closed, reserves)
 
 
 def paid(design: Design, edges: Ints, erratic: bool) -> Paid:
-    """For the days between `edges`. Nobody could cash in an erratic pool's jumps, or a doubling."""
+    """For the days between `edges`. Nobody could cash in an erratic pool's jumps, or a doubling.
+
+    A loss or a jump falls whole on the day when its step began, so a gap gives no time to escape.
+    """
     history, series = design.history, design.series
-    times = np.maximum(edges, series.times[0])
-    real, cleaned = (np.diff(each.log_at(times)) for each in (history.real, history.cleaned))
-    real[real > (SMALLEST_JUMP if erratic else np.log(2))] = 0
-    growth = np.clip(cleaned, 0, np.maximum(real, 0))
-    return Paid(growth, _staking(series, times), tvl_at(series, times[1:]), real - growth)
+    real, cleaned = (np.diff(each.logs) for each in (history.real, history.cleaned))
+    cashable = real <= (SMALLEST_JUMP if erratic else np.log(2))
+    earned = np.maximum(cleaned, 0) * cashable
+    growth = np.diff(np.interp(edges, series.times, np.append(0, earned.cumsum())))
+    totals = np.append(0, (real * cashable - earned).cumsum())
+    one_off = np.diff(totals[np.searchsorted(series.times[:-1], edges)])
+    tvl = series.last_known(series.extra("tvl"), edges[1:])
+    return Paid(growth, _staking(series, edges), tvl, one_off)
+
+
+def _newest_tested(tested: Predictions, dates: Ints) -> Floats:
+    rows = np.searchsorted(tested["origin"], dates, side="right") - 1
+    return np.where(rows >= 0, expected_or_median(tested[rows]), np.nan)
 
 
 def _forecast(design: Design, rule: str) -> Floats:
@@ -85,11 +100,6 @@ def _forecast(design: Design, rule: str) -> Floats:
     return (
         medians if rule in BASELINES else expected_means(design, design.origins, medians[None])[0]
     )
-
-
-def _warm_times(design: Design) -> Ints:
-    times = design.series.times
-    return times[times >= times[0] + design.spec.warm_up]
 
 
 def _staking(series: Series, edges: Ints) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from app.forecasting.allocation.deposits import Costs, Moves, Pools
 from app.forecasting.allocation.plan import Limits, best_moves
 from app.forecasting.allocation.pool_record import Known, Paid
-from app.forecasting.arrays import Floats
+from app.forecasting.arrays import Floats, ratio
 from app.times import DAY
 
 MAX_LAG = 7 * DAY
@@ -38,6 +38,7 @@ class Replay:
     amount: float
     costs: Costs
     limits: Limits
+    min_tvl: float
 
     def run(self, policy: PolicyName) -> Outcome:
         growth, staking, tvl, one_off = (
@@ -51,7 +52,9 @@ class Replay:
                 made.append(moves := self._rebalance(policy, len(made), held, money))
                 held, earned[day] = moves.amounts, -moves.cost
             income = Pools.without_us(growth[day], staking[day], tvl[day]).income(held)
-            change = held * np.expm1(one_off[day])
+            # A loss falls on every dollar. A gain is a sum, such as a donation, and is shared.
+            share = np.where(one_off[day] > 0, np.nan_to_num(ratio(tvl[day], tvl[day] + held)), 1)
+            change = held * np.expm1(one_off[day]) * share
             earned[day] += income.sum() + change.sum()
             kept = min(money + change.sum(), self.amount)
             held = (held + change) * (kept / max(money + change.sum(), kept, 1e-9))
@@ -60,18 +63,20 @@ class Replay:
         return Outcome(holdings, earned, sum(m.cost for m in made), sum(m.moved for m in made[1:]))
 
     def _rebalance(self, policy: PolicyName, date: int, held: Floats, money: float) -> Moves:
-        as_of, expected, staking, today, tvl, flagged = (
+        as_of, expected, staking, today, tvl, flagged, closed = (
             np.array([getattr(each, name)[date] for each in self.known])
-            for name in ("as_of", "expected", "staking", "today", "tvl", "flagged")
+            for name in ("as_of", "expected", "staking", "today", "tvl", "flagged", "closed")
         )
         # Money leaves a pool whose data has stopped, since what it earns there is not known.
         current = as_of >= as_of.max(where=~np.isnan(expected), initial=0) - MAX_LAG
         growth = np.where(current & (tvl > 0), expected if policy == "plan" else today, np.nan)
         recorded = Pools.without_us(growth, staking, tvl)
         reserves = [each.reserves[date] for each in self.known]
-        ceilings = np.where(flagged | np.isnan(growth), 0, np.inf)
+        most = np.where(closed | (tvl < self.min_tvl), held, np.inf)
+        ceilings = np.where(flagged | np.isnan(growth), 0, most)
         # Had the money been there, the pool would have shown a larger TVL and a lower yield.
-        pools = Pools(recorded.growth_at(held), staking, tvl + held, held, reserves, ceilings)
+        diluted = recorded.growth_at(held)
+        pools = Pools(diluted, staking, tvl + held, held, reserves, ceilings, flagged)
         # Every policy starts with the money in place, as one who compares them would have it.
         costs = self.costs if date else replace(self.costs, rate=0)
         if policy == "plan":

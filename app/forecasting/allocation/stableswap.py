@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from app.forecasting.arrays import Floats
+from app.forecasting.arrays import Floats, Mask
 
 NEWTON_STEPS = 255
 LARGEST_WITHDRAWAL = 0.25
@@ -56,15 +56,18 @@ class StablePools:
         balances = shares / invariant(shares, amplification)[:, None]
         return cls(balances, amplification, fee, multiplier)
 
-    def slippage(self, changes: Floats) -> Floats:
+    def slippage(self, changes: Floats, in_run: Mask | bool = False) -> Floats:
         """The cost, with fees, of each change in a row's pool. Both are shares of that pool.
 
         A deposit is in the scarcest coin and a withdrawal in the most plentiful, which cost least.
+        But in a run the plentiful coin is the one to flee, so money leaves in the scarcest.
         Coins count at the pool's own prices, so that a bonus for a scarce coin is no income.
         """
         traded = np.maximum(changes, -LARGEST_WITHDRAWAL)
         scarce, plentiful = np.nanargmin(self.balances, 1), np.nanargmax(self.balances, 1)
-        coin = np.where(traded > 0, scarce[:, None], plentiful[:, None])
+        coin = np.where(
+            (traded > 0) | np.reshape(in_run, (-1, 1)), scarce[:, None], plentiful[:, None]
+        )
         old, d = self.balances.T[:, :, None], 1 + traded  # Now coins, pools, changes.
         is_traded = np.arange(len(old))[:, None, None] == coin
         new = np.where(is_traded, self._last_balance(np.where(is_traded, np.nan, old), d), old)

@@ -12,12 +12,13 @@ from app.forecasting.data.series import BALANCE_SUFFIX, PRICE_SUFFIX, Series
 from app.times import WEEK
 
 PRICE_LIFE = WEEK
+TRACE = 1e-6  # Of the most that the pool has held of a coin.
 LIKE_BALANCES = 20  # Coins of like worth have been held in amounts within this factor.
 
 
 @dataclass(frozen=True, eq=False)
 class Holdings:
-    """Each table is coins by rows, with NaN for a blank or a zero, and uses no later row."""
+    """Each table is coins by rows, with NaN for a blank, and uses no later row."""
 
     coins: list[str]
     times: Ints
@@ -36,10 +37,13 @@ class Holdings:
                 readings.get(coin + suffix, readings.get(f"{coin}_{at}{suffix}", blank))
                 for at, coin in enumerate(coins)
             ]
-            cells = np.array(columns).reshape(len(coins), len(blank))
-            return np.where(cells > 0, cells, np.nan)
+            return np.array(columns).reshape(len(coins), len(blank))
 
-        return cls(coins, series.times, table(BALANCE_SUFFIX), table(PRICE_SUFFIX))
+        balances, prices = table(BALANCE_SUFFIX), table(PRICE_SUFFIX)
+        # A coin that has run out keeps a trace, so that its ratio to the others is a number.
+        traces = TRACE * np.fmax.accumulate(balances, axis=1) * (balances > 0).any(axis=0)
+        balances = np.where(balances == 0, traces, balances)
+        return cls(coins, series.times, *(np.where(t > 0, t, np.nan) for t in (balances, prices)))
 
     @cached_property
     def shares(self) -> Floats:

@@ -42,8 +42,9 @@ def summarise(history: History) -> dict[str, Any]:
     spreads = np.ptp(shares, axis=0) if len(shares) else np.full(len(series.times), np.nan)
     summary: dict[str, Any] = {
         "last_value": None if series.target.has_parts else float(series.values[-1]),
-        "tvl": finite(tvl_at(series, newest)[0]),
-        "previous_tvl": finite(tvl_at(series, newest - WEEK)[0]),
+        "tvl": finite(series.last_known(series.extra("tvl"), newest)[0]),
+        "previous_tvl": finite(series.last_known(series.extra("tvl"), newest - WEEK)[0]),
+        "sound_tvl": finite(tvl_at(series, newest)[0]),
         "imbalance": finite(series.last_known(spreads, newest)[0]),
         "reserves": reserves_at(series, newest)[0],
         "columns": list(series.extras),

@@ -14,7 +14,7 @@ from app.forecasting.data.predictions import Predictions, given_or, scored_rows
 from app.forecasting.evaluation import metrics
 from app.forecasting.evaluation.metrics import Metrics
 from app.forecasting.evaluation.significance import Comparison, Losses, compare
-from app.forecasting.events.detectors import unranked_at
+from app.forecasting.events.detectors import flagged_at
 from app.forecasting.forecast import Component, Estimate, Forecaster, forecast
 from app.forecasting.intervals import DEFAULT_LEVEL
 from app.forecasting.models.registry import BASELINES
@@ -124,7 +124,7 @@ def _estimates(design: Design, runs: Sequence[Run]) -> list[Estimate]:
     from_events = {
         "one_off": np.where(np.isclose(real, rows["actual"], 0, 1e-12), 0, real - rows["actual"]),
         "misread": history.misread(origins, design.horizon),
-        "unranked": design.spec.protocol.cleans and unranked_at(history, origins),
+        "unranked": design.spec.protocol.cleans and flagged_at(history, origins),
     }
     for table, estimate in zip(tables, estimates, strict=True):
         own = {"expected": estimate.mean, "fall_chance": estimate.fall_chance}

@@ -1,6 +1,6 @@
 """The kinds of event, the detector of each, and which of them are in force."""
 
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Collection, Container, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
@@ -24,8 +24,10 @@ EventKind = Literal[
     "stale",
     "sync_failed",
 ]
-UNRANKED: tuple[EventKind, ...] = ("erratic", "loss", "imbalance", "off_peg")
-"""These keep a pool out of the ranking and the backtest."""
+RUN: tuple[EventKind, ...] = ("imbalance", "off_peg")
+UNRANKED: tuple[EventKind, ...] = ("erratic", "loss", *RUN)
+"""These keep a pool out of the ranking and the plan."""
+NO_NEW_MONEY: tuple[EventKind, ...] = ("outflow",)
 
 Detector = Callable[[History], Iterable[Episode]]
 PRICE_DETECTORS: dict[EventKind, Detector] = {
@@ -96,13 +98,13 @@ def kinds_since(history: History, time: int) -> list[EventKind]:
     return sorted({each.kind for each in events(history) if each.end is None or each.end >= time})
 
 
-def unranked_at(history: History, times: Ints) -> Mask:
-    """Whether an event kept the pool unranked at each of the rising `times`, as known by then."""
+def flagged_at(history: History, times: Ints, kinds: Collection[EventKind] = UNRANKED) -> Mask:
+    """Whether any of those `kinds` was in force at each of the rising `times`, as known by then."""
     mask = np.zeros(len(times), dtype=bool)
     # Later rows revise the price's events, but never a run, so that is looked for only once.
-    in_runs = _detect(DETECTORS, history, UNRANKED) if history.series.target.is_yield else []
+    in_runs = _detect(DETECTORS, history, kinds) if history.series.target.is_yield else []
     for known, stretch in history.as_known(times):
-        for each in [*in_runs, *events(known, UNRANKED & PRICE_DETECTORS.keys())]:
+        for each in [*in_runs, *events(known, PRICE_DETECTORS.keys() & kinds)]:
             over = each.end is not None and times[stretch] >= each.end
             mask[stretch] |= (times[stretch] >= each.start) & np.logical_not(over)
     return mask

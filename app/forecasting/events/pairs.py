@@ -7,7 +7,7 @@ from itertools import permutations
 
 import numpy as np
 
-from app.forecasting.arrays import Floats, Mask
+from app.forecasting.arrays import Floats, Ints, Mask
 from app.forecasting.data.holdings import Holdings
 from app.forecasting.events.normal import Measure, first_of_each_day, normal
 
@@ -19,6 +19,7 @@ NEAR_PAR = np.log(2)
 DAILY_MOVE_NEAR_PAR, DAILY_MOVE = 0.01, 0.002
 GLITCH, GLITCH_DAYS = np.log(5), 3
 TRADED = 0.25  # In a real leap, another balance moves by this share of its value or more.
+DRAINING, MOVED = np.log(2), 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +73,12 @@ class Pair:
         return (normal(times, moves) < limit) & (not self.holdings.mixes_currencies)
 
     @property
+    def both_moved(self) -> Mask:
+        """In the last few days. A wrong reading moves only one."""
+        own = self.balances[[self.coin, self.peer]]
+        return np.abs(np.log(own / lately(self.holdings.times, own))).min(axis=0) >= MOVED
+
+    @property
     def names(self) -> list[str]:
         coins = [self.holdings.coins[each] for each in (self.coin, self.peer)]
         return [f"coin {each}" if each.isdigit() else each.upper() for each in coins]
@@ -91,14 +98,18 @@ def sound_balances(holdings: Holdings) -> Floats:
 
     A leap that is real counts once it is the median of the last few days.
     """
-
-    def lately(table: Floats) -> Floats:
-        return np.array([normal(holdings.times, each, GLITCH_DAYS, fewest=1) for each in table])
-
-    balances, before = holdings.balances, lately(holdings.balances)
-    leapt = (np.abs(np.log(balances / before)) > GLITCH).any(axis=0)
-    if not leapt.any():
+    balances, before = holdings.balances, lately(holdings.times, holdings.balances)
+    changes = np.log(balances / before)
+    if not (leapt := (np.abs(changes) > GLITCH).any(axis=0)).any():
         return balances
-    moved = np.sort(np.abs(balances - before) * lately(holdings.unit_values), axis=0)
-    traded = moved[-2] >= TRADED * moved[-1]
+    moved = np.sort(
+        np.abs(balances - before) * lately(holdings.times, holdings.unit_values), axis=0
+    )
+    # A flood of one coin drains another, which has too little to match it in value.
+    drained = (changes > DRAINING).any(axis=0) & (changes < -DRAINING).any(axis=0)
+    traded = drained | (moved[-2] >= TRADED * moved[-1])
     return np.where(leapt & ~traded, np.nan, balances)
+
+
+def lately(times: Ints, table: Floats) -> Floats:
+    return np.array([normal(times, each, GLITCH_DAYS, fewest=1) for each in table])

@@ -50,6 +50,8 @@ def _imbalances(pair: Pair, watched: Mask) -> Iterator[Episode]:
     # A crypto pool's balances follow its prices, so it must be lopsided at spot prices too.
     raised &= pair.pegged | (surplus.values - pair.spot_even >= surplus.threshold)
     raised &= ~_is_at_par(pair) | (surplus.excess >= AT_PAR_FACTOR)
+    backed = pair.both_moved | (pair.discount.excess >= 0.5)
+    raised &= backed | confirmed(surplus.times, surplus.values, raised)
     found = departures(surplus, pair.discount, np.flatnonzero(raised), pair.even + DRAINED)
     (coin, peer), shares = pair.names, _shares_at_normal_prices(pair)
     usual = [normal(surplus.times, each) for each in shares]

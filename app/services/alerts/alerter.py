@@ -26,7 +26,8 @@ class Alerter:
         """For the lease's holder."""
         state = runtime.database.revision(), now() // CHECK_EVERY, feeds
         if state != self._checked:
-            self._cancel_for_removed()
+            if runtime.destinations:  # A start with none is more likely a slip than a removal.
+                self._cancel_for_removed()
             check_watches(runtime, feeds)
             self._checked = state
             for loop in self.loops:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from app.forecasting.events.detectors import Event, EventKind
+from app.forecasting.events.detectors import RUN, Event, EventKind
 from app.forecasting.events.price_faults import FLAGGED_FOR
 from app.services.alerts.pool_state import is_news, weekly_apy_pct, yield_target
 from app.services.alerts.wording import new_alert
@@ -79,8 +79,11 @@ def _came_and_went(watch: WatchRow, event: Event) -> bool:
 
 
 def _came_with_older_history(watch: WatchRow, event: Event) -> bool:
-    """It began long ago, among rows that were checked: a back-fill or a new release found it."""
-    if event.kind in FEED_ENDINGS or watch.checked_until is None:
+    """It began long ago, among rows that were checked: a back-fill or a new release found it.
+
+    A run that still goes on is told all the same.
+    """
+    if event.kind in (*FEED_ENDINGS, *RUN) or watch.checked_until is None:
         return False
     return not (_is_unseen(watch, event) or is_news(event.start))
 

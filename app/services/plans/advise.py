@@ -9,7 +9,6 @@ from app.forecasting.allocation.deposits import Costs, Moves
 from app.forecasting.allocation.plan import best_moves
 from app.forecasting.arrays import finite, ratio
 from app.forecasting.data.series import apy_pct, growth_of
-from app.schemas.forecasts import Unranked
 from app.schemas.plans import Allocation, Move, Plan, PlanCosts, PlanQuery
 from app.services.plans.candidates import Candidate, as_pools, candidates
 from app.services.plans.explain import assumptions, explain
@@ -19,7 +18,6 @@ from app.services.series.status import in_force
 from app.times import DAY
 
 OVER_LIMIT = "It is over your limit."
-REASONS_LISTED = 5
 
 
 def plan(runtime: Runtime, query: PlanQuery) -> Plan:
@@ -27,8 +25,11 @@ def plan(runtime: Runtime, query: PlanQuery) -> Plan:
         question = read_question(session, query)
     query, spec, amount = question.query, question.spec, question.amount
     found, left_out = candidates(runtime, question)
-    if not found:
-        raise Invalid(_no_pools(query.denomination, left_out))
+    if not (found or left_out):
+        raise Invalid(
+            f"There is no {query.denomination or 'such'} pool to plan with. Widen the filters, or "
+            "add pools with POST /pools/{name}/observations or POST /pools/{name}/sync."
+        )
     pools = as_pools(found, question)
     moves = best_moves(pools, amount, query.costs(query.cost_bps), query.limits)
     stays, extra = not moves.changes.any(), moves.extra_income
@@ -109,14 +110,3 @@ def _order(move: Move) -> tuple[bool, float]:
 
 def _cents(dollars: float) -> float:
     return round(float(dollars), 2) + 0  # Adding 0 turns -0.0 into 0.0.
-
-
-def _no_pools(denomination: str | None, left_out: Sequence[Unranked]) -> str:
-    pool = f"{denomination} pool" if denomination else "pool"
-    if not left_out:
-        return (
-            f"There is no {pool} to plan with. Widen the filters, or add pools with "
-            "POST /pools/{name}/observations or POST /pools/{name}/sync."
-        )
-    reasons = (f"{each.name}: {each.reason}" for each in left_out[:REASONS_LISTED])
-    return f"No {pool} can take the money. {' '.join(reasons)}"

@@ -9,7 +9,7 @@ from app.forecasting.allocation.deposits import Pools
 from app.forecasting.allocation.stableswap import Reserves
 from app.forecasting.arrays import ratio
 from app.forecasting.data.series import growth_of
-from app.forecasting.events.detectors import UNRANKED
+from app.forecasting.events.detectors import NO_NEW_MONEY, UNRANKED
 from app.schemas.forecasts import Unranked
 from app.services.forecasts.ranking import Assessed, assess, flagged
 from app.services.plans.question import Question
@@ -17,7 +17,7 @@ from app.services.runtime import Runtime
 from app.store.tables import Json, SeriesRow
 
 NO_TVL = "Its TVL is not known, so neither is what a deposit would earn. Upload a tvl column."
-CLOSED = "It does not pass your filters, so it takes no more money."
+FILTERED = "It does not pass your filters."
 EXCLUDED = "You excluded it."
 
 
@@ -30,21 +30,20 @@ class Candidate:
     ceiling: float = np.inf
     note: str | None = None
     """The reason for the ceiling."""
+    flagged: bool = False
 
 
 def candidates(runtime: Runtime, question: Question) -> tuple[list[Candidate], list[Unranked]]:
     """Also the pools that would have been candidates, and why they are not."""
     found, left_out = [], []
     for each in assess(runtime, question.pools, question.spec, question.query):
-        record, target = each.record, question.spec.target
-        if not (each.reason or record.summary_for(target).get("tvl")):
-            each = each._replace(reason=NO_TVL)
-        if record.name in question.held:
-            found.append(_held(runtime, question, each))
-        elif each.reason:
-            left_out.append(each.unranked(target))
+        closed = each.reason or _why_closed(each.record, question)
+        if each.record.name in question.held:
+            found.append(_held(runtime, question, each._replace(reason=closed)))
+        elif closed:
+            left_out.append(each._replace(reason=closed).unranked(question.spec.target))
         else:
-            found.append(Candidate(record, each.forecast or {}, held=0))
+            found.append(Candidate(each.record, each.forecast or {}, held=0))
     return found, left_out
 
 
@@ -56,26 +55,42 @@ def as_pools(found: Sequence[Candidate], question: Question) -> Pools:
     return Pools(
         growth=growth,
         staking=growth * ratio(staking, apys),
-        tvl=np.array([each.get("tvl") for each in summaries], dtype=float),
+        tvl=np.array([each.get("sound_tvl") for each in summaries], dtype=float),
         held=np.array([each.held for each in found], dtype=float),
         reserves=[_reserves(c.record, each) for c, each in zip(found, summaries, strict=True)],
         ceilings=np.array([each.ceiling for each in found], dtype=float),
+        flagged=np.array([each.flagged for each in found], dtype=bool),
     )
+
+
+def _why_closed(record: SeriesRow, question: Question) -> str | None:
+    """Why a pool that has a forecast takes no more money."""
+    query, target = question.query, question.spec.target
+    if record.name in question.excluded:
+        return EXCLUDED
+    if record.name not in question.passing:
+        return FILTERED
+    if (tvl := record.summary_for(target).get("sound_tvl")) is None:
+        return NO_TVL
+    if not tvl or tvl < query.smallest_tvl:
+        return f"Its TVL of ${tvl:,.0f} is too small."
+    return None if query.include_flagged else flagged(record, target, NO_NEW_MONEY)
 
 
 def _held(runtime: Runtime, question: Question, assessed: Assessed) -> Candidate:
     """A flagged pool is left. One that merely cannot be judged is kept as it is."""
-    (record, forecast, reason), query = assessed, question.query
-    held = question.held[record.name]
+    (record, forecast, reason), query, spec = assessed, question.query, question.spec
+    held, tvl = question.held[record.name], record.summary_for(spec.target).get("tvl")
+    if not query.include_flagged and (warning := flagged(record, spec.target, UNRANKED)):
+        anyway = query.model_copy(update={"include_flagged": True})
+        (own,) = assess(runtime, [record], spec, anyway)  # For what staying would earn.
+        return Candidate(record, own.forecast or {}, held, 0, warning, flagged=True)
     if record.name in question.excluded:
         return Candidate(record, forecast or {}, held, 0, EXCLUDED)
-    if not query.include_flagged and (warning := flagged(record, question.spec.target, UNRANKED)):
-        anyway = query.model_copy(update={"include_flagged": True})
-        (own,) = assess(runtime, [record], question.spec, anyway)  # For what staying would earn.
-        return Candidate(record, own.forecast or {}, held, 0, warning)
-    if reason or record.name not in question.open_names:
-        return Candidate(record, forecast or {}, held, held, reason or CLOSED)
-    return Candidate(record, forecast or {}, held)
+    if tvl is not None and tvl < held:
+        note = f"Its whole TVL is ${tvl:,.0f}, which is less than you hold. Check the pool itself."
+        return Candidate(record, {}, held, held, note)
+    return Candidate(record, forecast or {}, held, held if reason else np.inf, reason or None)
 
 
 def _reserves(record: SeriesRow, summary: Json) -> Reserves | None:

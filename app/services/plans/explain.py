@@ -28,7 +28,10 @@ def assumptions(plan: Plan, query: PlanQuery) -> Iterator[str]:
     gas = f"Gas is {dollars(query.gas_usd)} for each deposit or withdrawal."
     yield gas if query.gas_usd else "Gas is not counted, since none was given."
     if any(each.slippage_usd is not None for each in plan.moves):
-        yield "Slippage is for a deposit or withdrawal in the one coin that costs least."
+        yield (
+            "Slippage is for a deposit or withdrawal in the one coin that costs least, but for "
+            "leaving a flagged pool in its scarcest coin."
+        )
     if unknown := [each for each in plan.moves if each.slippage_usd is None]:
         yield (
             f"Slippage is not counted for {_names(unknown)}: it needs a stable pool's balances "
@@ -52,6 +55,9 @@ def _stay(plan: Plan, passed_up: Moves, span: str) -> Iterator[str]:
     if plan.allocations:
         income = dollars(plan.stay_income_usd)
         yield f"Stay. Your money is expected to earn {income} in {span} where it is."
+    elif plan.as_of is None:
+        first = plan.left_out[0]
+        yield f"Stay in cash: no pool can take the money. For example, {first.name}: {first.reason}"
     else:
         yield f"Stay in cash: no deposit is expected to pay for itself in {span}."
     if passed_up.changes.any():

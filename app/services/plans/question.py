@@ -30,8 +30,8 @@ class Question:
     amount: float
     held: dict[str, float]
     pools: list[SeriesRow]
-    """Those that are held, and those that may take money."""
-    open_names: set[str]
+    """Those that are held or named, and those that pass the filters."""
+    passing: set[str]
     excluded: set[str]
 
 
@@ -45,8 +45,6 @@ def read_question(session: Session, query: PlanQuery) -> Question:
     query, held = with_defaults(query), parse_holdings(query.hold)
     spec, amount = requested_spec(session, "pool", query), _amount(query.amount_usd, held)
     own = [require(session, "pool", name) for name in held]
-    for each in own:
-        _check_size(each, held[each.name], each.summary_for(spec.target).get("tvl"))
     only, excluded = (_stored(session, each) for each in (query.pools, query.exclude))
 
     simulated = _simulated([*own, *only]) if query.simulated is None else query.simulated
@@ -57,10 +55,9 @@ def read_question(session: Session, query: PlanQuery) -> Question:
     denomination = _denomination(query.denomination, own, pools)
     query = query.model_copy(update={"denomination": denomination, "simulated": simulated})
 
-    excluded_names = {each.name for each in excluded}
-    may_take = [e for e in passing(pools, spec.target, query) if e.name not in excluded_names]
-    named = {each.name: each for each in (*may_take, *own)}
-    open_names = {each.name for each in may_take}
+    passed = passing(pools, spec.target, query)
+    named = {each.name: each for each in (*passed, *only, *own)}
+    open_names, excluded_names = ({each.name for each in group} for group in (passed, excluded))
     return Question(query, spec, amount, held, [*named.values()], open_names, excluded_names)
 
 
@@ -93,14 +90,6 @@ def _amount(given: float | None, held: dict[str, float]) -> float:
             f"${given:,.0f} to that, give {given + total:.0f}."
         )
     return max(given or 0, total)
-
-
-def _check_size(record: SeriesRow, held: float, tvl: float | None) -> None:
-    if tvl and held > tvl:
-        raise Invalid(
-            f"hold has ${held:,.0f} in {record.name}, whose whole TVL is ${tvl:,.0f}. Correct it, "
-            "or sync or upload newer data."
-        )
 
 
 def _stored(session: Session, names: str | None) -> list[SeriesRow]:

@@ -54,7 +54,9 @@ def replayed(
         )
     days = [paid(each, edges, name in chosen.erratic) for name, each in designs.items()]
     amount, costs = query.amount_usd, query.costs(query.cost_bps)
-    replay = Replay(seen, days, query.rebalance_days, amount, costs, query.limits)
+    replay = Replay(
+        seen, days, query.rebalance_days, amount, costs, query.limits, query.smallest_tvl
+    )
     outcomes = {policy: replay.run(policy) for policy in get_args(PolicyName)}
     holdings = [
         Holding(time=date, amounts_usd={n: x for n, x in zip(designs, row, strict=True) if x})

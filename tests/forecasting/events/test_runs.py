@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from app.forecasting.data.holdings import Holdings
-from app.forecasting.events.detectors import events, flags, unranked_at
+from app.forecasting.events.detectors import events, flagged_at, flags
 from app.forecasting.targets import TOTAL_YIELD
 from tests.forecasting.events.made_pools import (
     DAILY,
@@ -149,13 +149,25 @@ def test_what_only_looks_like_a_run_is_not_flagged(name):
 
 
 @pytest.mark.parametrize("column", ["a_price", "a_balance", "tvl"])
-@pytest.mark.parametrize("factor", [0, np.nan, 1000, 0.001])
+@pytest.mark.parametrize("factor", [0, np.nan, 1000, 0.001, 3, 0.4])
 def test_one_wrong_reading_raises_nothing(column, factor):
     frame = pool(0.6, prices=(1, 1)) if column != "tvl" else rows(tvl=1e7)
     frame.loc[100, column] *= factor
     assert found(frame) == found(frame.iloc[:101]) == found(synced(frame)) == []
     frame.loc[101:110, column] = np.nan  # Blanks do not confirm it.
     assert found(frame) == []
+
+
+def test_a_flood_of_one_coin_that_drains_the_other_is_no_glitch():
+    frame = pool(0.5)
+    frame.loc[100:, ["a_balance", "b_balance"]] = 3e7, 1e5
+    assert found(frame)[0] == ("imbalance", 100, None)
+
+
+def test_a_coin_that_stays_at_zero_is_a_run():
+    frame = pool(0.5)
+    frame.loc[100:, "b_balance"] = 0
+    assert "imbalance" in kinds(frame.iloc[:104])
 
 
 @pytest.mark.parametrize("coins", [("usdt", "wbtc", "weth"), "012"])
@@ -196,7 +208,7 @@ def test_no_event_depends_on_a_later_row(seed):
     whole = history(frame, TOTAL_YIELD)
     every, cuts = events(whole, RISKS), whole.series.times[::15]
     assert len({each.kind for each in every}) >= 3
-    for time, unranked in zip(cuts, unranked_at(whole, cuts), strict=True):
+    for time, unranked in zip(cuts, flagged_at(whole, cuts), strict=True):
         known = events(history(frame[frame["time"] <= time], TOTAL_YIELD), RISKS)
         assert known == events(whole.until(time), RISKS)
         assert [(each.start, each.end, each.message) for each in known] == [

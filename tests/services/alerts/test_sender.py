@@ -130,6 +130,14 @@ def _full_disk(*_, **__):
 
 
 @only_sqlite
+def test_a_start_with_no_destination_cancels_nothing(replica, hook):
+    queue(before := replica(hook.address), "a")
+    before.lease.release()
+    Alerter(unset := replica()).check(unset)
+    assert statuses(unset) == {"a": [("waiting", 0)]}
+
+
+@only_sqlite
 def test_removing_a_dead_destination_repeats_nothing_to_the_next(replica, hook):
     hook.faults = ["500"]
     queue(before := replica(hook.address, hook.address), "a")

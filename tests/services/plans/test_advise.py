@@ -28,7 +28,14 @@ def plan(server):
     add("ether", steady(30.0, 1e7), "ETH")
     add("unknown", steady(30.0, 1e7), None)
     share = np.append(np.full(117, 0.5), [0.75, 0.85, 0.9])
-    add("run", steady(20.0, 1e7, balance_0=1e7 * share, balance_1=1e7 * (1 - share)))
+    add(
+        "run",
+        steady(20.0, 1e7, balance_0=1e7 * share, balance_1=1e7 * (1 - share), amplification=100),
+    )
+    add("draining", steady(40.0, np.append(np.full(114, 1e7), np.geomspace(5e6, 1e6, 6))))
+    add("emptied", steady(40.0, np.append(np.full(119, 1e7), 0)))
+    add("old-tvl", steady(40.0, np.append(np.full(60, 1e7), np.full(60, np.nan))))
+    add("glitch", steady(20.0, np.append(np.full(119, 5e4), 5e7)), "CHF")
     lost = pool(days=60)
     lost.loc[lost["time"] > NEW_YEAR_2025 - 3 * DAY, "value"] *= 0.9
     add("lost", lost)
@@ -100,6 +107,7 @@ def test_pools_that_cannot_be_advised_are_named_with_the_reason(plan):
     assert made["denomination"] == "USD" and amounts(made).keys() <= {"small", "large", "thin"}
     reasons = {each["name"]: each["reason"] for each in made["left_out"]}
     words = {"no-tvl": "TVL", "old": "stale", "unknown": "denom", "run": "share", "lost": "fell"}
+    words |= {"staked": "excluded", "draining": "below", "emptied": "small", "old-tvl": "TVL"}
     assert reasons.keys() == words.keys()
     assert all(word in reasons[name] for name, word in words.items())
 
@@ -108,7 +116,7 @@ def test_money_leaves_a_pool_in_a_run_unless_the_caller_asks_for_it(plan, server
     made = plan(hold="run:5000")
     assert "run" not in amounts(made) and "share" in made["moves"][0]["reason"]
     assert made["expected_gain_usd"] < 0 and made["break_even_days"] is None
-    anyway = plan(hold="run:5000", include_flagged=True)
+    anyway = plan(hold="run:5000", pools="run,small", include_flagged=True)
     assert anyway["advice"] == "stay" and "imbalance" in anyway["allocations"][0]["flags"]
     for asked in (False, True):
         ranked = server.get("/forecasts", target="total_yield", include_flagged=asked)["items"]
@@ -120,6 +128,26 @@ def test_money_in_a_pool_that_cannot_be_judged_is_left_as_it_is(plan):
     assert (amounts(made)["old"], amounts(made)["unknown"]) == (700, 200)
     assert made["allocations"][0]["expected_apy_pct"] is None
     assert "old is left as it is" in made["explanation"]
+
+
+def test_a_holding_above_the_pools_tvl_is_not_judged(plan):
+    (kept,) = plan(hold="emptied:100000", pools="emptied")["allocations"]
+    assert kept["expected_apy_pct"] is None and "whole TVL is $0" in kept["note"]
+
+
+def test_one_leap_in_tvl_does_not_hide_the_dilution(plan):
+    (made,) = plan(amount_usd=1e5, denomination="CHF")["allocations"]
+    assert made["expected_apy_pct"] < 7
+
+
+def test_leaving_a_run_is_priced_in_the_scarce_coin(plan):
+    assert plan(hold="run:500000", pools="small")["moves"][0]["slippage_usd"] > 0.02 * 5e5
+
+
+def test_with_every_pool_left_out_the_money_stays_in_cash(plan):
+    made = plan(amount_usd=5, pools="run,ether")
+    assert (made["advice"], made["cash_usd"], len(made["left_out"])) == ("stay", 5, 2)
+    assert "no pool can take the money" in made["explanation"]
 
 
 def test_the_holdings_choose_the_denomination_and_real_or_simulated(plan):
@@ -138,12 +166,10 @@ def test_the_holdings_choose_the_denomination_and_real_or_simulated(plan):
         ({"hold": "small:-5"}, 422, "POOL:USD"),
         ({"hold": "small:1,SMALL:2"}, 422, "twice"),
         ({"hold": "smal:1"}, 404, "Choose from"),
-        ({"hold": "small:2e6"}, 422, "whole TVL is $1,000,000"),
         ({"hold": "small:500", "amount_usd": 100}, 422, "give 600"),
         ({"hold": "small:5,ether:5"}, 422, "a plan in each"),
         ({"hold": "small:5,made-up:5"}, 422, "real and simulated"),
         ({"amount_usd": 5, "max_share": 25}, 422, "max_share"),
-        ({"amount_usd": 5, "pools": "run,no-tvl"}, 422, "No USD pool can take the money"),
     ],
 )
 def test_a_bad_question_is_refused_with_its_cause(plan, server, query, status, words):

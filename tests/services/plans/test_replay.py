@@ -96,6 +96,29 @@ def test_a_replay_that_cannot_be_made_says_why(backtest, query, words):
     assert words in backtest(**query)["detail"]
 
 
+def test_a_trained_model_does_not_see_the_end_of_the_data_coming(server):
+    frame = pool(days=150, step=DAY).assign(tvl=1e9)
+    frame.loc[frame.index[-1], "value"] /= 2
+    server.upload("last-row", frame)
+    server.upload("goes-on", pool(1, 170, DAY, NEW_YEAR_2025 + 20 * DAY).assign(tvl=1.0))
+    run = server.benchmark(pools=["last-row", "goes-on"], models=["knn"], horizon_hours=480)["id"]
+    found = server.get(f"/benchmarks/{run}/backtest", amount_usd=1e4, start="2024-12-01")
+    assert found["strategies"][0]["return_pct"] == pytest.approx(-50, abs=1)
+
+
+def test_a_donation_is_shared_and_a_loss_in_a_gap_is_borne_whole(server):
+    gift, gap = (pool(seed, days=120).assign(tvl=2e4) for seed in range(2))
+    gift.loc[gift["time"] > NEW_YEAR_2025 - 20.3 * DAY, "value"] *= 1.1
+    gap = gap[~gap["time"].between(NEW_YEAR_2025 - 35 * DAY, NEW_YEAR_2025 - 10 * DAY)].copy()
+    gap.loc[gap["time"] > NEW_YEAR_2025 - 10 * DAY, "value"] /= 2
+    for name, frame in (("gift", gift), ("gap", gap)):
+        server.upload(name, frame)
+    run = server.benchmark(pools=["gift", "gap"], models=["smoothing"], test_share=0.6)["id"]
+    for name, earned in (("gift", 0.2), ("gap", -50)):
+        found = server.get(f"/benchmarks/{run}/backtest", amount_usd=1e6, pools=name)
+        assert found["strategies"][-1]["return_pct"] == pytest.approx(earned, abs=0.15)
+
+
 def test_on_eight_real_pools_the_plan_earns_most(server, data):
     files = [f for f in data.glob("yields/curve-*.csv") if not re.search("eth|fxb|dai", f.stem)]
     for file in files:
