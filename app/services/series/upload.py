@@ -1,9 +1,13 @@
 """Storing an uploaded file, all or nothing."""
 
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
 import pandas as pd
 from sqlalchemy.orm import Session
 
 from app.errors import Conflict, Invalid
+from app.forecasting.data.covariates import covariate_in
 from app.forecasting.data.series import priced_rows
 from app.forecasting.targets import Kind, Target
 from app.schemas.uploads import StoredSeries, TableOptions, TableUpload, Upload, UploadOptions
@@ -11,17 +15,20 @@ from app.services.runtime import Runtime
 from app.services.series.lookup import choices, normalised
 from app.services.series.merge import Merged, merge, swap, without_blank_columns
 from app.services.series.same_series_check import differing_quotes, disagreement
-from app.services.series.save import find_or_create, save
+from app.services.series.save import find_or_create, mark_candles, save
 from app.services.series.status import extent
 from app.services.syncs import cursors
 from app.sources.files import ParsedFile, read_file
+from app.sources.names import stored_name
 from app.store import series
 from app.store.tables import SeriesRow
 
 
 def upload(runtime: Runtime, kind: Kind, name: str, data: bytes, options: UploadOptions) -> Upload:
     name = normalised(name)
-    parsed = read_file(data, kind, options)
+    with runtime.database.read() as session:
+        record = series.find(session, kind, name)
+    parsed = _read(data, kind, options, name, [record] if record else [])
     labels = list(parsed.frames)
     matching = labels if len(labels) == 1 else [each for each in labels if normalised(each) == name]
     if len(matching) != 1:
@@ -34,7 +41,9 @@ def upload(runtime: Runtime, kind: Kind, name: str, data: bytes, options: Upload
 
 
 def upload_table(runtime: Runtime, kind: Kind, data: bytes, options: TableOptions) -> TableUpload:
-    parsed = read_file(data, kind, options)
+    with runtime.database.read() as session:
+        records = series.stored(session, kind)
+    parsed = _read(data, kind, options, options.name or "", records)
     only_name = options.name if len(parsed.frames) == 1 else None
     if "" in parsed.frames and not only_name:
         raise Invalid(
@@ -52,6 +61,30 @@ def upload_table(runtime: Runtime, kind: Kind, data: bytes, options: TableOption
         key: sum(getattr(each, key) for each in items) for key in ("added", "unchanged", "skipped")
     }
     return TableUpload(items=items, simulated=items[0].simulated, read=parsed.how, **totals)
+
+
+def _read(
+    data: bytes, kind: Kind, options: UploadOptions, name: str, records: Sequence[SeriesRow]
+) -> ParsedFile:
+    """With the covariates that the file's series have already, unless `replace` names others.
+
+    `records` are the series that it may hold, and `name` is for a file with only one.
+    """
+    held = {each.name: [*filter(covariate_in, each.columns)] for each in records}
+
+    def keeping(labels: Iterable[str]) -> ParsedFile:
+        kept = [column for each in labels for column in held.get(stored_name(each), ())]
+        optional = [*dict.fromkeys([*options.optional_covariates, *kept])]
+        return read_file(data, kind, options.model_copy(update={"optional_covariates": optional}))
+
+    if options.replace and options.covariates:
+        return keeping([])
+    labels = [name]
+    if any(held[each] for each in held.keys() - {stored_name(name)}):
+        with suppress(Invalid):  # Only reading a table tells which series it holds.
+            found = [*keeping(held).frames]
+            labels = labels if name and len(found) == 1 else found
+    return keeping(labels)
 
 
 def _store(
@@ -75,6 +108,8 @@ def _store(
             unit = options.denomination or held or parsed.denominations.get(label)
             record.denomination = unit or record.denomination
             save(session, record, merged)
+            if parsed.how.candles or options.replace or options.candles is False:
+                mark_candles(session, record, parsed.how.candles)
             stored.append(
                 StoredSeries(
                     simulated=simulated,
