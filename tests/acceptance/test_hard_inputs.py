@@ -66,7 +66,7 @@ def test_a_young_pool_is_served_untested(server, benchmark):
     made = server.get("/pools/hard-short/forecast")
     assert made["borrowed"]
     assert server.get("/pools/hard-short/forecast", model="trailing_1d")["borrowed"]
-    assert "model=auto" in refusal(server.http.get("/pools/hard-short/forecast?model=knn"), 404)
+    assert "model auto" in refusal(server.http.get("/pools/hard-short/forecast?model=knn"), 404)
     assert (made["components"], made["benchmark"], made["skill"]) == ({"smoothing": 1}, None, None)
     assert made["lower"] <= made["forecast"] <= made["upper"]
 

@@ -104,7 +104,7 @@ def test_a_listing_that_fails_or_is_too_long_changes_nothing(client, curve, monk
         client.put("/follow", chains=["solana"])
     with monkeypatch.context() as patch:
         patch.setattr(membership, "MAX_POOLS", 1)
-        assert "a min_tvl of 3000001 or more" in refused()
+        assert "a least TVL of 3000001 or more" in refused()
 
     monkeypatch.setattr(membership, "RETRY_AFTER", 0)
     curve.faults += [(403, {})]
