@@ -17,4 +17,4 @@ def test_the_documented_commands_give_a_plan_and_a_report(curvecast):
     held = curvecast("plan --hold 3pool:300 --hold crvusd-usdc:200 --gas-usd 50 --json").json
     assert (held["advice"], held["amount_usd"]) == ("stay", 500)
     refused = curvecast("plan")
-    assert refused.code == 1 and "Give --amount-usd, the money to place, or --hold" in refused.err
+    assert refused.code == 1 and "is --amount-usd" in refused.err

@@ -57,7 +57,7 @@ def _stay(plan: Plan, passed_up: Moves, span: str) -> Iterator[str]:
         yield f"Stay. Your money is expected to earn {income} in {span} where it is."
     elif plan.as_of is None:
         first = plan.left_out[0]
-        yield f"Stay in cash: no pool can take the money. For example, {first.name}: {first.reason}"
+        yield f"Stay in cash: no pool can take the money. For example, {first.name}: {first.cause}"
     else:
         yield f"Stay in cash: no deposit is expected to pay for itself in {span}."
     if passed_up.changes.any():

@@ -17,6 +17,7 @@ from app.forecasting.data.covariates import (
     shown_names,
 )
 from app.forecasting.targets import Kind
+from app.remedies import set_option
 from app.services.series.lookup import choices, normalised
 from app.store import parquet, series
 from app.store.tables import SeriesRow
@@ -135,6 +136,7 @@ def _unknown(session: Session, text: str, columns: Sequence[str]) -> Invalid:
     known = [*shown_names(columns).values(), *(each.name for each in series.listed(session))]
     return Invalid(
         f"The covariate {text!r} is no stored series, and no column of the benchmark's series. "
-        f"Choose from {choices([*dict.fromkeys(known)])}. A file's column is kept only if "
-        "its upload names it among the covariates, and a series must be uploaded or synced first."
+        f"Choose from {choices([*dict.fromkeys(known)])}. A series must be uploaded or synced "
+        "first, and a file's column must be kept when it is uploaded.",
+        set_option("covariates", text),
     )

@@ -88,7 +88,7 @@ def test_tuning_under_standard_finds_more_trees_on_validation_rows(server, run):
     [
         ([{"model": "knn", "settings": {"neighbours": 0}}], "neighbours"),
         ([{"model": "auto", "leave_out": ["calendar"]}], "has no settings"),
-        ([{"model": "knn", "leave_out": ["moon"]}], "leave_out"),
+        ([{"model": "knn", "leave_out": ["moon"]}], "leave out should be"),
         ([{"model": "knn", "label": "a,b"}], "label"),
         (
             [{"model": "knn", "label": "a", "settings": {"power": p}} for p in (1, 2)],
