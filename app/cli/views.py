@@ -57,7 +57,9 @@ def leaderboard(board: Json) -> None:
     scope = board["series"] or f"{most} series"
     say(
         f"Benchmark {board['benchmark']}: {scope}, {board['protocol']} protocol, "
-        f"{board['target'].replace('_', ' ')} {board['horizon_hours']} hours ahead",
+        f"{board['target'].replace('_', ' ')} {board['horizon_hours']} hours ahead"
+        + f", with {', '.join(board['covariates'])}"
+        * bool(board["covariates"]),
         "bold",
     )
     columns: dict[str, Callable[[Json], Any]] = {

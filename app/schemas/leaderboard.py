@@ -109,6 +109,7 @@ class Leaderboard(Schema):
     target: TargetName
     protocol: ProtocolName
     horizon_hours: int
+    covariates: list[str]
     simulated: bool
     kind: Kind | None
     """Null for a board of both kinds, which the first release made."""
@@ -167,6 +168,7 @@ class Wins(Schema):
 class FamilyImportance(Schema):
     model: str
     family: str
+    """Or one covariate, as in `covariate_gas`."""
     importance: float
     """The share by which test MAE rises when the family is shuffled: a geometric mean."""
     lowest: float

@@ -187,6 +187,7 @@ def _caption(board: Json) -> str:
         f"{target} {board['horizon_hours']} hours ahead, on {count} series.",
         f"The protocol is {board['protocol']}, and errors are in {board['unit']}.",
         f"Skill is against {board['reference']}.",
+        f"The covariates are {', '.join(board['covariates'])}." * bool(board["covariates"]),
         board["caution"],
         f"{failed} of the fits failed." * bool(failed),
         "The data is simulated." * board["simulated"],

@@ -34,7 +34,7 @@ def shuffled_errors(fitted: Fitted, design: Design, fold: Fold) -> dict[str, Any
 
     families = defaultdict(list)
     for name in fitted.scaler.names:
-        families[family_of(name)].append(name)
+        families[_group(name)].append(name)
     shuffled = {
         family: fmean(error(_reordered(design, names, at, order)) for order in orders)
         for family, names in families.items()
@@ -49,6 +49,12 @@ def mean_ratios(folds: Sequence[Mapping[str, Any]]) -> dict[str, float]:
         for family, error in fold.get("shuffled_errors", {}).items():
             extra[family] += error - fold["error"]
     return {family: float(error_ratio(plain + each, plain)) for family, each in extra.items()}
+
+
+def _group(feature: str) -> str:
+    """Its family, but each covariate stands alone."""
+    family = family_of(feature)
+    return feature.rpartition("_")[0] if family == "covariates" else family
 
 
 def _reordered(design: Design, names: list[str], at: Ints, order: Ints) -> Design:

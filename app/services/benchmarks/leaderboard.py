@@ -50,6 +50,7 @@ def leaderboard(runtime: Runtime, query: LeaderboardQuery) -> Leaderboard:
         target=members[0].spec.target.name,
         protocol=protocol.name,
         horizon_hours=benchmark.spec.horizon_hours,
+        covariates=benchmark.spec.covariates,
         simulated=benchmark.simulated,
         kind=kind,
         series=name,
