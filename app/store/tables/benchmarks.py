@@ -30,6 +30,8 @@ class BenchmarkRow(Base):
     id: Mapped[int] = mapped_column(primary_key=True)
     spec: Mapped[Spec]  # Its pools', if it has both kinds.
     models: Mapped[list[str]]
+    variants: Mapped[Json | None]  # By name, the settings of the models that have their own.
+    importance: Mapped[bool] = mapped_column(default=False, server_default=sa.false())
     folds: Mapped[int]
     seed: Mapped[int]
     repeats: Mapped[int]
@@ -46,6 +48,11 @@ class BenchmarkRow(Base):
     named: Mapped[Micros | None]  # Last asked for by a forecast.
     leaderboard: Mapped[list[Json] | None]
     error: Mapped[str | None] = mapped_column(sa.Text)
+
+    @property
+    def outside_models(self) -> list[str]:
+        """Those whose forecasts were sent in. They are not among `models`."""
+        return sorted({row["model"] for row in self.leaderboard or () if row.get("outside")})
 
 
 class MemberRow(Base):

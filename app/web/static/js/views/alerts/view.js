@@ -1,0 +1,90 @@
+// The Alerts view: where messages go, the watched pools, and the record of messages.
+
+import { get, post, repeat } from "../../api.js";
+import { h } from "../../dom.js";
+import * as format from "../../format.js";
+import { empty, loader } from "../../loading-states.js";
+import { table } from "../../table.js";
+import * as ui from "../../widgets.js";
+import { WARNING_LIGHT } from "../flags.js";
+import { deliveryList, messageTable } from "./messages.js";
+import { stopWatching } from "./watch.js";
+
+const ABOUT = `A message when a watched pool is flagged, and when that ends. ${WARNING_LIGHT}`;
+const MESSAGES = 200;
+const REFRESH_MS = 5000;
+
+export async function alertsView() {
+  const { destinations } = await get("alerts", { limit: 1 });
+  const messages = messagesCard();
+  const columns = h("div.columns.sidebar", destinationsCard(destinations, messages), watchesCard());
+  return [ui.heading("Alerts", { about: ABOUT }), columns, messages];
+}
+
+function destinationsCard(destinations, messages) {
+  const title = "Where messages go";
+  const output = h("div.output", { role: "status" });
+  async function sendTest() {
+    output.append(deliveryList((await post("alerts/test")).deliveries));
+    await messages.refresh();
+  }
+  const test = h("div.row", ui.actionButton("Send a test", output, sendTest));
+  if (destinations.length) {
+    const about = "Only the server's operator can change these.";
+    return ui.card(title, { about }, h("p", destinations.join(", ")), test, output);
+  }
+  const advice = h(
+    "p",
+    "Messages are only recorded here. To send them to Slack, Discord, Telegram, email or a ",
+    "webhook, the server's operator puts their URLs in ",
+    h("code", "CURVECAST_ALERT_URLS"),
+    " and restarts it.",
+  );
+  return ui.card(title, { about: "No destination is set." }, advice, test, output);
+}
+
+function watchesCard() {
+  const output = h("div.output");
+  const stopButton = ({ pool }) =>
+    ui.actionButton("Stop", output, () => stopWatching(pool).then(content.refresh));
+  const columns = [
+    { title: "Pool", key: "pool", text: true, cell: poolCell },
+    { title: "7 d APY", key: "apy_pct", cell: apyCell },
+    { title: "Watch", cell: stopButton },
+  ];
+  const content = loader(async () => {
+    const { items } = await get("watches");
+    if (items.length) return table("Watched pools", columns, items, { page: 20 });
+    const pools = ui.linkButton("See the pools", "pools", {}, "secondary");
+    return empty("No pool is watched", "Open a pool, and press “Watch this pool”.", pools);
+  });
+  return ui.card("Watched pools", {}, output, content);
+}
+
+function poolCell(watch) {
+  const { pool: name, flags, target } = watch;
+  const stale = flags.includes("stale") && ui.eventBadge("stale");
+  return ui.flaggedPoolLink({ name, flags }, { target }, stale, ui.simulatedBadge(watch));
+}
+
+function apyCell({ apy_pct: apy, min_apy_pct: level }) {
+  const alert = level != null && h("div", h("small", `alert at ${format.percent(level)}`));
+  return [format.percent(apy), alert];
+}
+
+function messagesCard() {
+  const read = async () => (await get("alerts", { limit: MESSAGES })).items;
+  let shown;
+  const content = loader(async () => {
+    shown = await read();
+    if (shown.length) return messageTable(shown);
+    return empty("No messages yet", "Only new data sends one: old history does not.");
+  });
+  // It is drawn again only for news, which spares the keyboard's focus. A missed poll is no news.
+  repeat(async () => {
+    const newest = await read().catch(() => shown);
+    if (JSON.stringify(newest) !== JSON.stringify(shown)) await content.refresh();
+  }, REFRESH_MS);
+  const about = `The newest ${MESSAGES} at most, and whether each arrived.`;
+  return Object.assign(ui.card("Messages", { about }, content), { refresh: content.refresh });
+}
