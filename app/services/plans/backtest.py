@@ -93,7 +93,9 @@ def _designs(session: Session, benchmark: BenchmarkRow, chosen: Selection) -> di
 def _top_pools(chosen: Selection, query: BacktestQuery, target: Target) -> Json:
     tables = chosen.tables
     flagged = (name for name, rows in tables.items() if rows["unranked"].all())
-    chosen.leave_out(flagged, "It was flagged throughout its test period.")
+    chosen.leave_out(
+        flagged, "It was erratic, or flagged for a loss or a run, throughout its test."
+    )
     in_any_denomination = overlapping(tables)
     chosen.keep_one_denomination(query)
     apart = tables.keys() - overlapping(tables)
