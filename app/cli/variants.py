@@ -1,6 +1,7 @@
 """`--variant`: a model with its own settings, in one line of text."""
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,7 +19,8 @@ def _variant(line: str) -> Json:
     name, *pairs = line.split() or [""]
     model, _, label = name.partition(":")
     settings: Json = {}
-    variant: Json = {"model": model, "label": label or None, "settings": settings}
+    nested = defaultdict[str, Json](dict)
+    variant: Json = {"model": model, "label": label or None}
     for key, equals, text in (each.partition("=") for each in pairs):
         outer, _, inner = key.partition(".")
         if not (equals and text):
@@ -28,10 +30,10 @@ def _variant(line: str) -> Json:
         if key == "leave_out":
             variant[key] = text.split(",")
         elif inner:
-            settings[outer] = {**settings.get(outer, {}), inner: _value(text)}
+            nested[outer][inner] = _value(text)
         else:
             settings[key] = _value(text)
-    return variant
+    return variant | {"settings": settings | nested}
 
 
 def _value(text: str) -> Any:

@@ -56,8 +56,12 @@ class CovariateChoice:
 
 
 def _read(data: Outside, options: ReadOptions) -> Readings:
-    """A frame is read as a file of prices. A Series may hold any numbers, negative ones too."""
+    """A frame is read as a file of prices. A Series may hold any numbers, negative ones too.
+
+    One that is named as a close was taken from candles, as `ohlc["Close"]` is.
+    """
     column = "value"
+    is_close = isinstance(data, pd.Series) and "close" in str(data.name).lower()
     if isinstance(data, pd.Series) and not pd.api.types.is_numeric_dtype(data.index):
         # The reader wants a price beside a covariate.
         column = covariate_column("numbers")
@@ -69,4 +73,4 @@ def _read(data: Outside, options: ReadOptions) -> Readings:
     frame, *others = parsed.frames.values()
     if others or column not in frame:
         raise Invalid("It must hold the numbers of exactly one series. Pass each on its own.")
-    return Readings.of(frame, column, parsed.how.candles)
+    return Readings.of(frame, column, parsed.how.candles or is_close)

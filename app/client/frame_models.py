@@ -73,7 +73,7 @@ class ModelChoice:
 
     def _add(self, label: str | None, model: Any) -> None:
         if isinstance(model, str):
-            self.request.append(model)
+            self.request.append({"model": model, "label": label} if label else model)
         elif isinstance(model, Mapping):
             self.request.append({"label": label, **model})
         else:

@@ -12,8 +12,8 @@ from app.forecasting.data.design import Design
 from app.forecasting.data.predictions import Predictions, average, tabulate
 from app.forecasting.data.series import Series
 from app.forecasting.intervals import DEFAULT_LEVEL, LONG_WINDOW, MAX_ERRORS, bounds
-from app.forecasting.mean import expected_growth
-from app.forecasting.models.registry import BASELINES, DEFAULT_MODEL, lookup
+from app.forecasting.mean import expected_growth, mean_error
+from app.forecasting.models.registry import BASELINES, DEFAULT_MODEL, find
 from app.forecasting.total_yield.breakdown import Breakdown, break_down
 from app.forecasting.total_yield.fall import fall_chance
 from app.forecasting.total_yield.index import YieldIndex
@@ -90,8 +90,8 @@ def forecast(
         is_baseline = set(each.models) <= set(BASELINES)  # A baseline's mean is its median.
         past = past_predictions(design, each)
         lower, upper = bounds(past, rows, level)
-        if design.spec.covariates:  # The mean rests on past growth, which they may overrule.
-            mean = np.fmin(np.fmax(mean, lower), upper)
+        if design.spec.covariates and not all(map(_is_rule, each.models)):
+            mean = median + mean_error(past, rows)  # Covariates overrule what past growth implies.
         chance = fall_chance(past, rows) if design.spec.target.has_parts else rows["fall_chance"]
         estimates.append(Estimate(median, median if is_baseline else mean, lower, upper, chance))
     return estimates
@@ -125,8 +125,12 @@ def past_predictions(design: Design, forecaster: Forecaster) -> Predictions:
     since = origins[-1] - (LONG_WINDOW + 1) * design.horizon
     recent = design.at(origins[origins >= since][-MAX_ERRORS:])
     recent = recent.at(recent.origins[recent.usable])
-    fitted = Fitted.train(model if lookup(model).training == "rule" else DEFAULT_MODEL, {}, [])
+    fitted = Fitted.train(model if _is_rule(model) else DEFAULT_MODEL, {}, [])
     return tabulate(recent, recent.usable, fitted.growth((recent, recent.usable)))
+
+
+def _is_rule(model: str) -> bool:
+    return bool((entry := find(model)) and entry.training == "rule")
 
 
 def _blend(components: Sequence[Component]) -> Floats:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from app.forecasting.arrays import Floats, Ints, Mask, known_mean, known_median, ratio
+from app.forecasting.data.predictions import Predictions
 from app.forecasting.data.series import Series
 from app.forecasting.features.scale import DAYS, burst_ceiling
 from app.times import DAY
@@ -95,3 +96,11 @@ def _capped(growth: Floats, ceiling: Floats) -> Floats:
     """A burst counts up to a limit. A jump far beyond any burst counts as an ordinary day."""
     limit = np.where(np.abs(growth) > ONE_OFF * ceiling, 1, BURST_LIMIT) * ceiling
     return np.clip(growth, -limit, limit)
+
+
+def mean_error(past: Predictions, rows: Predictions) -> Floats:
+    """The mean of the errors that were known at each row's origin, at that row's scale."""
+    totals = np.cumsum([past["actual"] - past["forecast"], past["scale"]], axis=1)
+    known = np.searchsorted(past["known_at"], rows["origin"], side="right")
+    errors, scales = np.insert(totals, 0, 0, axis=1)[:, known]
+    return np.nan_to_num(ratio(errors, scales)) * rows["scale"]

@@ -1,5 +1,6 @@
 """Starting a benchmark and following it."""
 
+import json
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -25,13 +26,21 @@ Label = Annotated[
 ]
 
 
+def _storable(settings: dict[str, Any]) -> dict[str, Any]:
+    """Python's JSON reader takes NaN and lone surrogates, which a database does not."""
+    json.dumps(settings, allow_nan=False, ensure_ascii=False).encode()
+    return settings
+
+
 class Variant(Request):
     """A model with settings of its own. It is named `model:label` everywhere."""
 
     model: Name
     label: Label | None = None
     """By default it is made from the settings."""
-    settings: dict[str, Any] = Field(default={}, examples=[{"trees": 200}])
+    settings: Annotated[dict[str, Any], AfterValidator(_storable)] = Field(
+        default={}, examples=[{"trees": 200}]
+    )
     """`GET /models` lists each model's."""
     leave_out: list[Family] = Field(default=[], max_length=20)
     """Families of features that the model must do without."""

@@ -50,10 +50,10 @@ class Scores(Schema):
     """The fraction of test rows on which the price's direction was right."""
     yield_direction: float
     """The fraction on which it was right that growth would be above, or below, the last."""
-    coverage: float
-    """Of the 90% interval."""
-    width: float
-    pinball: float
+    coverage: float | None = None
+    """Of the 90% interval. Null, as the next two are, for an outside model that sent none."""
+    width: float | None = None
+    pinball: float | None = None
     brier: float | None = None
     """For total yield: the mean squared error of `fall_chance`."""
     fall_rate: float | None = None

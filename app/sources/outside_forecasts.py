@@ -20,6 +20,7 @@ NAMES = {
     "series": ("series", "uniqueid|itemid|pool|coin"),
     "origin": ("origin", "cutoff"),
     "forecast": ("forecast", "predictions?|yhat"),
+    "expected": ("expected",),
     "lower": ("lower",),
     "upper": ("upper",),
 }

@@ -112,11 +112,11 @@ class Results:
         """Narrow enough for a page: the main columns, and the best ensembles. None is empty."""
         ensembles = self.ensembles.head(ENSEMBLES_SHOWN).drop(columns="size")
         tables = {
-            "leaderboard": _main_columns(self.leaderboard),
-            "scores": _main_columns(self.scores),
-            "wins": self.win_rates.reset_index(),
+            "leaderboard": self._main_columns(self.leaderboard),
+            "scores": self._main_columns(self.scores),
+            "wins": self._marked(self.win_rates).reset_index(),
             "importance": self.importance,
-            "ensembles": ensembles.assign(models=ensembles["models"].map(" + ".join)),
+            "ensembles": ensembles.assign(models=ensembles["models"].map(self._joined)),
             "failures": self.failures,
         }
         return {name: t.dropna(axis=1, how="all") for name, t in tables.items() if len(t)}
@@ -127,7 +127,7 @@ class Results:
 
         drawn = {"skill": figures.skill(self.leaderboard, self.reference)}
         if len(self.wins):
-            drawn["wins"] = figures.wins(self.win_rates)
+            drawn["wins"] = figures.wins(self._marked(self.win_rates))
         if len(self.importance):
             drawn["importance"] = figures.importance(self.importance)
         if len(self.predictions):
@@ -154,6 +154,21 @@ class Results:
             Path(folder, name).write_bytes(content)
         return [Path(folder, name) for name in files]
 
+    def _label(self, model: str) -> str:
+        outside = self.leaderboard.loc[self.leaderboard["outside"], "model"]
+        return f"{model} (outside)" if model in outside.to_numpy() else model
+
+    def _joined(self, models: Sequence[str]) -> str:
+        return " + ".join(map(self._label, models))
+
+    def _marked(self, rates: pd.DataFrame) -> pd.DataFrame:
+        return rates.rename(index=self._label, columns=self._label)
+
+    def _main_columns(self, table: pd.DataFrame) -> pd.DataFrame:
+        """With the count of series, if some model did not finish them all."""
+        columns = MAIN_COLUMNS + ["series_count"] * (table["series_count"].nunique() > 1)
+        return table.assign(model=table["model"].map(self._label)).filter(columns)
+
     def __repr__(self) -> str:
         table = self.tables()["leaderboard"].to_string(index=False, na_rep="", float_format=_short)
         return f"{self.caption}\n{table}"
@@ -173,11 +188,6 @@ def first(table: pd.DataFrame, column: str) -> pd.DataFrame:
 
 def _table(rows: Sequence[Json], schema: type[Schema]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*schema.model_fields])
-
-
-def _main_columns(table: pd.DataFrame) -> pd.DataFrame:
-    marked = table["model"].where(~table["outside"], table["model"] + " (outside)")
-    return table.assign(model=marked)[[each for each in MAIN_COLUMNS if each in table]]
 
 
 def _caption(board: Json) -> str:

@@ -41,7 +41,7 @@ COLUMNS = np.dtype(
         ("upper", "<f8"),
     ]
 )
-OPTIONAL = ["today", "fall_chance", "lower", "upper"]
+OPTIONAL = ["expected", "today", "fall_chance", "lower", "upper"]
 
 
 def tabulate(
@@ -109,6 +109,6 @@ def from_bytes(data: bytes) -> Predictions:
     if stored.dtype == COLUMNS:
         return stored
     table = np.zeros(len(stored), COLUMNS)
-    table[["expected", *OPTIONAL]] = np.nan
+    table[OPTIONAL] = np.nan
     table[["price" if name == "last" else name for name in stored.dtype.names]] = stored
     return table

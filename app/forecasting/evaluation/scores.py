@@ -127,7 +127,9 @@ def _estimates(design: Design, runs: Sequence[Run]) -> list[Estimate]:
         "unranked": design.spec.protocol.cleans and flagged_at(history, origins),
     }
     for table, estimate in zip(tables, estimates, strict=True):
-        own = {"expected": estimate.mean, "fall_chance": estimate.fall_chance}
+        given = table["expected"][table["tested"]]  # An outside model may have its own.
+        mean = np.where(np.isnan(given), estimate.mean, given)
+        own = {"expected": mean, "fall_chance": estimate.fall_chance}
         for column, values in (own | from_events).items():
             table[column][table["tested"]] = values
     return estimates
@@ -151,11 +153,11 @@ def _measure(protocol: Protocol, run: Run, estimate: Estimate) -> Metrics:
     rows = run.predictions[run.predictions["tested"]]
     interval = given_or(rows, estimate.lower, estimate.upper)
     rows, lower, upper = (each[~rows["misread"]] for each in (rows, *interval))
-    stats = [fold.stats for fold in run.folds]
+    stats, bounded = [fold.stats for fold in run.folds], not np.isneginf(lower).any()
     return {
         **metrics.point_errors(protocol, rows),
         "bias": metrics.bias(protocol, rows),
-        **metrics.interval_errors(protocol, rows, lower, upper, DEFAULT_LEVEL),
+        **(metrics.interval_errors(protocol, rows, lower, upper, DEFAULT_LEVEL) if bounded else {}),
         **({} if np.isnan(rows["today"]).all() else fall_scores(rows)),
         **(_training(stats, len(rows)) if stats else {}),
         "test_rows": len(rows),

@@ -37,12 +37,12 @@ def _joined(series: Series, covariate: str) -> Floats:
 
 def _features(series: Series, values: Floats, origins: Ints, horizon: int) -> dict[str, Floats]:
     rows = np.searchsorted(series.times, origins)
-    # The row nearest to one horizon ago, since times are irregular.
-    ago = np.maximum(horizon - series.spacing_at(origins) // 2, 1)
-    earlier = np.searchsorted(series.times, origins - ago, side="right") - 1
+    slack = np.minimum(series.spacing_at(origins) // 2, horizon - 1)
 
-    def change(column: Floats) -> Floats:
-        return np.where(earlier >= 0, column[rows] - column[earlier], np.nan)
+    def lagged(column: Floats, horizons: int = 1) -> Floats:
+        """At the row nearest to that many horizons ago, since times are irregular."""
+        then = np.searchsorted(series.times, origins - horizons * horizon + slack, "right") - 1
+        return np.where(then >= 0, column[then], np.nan)
 
     def rolling(column: Floats, span: int, statistic: Statistic = "mean") -> Floats:
         timed = pd.Series(column, series.times.astype("datetime64[us]"))
@@ -56,7 +56,9 @@ def _features(series: Series, values: Floats, origins: Ints, horizon: int) -> di
         "log": logs[rows],
         "mean": rolling(values, horizon)[rows],
         "logmean": rolling(logs, horizon)[rows],
-        "change": change(values),
-        "return": change(logs),
+        "change": values[rows] - lagged(values),
+        "return": logs[rows] - lagged(logs),
+        "lag1": lagged(values),
+        "lag2": lagged(values, 2),
         "zscore": ratio(values - usual, deviation)[rows],
     }

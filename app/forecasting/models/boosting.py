@@ -103,7 +103,9 @@ class XGBoost(Model):
 
     def _parameters(self, rate: float) -> dict[str, Any]:
         if self._fit in ("fast", "linear_fast"):
-            return self.parameters | FAST | {"eta": min(FAST_RATE * rate, 1)}
+            usual = type(self)().parameters  # What the caller has set stays as it is.
+            fast = {key: FAST[key] for key in FAST if self.parameters.get(key) == usual[key]}
+            return self.parameters | fast | {"eta": min(FAST_RATE * rate, 1)}
         return self.parameters | {"eta": rate}
 
     def _start(self, rows: Rows) -> "_Start | None":

@@ -17,6 +17,7 @@ from app.forecasting.data.rows import Rows
 from app.forecasting.features.covariates import PREFIX
 
 MAX_TERMS = 4
+MARGIN = 0.2  # Of the labels' range.
 # Growth goes through asinh, which is a line below its unit and a logarithm above it.
 _UNITS = {"linear": 10.0, "linear_fast": 10.0, "log": 0.1}
 
@@ -34,6 +35,8 @@ class Regression:
     """The coefficient of the protocol's own forecast."""
     coefficients: tuple[float, ...] = ()
     """One for each feature. All but a few covariates' are 0."""
+    limits: tuple[float, float] = (-np.inf, np.inf)
+    """A little beyond the labels that it learnt from, so that a wild value gives no wild growth."""
 
     @classmethod
     def fit(cls, rows: Rows, how: CovariateFit | None) -> Self | None:
@@ -52,20 +55,22 @@ class Regression:
             fitted = HuberRegressor().fit(terms, labels / size)
         coefficients = np.zeros(len(rows.names))
         coefficients[columns] = size * fitted.coef_[1:]
+        margin = MARGIN * np.ptp(labels)
         return replace(
             blank,
             intercept=size * fitted.intercept_,
             level=fitted.coef_[0],
             coefficients=tuple(coefficients),
+            limits=(labels.min() - margin, labels.max() + margin),
         )
 
     def growth(self, rows: Rows) -> Floats:
-        return self.unit * np.sinh(self._linear(rows))
+        return self._to_growth(self._linear(rows))
 
     def effects(self, rows: Rows) -> Floats:
         """(features, rows): the growth that each feature adds by not being at its mean."""
         without = self._linear(rows) - (rows.features * self.coefficients).T
-        return self.growth(rows) - self.unit * np.sinh(without)
+        return self.growth(rows) - self._to_growth(without)
 
     def save(self) -> bytes:
         return json.dumps(asdict(self)).encode()
@@ -73,6 +78,9 @@ class Regression:
     @classmethod
     def load(cls, data: bytes) -> Self:
         return cls(**json.loads(data))
+
+    def _to_growth(self, linear: Floats) -> Floats:
+        return self.unit * np.sinh(np.clip(linear, *self.limits))
 
     def _linear(self, rows: Rows) -> Floats:
         return self.intercept + self.level * self._level(rows) + rows.features @ self.coefficients

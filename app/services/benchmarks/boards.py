@@ -35,3 +35,8 @@ def board_of(benchmark: BenchmarkRow, kind: Kind) -> list[Json]:
 def left_off_board(benchmark: BenchmarkRow, members: Iterable[MemberRow]) -> list[str]:
     """The erratic series, under a protocol that heeds events. They count if there are no others."""
     return erratic_names(members) if benchmark.spec.protocol.cleans else []
+
+
+def rivals(rows: Iterable[Json]) -> int:
+    """How many tests a verdict is corrected for. Outside models change nobody else's verdict."""
+    return max(sum(not row.get("outside") for row in rows) - 1, 1)

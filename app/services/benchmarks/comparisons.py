@@ -16,7 +16,7 @@ from app.forecasting.evaluation.scores import Score, against, by_model, skill_an
 from app.forecasting.targets import Kind
 from app.remedies import run_benchmark
 from app.schemas.leaderboard import FamilyImportance, Importance, Matchup, Wins
-from app.services.benchmarks.boards import left_off_board, requested_members
+from app.services.benchmarks.boards import left_off_board, requested_members, rivals
 from app.services.benchmarks.predictions import no_result
 from app.services.benchmarks.read import require_finished
 from app.services.runtime import Runtime
@@ -39,7 +39,7 @@ def with_reference(
             session, benchmark, members[0].name if len(members) == 1 else None, reference
         )
     shown = [row for row in rows if row["model"] in models]
-    return [row | skill_and_verdict(models[row["model"]], len(shown) - 1) for row in shown]
+    return [row | skill_and_verdict(models[row["model"]], rivals(shown)) for row in shown]
 
 
 def wins(runtime: Runtime, benchmark_id: int, kind: Kind | None) -> Wins:

@@ -1,7 +1,7 @@
 """Someone else's forecasts, scored on a finished benchmark's test origins as ours are."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from app.forecasting.evaluation.scores import Run, Score, leaderboard_rows, scor
 from app.forecasting.models.registry import find
 from app.forecasting.targets import Kind
 from app.schemas.benchmarks import OutsideOptions
-from app.services.benchmarks.boards import board_of, left_off_board
+from app.services.benchmarks.boards import board_of, left_off_board, rivals
 from app.services.benchmarks.predictions import MAX_PREDICTIONS
 from app.services.benchmarks.read import require_finished
 from app.services.runtime import Runtime
@@ -63,7 +63,7 @@ def add_forecasts(
             table = _with_forecasts(member.name, reference, given[member.name])
             score = _score(session, benchmark, member, reference, Run(model, table, ()))
             own = benchmarks.scores(session, benchmark_id, member.name)
-            (row,) = leaderboard_rows([score], _rivals(own))
+            (row,) = leaderboard_rows([score], rivals(own))
             result = ResultRow(benchmark_id=benchmark_id, series=member.name, model=model)
             result.scores, result.predictions = row | OUTSIDE, to_bytes(table)
             results.append(result)
@@ -71,7 +71,7 @@ def add_forecasts(
     rows = [
         row | OUTSIDE | {"kind": kind}
         for kind, scores in boards.items()
-        for row in leaderboard_rows(scores, _rivals(board_of(benchmark, kind)))
+        for row in leaderboard_rows(scores, rivals(board_of(benchmark, kind)))
     ]
     with runtime.database.write() as session:
         _replace(session, require_finished(session, benchmark_id), model, rows)
@@ -108,15 +108,16 @@ def _references(session: Session, benchmark: BenchmarkRow) -> dict[MemberRow, Pr
 
 
 def _with_forecasts(name: str, reference: Predictions, prices: Mapping[str, Floats]) -> Predictions:
-    """The validation rows stay the reference's. Their errors start an interval if none is given."""
-    table, tested = reference.copy(), reference["tested"]
+    """With no interval given, it has no bounds."""
+    table = reference[reference["tested"]]
+    table["lower"], table["upper"], table["expected"] = -np.inf, np.inf, np.nan
     for column, values in prices.items():
-        growth = np.log(values) - np.log(table["price"][tested])
-        table[column][tested] = np.clip(growth, -MAX_LOG_GROWTH, MAX_LOG_GROWTH)
-    if np.median(np.abs(table["forecast"][tested])) > np.log(OTHER_SCALE):
+        growth = np.log(values) - np.log(table["price"])
+        table[column] = np.clip(growth, -MAX_LOG_GROWTH, MAX_LOG_GROWTH)
+    if np.median(np.abs(table["forecast"])) > np.log(OTHER_SCALE):
         raise Invalid(
             f"The forecasts for {name} are near {np.median(prices['forecast']):.4g}, and its price "
-            f"near {np.median(table['price'][tested]):.4g}. Send prices, not returns or logarithms."
+            f"near {np.median(table['price']):.4g}. Send prices, not returns or logarithms."
         )
     return table
 
@@ -128,11 +129,6 @@ def _score(
     design = Design.of(snapshot.series(member.spec.target), member.spec)
     runs = [Run(member.spec.reference, reference, ()), run]
     return score_series(design, runs, erratic=bool(left_off_board(benchmark, [member])))[-1]
-
-
-def _rivals(rows: Iterable[Json]) -> int:
-    """As many as our own models were corrected for, so that equal forecasts get equal verdicts."""
-    return max(sum(not row.get("outside") for row in rows) - 1, 1)
 
 
 def _replace(session: Session, benchmark: BenchmarkRow, model: str, rows: list[Json]) -> None:

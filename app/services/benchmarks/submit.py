@@ -138,3 +138,6 @@ def _freeze(session: Session, benchmark_id: int, waited: bool) -> None:
         else:
             reason = f"{member.name} has no observations: it was deleted, or its source had none."
         ledger.close(session, "failed", reason, benchmark_id=benchmark_id, series=member.name)
+    for name in joiner.blank[:1]:  # The scores would say that it adds nothing.
+        reason = f"The covariate {name} has no value at any row. Check that the dates overlap."
+        ledger.close(session, "failed", reason, benchmark_id=benchmark_id)

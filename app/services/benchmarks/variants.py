@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from zlib import crc32
 
 from app.errors import Invalid
-from app.forecasting.models.registry import base_model, checked_names, find
+from app.forecasting.models.registry import checked_names, find
 from app.forecasting.training.settings import LEAVE_OUT, check_settings
 from app.remedies import Remedy
 from app.schemas.benchmarks import Variant
 from app.store.tables import Json
 
-LONGEST_LABEL = 60
+LONGEST_LABEL = 50
 
 
 def requested_models(
@@ -35,7 +36,11 @@ def _plain(name: str, objects: Mapping[str, str]) -> tuple[str, Json]:
 
 
 def _variant(variant: Variant) -> tuple[str, Json]:
-    (model,) = checked_names([base_model(variant.model.strip())])
+    if ":" in variant.model:
+        raise Invalid(
+            f"A variant's model is a plain name, and {variant.model!r} has a label in it."
+        )
+    (model,) = checked_names([variant.model])
     settings = variant.settings | ({LEAVE_OUT: variant.leave_out} if variant.leave_out else {})
     if not (settings or variant.label):
         return model, {}
@@ -48,4 +53,6 @@ def _variant(variant: Variant) -> tuple[str, Json]:
 
 def _label(variant: Variant) -> str:
     words = f"{variant.settings or ''} {' '.join(f'no {each}' for each in variant.leave_out)}"
-    return "-".join(re.findall(r"[a-z0-9_.]+", words.lower()))[:LONGEST_LABEL]
+    label = "-".join(re.findall(r"[a-z0-9_.]+", words.lower()))
+    is_long = len(label) > LONGEST_LABEL  # Cut short, it may be another variant's too.
+    return f"{label[:LONGEST_LABEL]}-{crc32(label.encode()):08x}" if is_long else label

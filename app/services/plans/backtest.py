@@ -51,6 +51,10 @@ def backtest(runtime: Runtime, benchmark_id: int, query: BacktestQuery) -> Backt
                 fields = replayed(_designs(session, benchmark, chosen), model, chosen, query)
             else:
                 fields = _top_pools(chosen, query, benchmark.spec.target)
+    if model in benchmark.outside_models:
+        fields["leaves_out"] += (
+            " The forecasts are outside ones, which nobody has checked for a leak."
+        )
     return Backtest(
         **fields,
         **query.model_dump(include={"top", "cost_bps", "amount_usd"}),

@@ -1,9 +1,11 @@
 """What a covariate's name means, and a series with its covariates joined to it."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import get_args
 from zlib import crc32
 
+import numpy as np
 import pandas as pd
 from sqlalchemy.orm import Session
 
@@ -61,6 +63,7 @@ class Joiner:
 
     def __init__(self, session: Session, covariates: Sequence[str], simulated: bool) -> None:
         self._session, self._covariates = session, covariates
+        self._has_values: dict[str | None, bool] = defaultdict(bool)
         self._sources: dict[str, tuple[int, Readings]] = {}
         for covariate, source in source_series(session, covariates).items():
             if not (source and source.observations):
@@ -81,7 +84,14 @@ class Joiner:
             for each in self._covariates
             if (readings := self._readings(each, record, frame))
         }
+        for column, values in joined.items():
+            self._has_values[covariate_in(column)] |= not np.isnan(values).all()
         return frame.assign(**joined)
+
+    @property
+    def blank(self) -> list[str]:
+        """The covariates that were joined to some series, and had no value at any of their rows."""
+        return [name for name, has_values in self._has_values.items() if name and not has_values]
 
     def snapshot(self, record: SeriesRow) -> str | None:
         """Freeze the series with its covariates, so that workers need nothing else."""

@@ -16,7 +16,7 @@ from app.sources.files.times import ANY_TIME
 from app.sources.files.units import TOKEN_DECIMALS
 
 POOL_MIN, POOL_MAX = 0.5, 5  # A virtual price starts at 1, and grows slowly.
-FEW_MOVES = 5  # With fewer, being far from 1 is all that there is to go by.
+FEW_MOVES = 5  # With fewer, a price far above 1 is all that there is to go by.
 LARGEST_USUAL_MOVE = {"pool": 0.05, "coin": 0.25}
 TOKEN_PRICE = [r".*(share|\d)"]  # Yield sites add such prices: `price_0`, `pricePerShare`.
 
@@ -75,9 +75,8 @@ def moves_like_a_coin(values: Floats) -> bool:
     falls_often = (moves < -1e-4).sum() > len(moves) / 5
     volatile = falls_often and (values.min() > 2 or np.median(np.abs(moves)) > 0.04)
     if volatile or not ((values >= POOL_MIN) & (values <= POOL_MAX)).any():
-        return bool(
-            len(moves) < FEW_MOVES or falls_often or (np.abs(moves) > 0.01).sum() > len(moves) / 2
-        )
+        short_and_high = len(moves) < FEW_MOVES and values.min() > POOL_MAX
+        return bool(short_and_high or falls_often or (np.abs(moves) > 0.01).sum() > len(moves) / 2)
     if not falls_often or (lag := min(len(logs) // 8, 50)) < 10 or np.ptp(logs) < 0.05:
         return False
     # Over `lag` steps a random walk spreads by the root of `lag`, and noise not at all.

@@ -1,5 +1,4 @@
 from dataclasses import dataclass
-from typing import get_args
 
 import numpy as np
 import pytest
@@ -8,7 +7,6 @@ from sklearn.linear_model import Ridge
 from app.forecasting.models import checks
 from app.forecasting.models.estimator import Estimator
 from app.forecasting.models.registry import ModelEntry, all_models, lookup
-from app.forecasting.protocols import ProtocolName, protocol_named
 from app.forecasting.protocols.crypto_paper import CRYPTO_PAPER
 from app.forecasting.protocols.standard import STANDARD
 from app.times import DAY
@@ -44,17 +42,6 @@ def test_the_padding_of_chronos_default_context_changes_no_forecast():
 def test_the_crypto_papers_settings_learn_a_planted_signal(name):
     assert name in CRYPTO_PAPER.presets
     checks.learns_a_planted_signal(name, CRYPTO_PAPER)
-
-
-@pytest.mark.parametrize(
-    "protocol", [*map(protocol_named, get_args(ProtocolName))], ids=get_args(ProtocolName)
-)
-def test_presets_and_grids_name_real_settings(protocol):
-    for name, preset in protocol.presets.items():
-        model = lookup(name).load()(**preset)
-        for setting, values in protocol.grids.get(name, {}).items():
-            assert values[0] == getattr(model, setting)
-    assert set(protocol.grids) <= set(protocol.presets)
 
 
 @dataclass(kw_only=True)

@@ -57,6 +57,28 @@ def test_a_candle_tells_nothing_of_its_own_day(server, runs):
     assert error(server, benchmark(server, "driven", "candles")) > 0.8 * error(server, runs[0])
 
 
+def test_a_covariate_from_other_years_fails_the_benchmark(server, runs):
+    server.upload(
+        "long-ago", as_csv(COIN.assign(date=COIN["date"] - pd.Timedelta(days=900))), "coin"
+    )
+    ended = server.benchmark(pools=["driven"], models=["xgboost"], covariates=["long-ago"])
+    assert ended["status"] == "failed" and "dates overlap" in ended["failures"][0]["reason"]
+
+
+def test_the_expected_value_follows_the_driver_and_a_wild_value_does_not(server, runs):
+    rows = pd.DataFrame(predictions(server, runs[2]))
+    off = rows[["forecast", "expected"]].sub(rows["actual"], axis=0).abs().mean()
+    assert off["expected"] < 1.2 * off["forecast"]
+
+    wild = COIN.assign(close=COIN["close"].where(COIN.index < len(COIN) - 1, 1e9))
+    server.upload("wild", as_csv(wild), "coin")
+    made = server.get(
+        "/pools/driven/forecast", benchmark=benchmark(server, "driven", "wild"), model="xgboost"
+    )
+    usual = (TABLE.iloc[:, 1].pct_change() * 100).abs().max()
+    assert abs(made["return_pct"]) < 3 * usual
+
+
 def test_the_plain_question_keeps_its_answer_and_its_own_track_record(server, runs):
     plain = server.get("/pools/driven/forecast", model="xgboost")
     named = server.get("/pools/driven/forecast", model="xgboost", benchmark=runs[1])

@@ -66,7 +66,7 @@ def test_it_is_replaced_compared_and_deleted_but_never_served(server, run, own, 
     before = rows()
     flat = own[["series", "origin", "last"]].set_axis(["unique_id", "cutoff", "yhat"], axis=1)
     assert send(flat.assign(yhat=flat["yhat"].str.replace(".", ",")), sep=";").is_success
-    assert rows()["mine"]["mae"] == before["no_change"]["mae"]
+    assert (rows()["mine"]["mae"], rows()["mine"]["coverage"]) == (before["no_change"]["mae"], None)
     assert untimed(rows()["smoothing"]) == untimed(before["smoothing"])
     for path in (
         "ensembles",

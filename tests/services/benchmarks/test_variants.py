@@ -96,7 +96,7 @@ def test_tuning_under_standard_finds_more_trees_on_validation_rows(server, run):
         ),
         (["notebook:mine"], "has no settings"),
         ([{"model": "notebook", "settings": {"pickle": "gAQu"}}], "There is no model"),
-        ([{"model": "notebook:mine", "settings": {"pickle": "gAQu"}}], "There is no model"),
+        ([{"model": "notebook:mine", "settings": {"pickle": "gAQu"}}], "a plain name"),
         ([" notebook:mine"], "has no settings"),
     ],
 )

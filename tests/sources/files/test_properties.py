@@ -64,7 +64,7 @@ def test_separator_decimal_mark_and_row_order_change_nothing(frame, separator, m
 
 @given(st.integers(10**17, 10**22))
 def test_on_chain_integers_are_rounded_once(raw):
-    for text in (f"t,value\n1705104000,{raw}", f'{{"t": 1705104000, "value": {raw}.0}}'):
+    for text in (f"t,vp\n1705104000,{raw}", f'{{"t": 1705104000, "vp": {raw}.0}}'):
         frame = read_file(text.encode(), "pool", ReadOptions()).frames[""]
         assert frame["value"][0] == float(Fraction(raw, 10**18))
 
