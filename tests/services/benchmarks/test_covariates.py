@@ -65,20 +65,6 @@ def test_a_covariate_from_other_years_fails_the_benchmark(server, runs):
     assert ended["status"] == "failed" and "dates overlap" in ended["failures"][0]["reason"]
 
 
-def test_the_expected_value_follows_the_driver_and_a_wild_value_does_not(server, runs):
-    rows = pd.DataFrame(predictions(server, runs[2]))
-    off = rows[["forecast", "expected"]].sub(rows["actual"], axis=0).abs().mean()
-    assert off["expected"] < 1.2 * off["forecast"]
-
-    wild = COIN.assign(close=COIN["close"].where(COIN.index < len(COIN) - 1, 1e9))
-    server.upload("wild", as_csv(wild), "coin")
-    made = server.get(
-        "/pools/driven/forecast", benchmark=benchmark(server, "driven", "wild"), model="xgboost"
-    )
-    usual = (TABLE.iloc[:, 1].pct_change() * 100).abs().max()
-    assert abs(made["return_pct"]) < 3 * usual
-
-
 def test_the_plain_question_keeps_its_answer_and_its_own_track_record(server, runs):
     plain = server.get("/pools/driven/forecast", model="xgboost")
     named = server.get("/pools/driven/forecast", model="xgboost", benchmark=runs[1])
@@ -166,3 +152,17 @@ def test_a_sync_leaves_a_covariate_alone(server):
     rows = synced()[["timestamp", "value"]]
     server.upload("synced", as_csv(rows.assign(gas=-7)), covariates="gas")
     assert synced()["gas"][: len(rows)].tolist() == [-7] * len(rows)
+
+
+def test_the_expected_value_follows_the_driver_and_a_wild_value_does_not(server, runs):
+    rows = pd.DataFrame(predictions(server, runs[2]))
+    off = rows[["forecast", "expected"]].sub(rows["actual"], axis=0).abs().mean()
+    assert off["expected"] < 1.2 * off["forecast"]
+
+    wild = COIN.assign(close=COIN["close"].where(COIN.index < len(COIN) - 1, 1e9))
+    server.upload("wild", as_csv(wild), "coin")
+    made = server.get(
+        "/pools/driven/forecast", benchmark=benchmark(server, "driven", "wild"), model="xgboost"
+    )
+    usual = (TABLE["virtual_price"].pct_change() * 100).abs().max()
+    assert abs(made["return_pct"]) < 3 * usual
