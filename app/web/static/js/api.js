@@ -1,10 +1,9 @@
 // Calls to the service. Paths are relative, so the page also works under a proxy's prefix.
 
 import { h } from "./dom.js";
+import { unanswered } from "./problems.js";
 import { withQuery } from "./routes.js";
 
-const POLL_MS = 700;
-const UNREACHABLE = "The server did not answer. Check that it is running, then try again.";
 let reads = new AbortController();
 
 /** The API key, kept until the tab closes. */
@@ -20,8 +19,11 @@ export function abortReads() {
   reads = new AbortController();
 }
 
-export async function get(path, query) {
-  return (await call(withQuery(path, query), { signal: reads.signal })).json();
+/** It aborts when the user leaves the current view. */
+export const viewSignal = () => reads.signal;
+
+export async function get(path, query, signal = viewSignal()) {
+  return (await call(withQuery(path, query), { signal })).json();
 }
 
 export async function getAllSeries() {
@@ -56,30 +58,6 @@ export async function download(path, query, name) {
 }
 
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-export const isActive = (job) => job.status === "queued" || job.status === "running";
-export const hasResults = (job) => job.status === "succeeded" || job.status === "partial";
-
-/** Polls a benchmark or a sync, calls `show` with each state, and returns the final one. */
-export async function poll(path, job, show) {
-  const { signal } = reads;
-  show(job);
-  while (isActive(job)) {
-    await sleep(POLL_MS);
-    signal.throwIfAborted();
-    show(job = await get(path));
-  }
-  return job;
-}
-
-/** Calls `work` after each pause, until the user leaves the view. */
-export async function repeat(work, pauseMs) {
-  const { signal } = reads;
-  await sleep(pauseMs);
-  while (!signal.aborted) {
-    await work();
-    await sleep(pauseMs);
-  }
-}
 
 async function call(path, { headers = {}, ...options } = {}) {
   if (key.get()) {
@@ -87,11 +65,11 @@ async function call(path, { headers = {}, ...options } = {}) {
     headers.Authorization = `Bearer ${bytes}`;
   }
   const reply = await fetch(path, { ...options, headers }).catch((error) => {
-    throw error.name === "AbortError" ? error : new Error(UNREACHABLE);
+    throw error.name === "AbortError" ? error : unanswered("The server did not answer.");
   });
   if (reply.ok) return reply;
   if (reply.status === 401) dispatchEvent(new Event("keyrefused"));
-  const problem = await reply.json().catch(() => ({})); // A proxy's error page is not JSON.
-  const detail = problem.detail ?? `The server answered ${reply.status}. Try again shortly.`;
-  throw Object.assign(new Error(detail), { status: reply.status });
+  const { cause, remedy } = await reply.json().catch(() => ({})); // A proxy's page is not JSON.
+  if (!cause) throw unanswered(`The server answered ${reply.status}.`);
+  throw Object.assign(new Error(cause, { cause }), { status: reply.status, remedy });
 }

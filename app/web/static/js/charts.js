@@ -5,6 +5,10 @@ import { sleep } from "./api.js";
 import { fill, h } from "./dom.js";
 import { errorNotice, loading } from "./loading-states.js";
 import { sketch, unbrokenRuns } from "./mini-charts.js";
+import { unanswered } from "./problems.js";
+import { saver, setting } from "./routes.js";
+import { pastSpikes } from "./spikes.js";
+import { checkbox } from "./widgets.js";
 
 export const PRICE_AXIS = { hoverformat: ",.7~r", tickformat: ",.7~r" };
 export const PERCENT_AXIS = { ticksuffix: "%", hoverformat: ",.2f" };
@@ -16,7 +20,7 @@ function loadPlotly() {
   library ??= new Promise((resolve, reject) => {
     function onerror() {
       library = null;
-      reject(new Error("The chart library did not load. Check that the server is running."));
+      reject(unanswered("The chart library did not load."));
     }
     document.head.append(
       h("script", { src: "static/plotly/plotly.min.js", onload: resolve, onerror }),
@@ -28,7 +32,10 @@ function loadPlotly() {
 /** Plotly interprets HTML tags in labels and hover text, so every name must be escaped. */
 export const escapeHtml = (text) => text.replace(/[&<>]/g, (char) => `&#${char.charCodeAt(0)};`);
 
-/** `figure(colours)` gives {traces, layout}, and is called again when the theme changes. */
+/**
+ * `figure(colours)` gives {traces, layout}, and is called again when the theme changes. If it also
+ * says `spiky`, the chart heeds `spikesCheckbox`.
+ */
 export function chart(label, figure) {
   const element = h("plotly-chart", { role: "img", "aria-label": label }, loading());
   return Object.assign(element, { figure });
@@ -40,6 +47,13 @@ export function titledChart(title, figure) {
 
 export function redraw(within) {
   for (const each of within.querySelectorAll("plotly-chart")) each.draw();
+}
+
+/** It is ticked unless the address says otherwise, and holds for the whole view. */
+export function spikesCheckbox() {
+  const save = saver("spikes", () => redraw(document));
+  const onchange = ({ target }) => save(target.checked ? null : "shown");
+  return checkbox("Zoom past spikes", { checked: !setting("spikes"), onchange });
 }
 
 export function line(name, x, y, color, { width = 1.6, dash, ...rest } = {}) {
@@ -122,7 +136,7 @@ class Chart extends HTMLElement {
     try {
       await loadPlotly();
     } catch (error) {
-      return fill(this, errorNotice(error, this.draw));
+      return fill(this, errorNotice(error, { retry: this.draw }));
     }
     await sleep(0); // One chart at a time, so that the page stays responsive.
     if (!this.isConnected || thisDraw !== this.#drawCount) return;
@@ -136,9 +150,12 @@ class Chart extends HTMLElement {
     const colours = Object.fromEntries(
       COLOURS.map((name) => [name, style.getPropertyValue(`--${name}`)]),
     );
-    const { traces, layout } = this.figure(colours);
+    const figure = this.figure(colours);
     const size = { width: this.clientWidth, height: this.clientHeight };
-    return { traces: traces.flat(Infinity), layout: layoutFor(colours, { ...layout, ...size }) };
+    const traces = figure.traces.flat(Infinity);
+    const layout = layoutFor(colours, { ...figure.layout, ...size });
+    const zoomed = figure.spiky && !setting("spikes");
+    return { traces, layout: zoomed ? pastSpikes(traces, layout) : layout };
   }
 }
 

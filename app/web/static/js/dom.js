@@ -25,6 +25,23 @@ export function fill(element, ...children) {
   return element;
 }
 
+/** Runs `redraw`. If that removes the control that has the focus, its new copy takes it. */
+export function keepFocus(within, redraw) {
+  const focused = document.activeElement;
+  const wasInside = within.contains(focused);
+  redraw();
+  if (!wasInside || document.activeElement === focused) return;
+  const identity = (each) => each.ariaLabel ?? (each.name || each.textContent);
+  [focused, ...within.querySelectorAll(focused.tagName)]
+    .find((each) => each.isConnected && identity(each) === identity(focused))
+    ?.focus({ preventScroll: true });
+}
+
+/** Moves the focus only if it is still in `from`: a reply may come after the user has moved on. */
+export function passFocus(from, to) {
+  if (from.contains(document.activeElement)) to.focus();
+}
+
 function present(value) {
   return value != null && value !== false;
 }

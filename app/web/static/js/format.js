@@ -12,8 +12,11 @@ const twoPlaces = numbers({ ...places(2), signDisplay: "negative" }, "%");
 const huge = numbers({ notation: "scientific", maximumSignificantDigits: 2 }, "%");
 
 export const count = numbers(places(0));
-export const price = numbers({ minimumSignificantDigits: 7, maximumSignificantDigits: 7 });
-export const metric = numbers({ minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
+export const significant = (digits) =>
+  numbers({ minimumSignificantDigits: digits, maximumSignificantDigits: digits });
+export const price = significant(7);
+export const metric = significant(3);
+export const brief = numbers({ maximumSignificantDigits: 4 });
 export const signed = numbers({ maximumSignificantDigits: 2, signDisplay: "exceptZero" });
 export const dollars = numbers({
   style: "currency",

@@ -1,65 +1,42 @@
-// The progress and failures of background jobs: syncs and benchmarks.
+// Following work that goes on in the server: syncs, benchmarks and the like.
 
-import { poll, post } from "./api.js";
-import { fill, h } from "./dom.js";
-import { plural } from "./format.js";
-import { notice } from "./loading-states.js";
-import { href, seriesPath } from "./routes.js";
-import { table } from "./table.js";
-import { actionButton } from "./widgets.js";
+import { get, viewSignal } from "./api.js";
 
-/** Starts a sync, and shows it in `output` until it ends. Throws the reason unless it succeeds. */
-export async function sync(series, source, output) {
-  return watchSync(series, await post(`${seriesPath(series)}/sync`, source), output);
-}
+const PATIENCE_MS = 20_000; // A poll that takes longer counts as missed.
+const offline = document.getElementById("offline");
 
-export async function watchSync(series, started, output) {
-  const path = `${seriesPath(series)}/sync`;
-  const [text, cancelError] = [h("span"), h("div.output")];
-  const progress = h("progress", { "aria-label": "Sync" });
-  // Made once, so that the button keeps the keyboard's focus from one poll to the next.
-  const cancel = actionButton("Cancel", cancelError, () => post(`${path}/cancel`));
-  fill(output, notice([text, cancelError], progress, cancel));
-  const added = (job) => `${plural(job.added, "observation")} added.`;
-  const ended = await poll(path, started, (job) => {
-    text.textContent = `Sync of ${series.name} ${job.status}, with ${added(job)}`;
-    if (job.progress) progress.value = job.progress;
-  }).finally(() => fill(output));
-  if (ended.status === "succeeded") return ended;
-  const ending = ended.status === "failed"
-    ? `failed. ${ended.error}`
-    : `was cancelled, with ${added(ended)}`;
-  throw new Error(`The sync of ${series.name} ${ending}`);
-}
+export const isActive = (job) => job.status === "queued" || job.status === "running";
+export const hasResults = (job) => job.status === "succeeded" || job.status === "partial";
 
-/** A benchmark's progress bar, which `show(benchmark)` updates. */
-export function progressBar() {
-  const bar = h("progress", { "aria-label": "Tasks ended" });
-  bar.show = ({ progress }) =>
-    Object.assign(bar, { max: progress.total || 1, value: progress.done + progress.failed });
-  return bar;
-}
+/**
+ * Gives a function that takes a job's state. That calls `show`, as does each poll of `path` while
+ * the job `isGoing` and the view is open. A missed poll is tried again, and a deleted job calls
+ * `onGone`. To outlast a reload, a view starts from the state that the server has.
+ */
+export function follow(path, show, { isGoing = isActive, pauseMs = 700, onGone } = {}) {
+  const view = viewSignal();
+  let shown, timer;
 
-/** Shows a benchmark's progress, and calls `onEnd` once it has ended or polling fails. */
-export function benchmarkNotice(benchmark, onEnd) {
-  const bar = progressBar();
-  poll(`benchmarks/${benchmark.id}`, benchmark, bar.show)
-    .then(onEnd, (error) => error.name === "AbortError" || onEnd());
-  const link = h("a", { href: href("benchmarks") }, `Benchmark ${benchmark.id}`);
-  return notice([link, " is under way. Its forecasts appear here when it ends."], bar);
-}
+  function update(state) {
+    if (view.aborted) return;
+    clearTimeout(timer);
+    offline.hidden = true;
+    show(shown = state);
+    if (isGoing(state)) timer = setTimeout(poll, pauseMs);
+  }
 
-/** Models that failed on a series for the same reason share a row. */
-export function failureTable(failures) {
-  const groups = Map.groupBy(failures, ({ series, reason }) => `${series}/${reason}`);
-  const rows = [...groups.values()].map((group) => ({
-    ...group[0],
-    models: group.map((each) => each.model),
-  }));
-  const columns = [
-    { title: "Series", key: "series", text: true, as: (name) => name ?? "all" },
-    { title: "Models", text: true, cell: ({ models }) => h("p.wrap", models.join(", ")) },
-    { title: "Reason", text: true, cell: ({ reason }) => h("p.reason", reason) },
-  ];
-  return table("Failures", columns, rows, { page: 10 });
+  async function poll() {
+    const before = shown;
+    const signal = AbortSignal.any([view, AbortSignal.timeout(PATIENCE_MS)]);
+    const { state, error } = await get(path, {}, signal)
+      .then((state) => ({ state }), (error) => ({ error }));
+    if (view.aborted || shown !== before) return; // A slow poll must not undo a cancel.
+    if (state) return update(state);
+    offline.hidden = error.status === 404;
+    if (error.status === 404) onGone?.();
+    else timer = setTimeout(poll, pauseMs);
+  }
+
+  view.addEventListener("abort", () => (offline.hidden = true));
+  return update;
 }

@@ -1,9 +1,7 @@
 // The loading, empty and error states of a part of the page.
 
-import { fill, h } from "./dom.js";
-import { inPageWords } from "./page-words.js";
-
-const REFUSALS = [403, 404, 413, 422]; // The same request would get the same answer.
+import { fill, h, keepFocus } from "./dom.js";
+import { canRetry, problemText, remedyButtons } from "./problems.js";
 
 export const loading = (text = "Loading…") => h("p.loading", { role: "status" }, text);
 
@@ -13,31 +11,40 @@ export function empty(title, advice, ...actions) {
 
 export const notice = (text, ...actions) => h("div.notice", h("div", text), actions);
 
-/** Null for a request that was aborted because the user left the view. */
-export function errorNotice(error, retry) {
-  if (error.name === "AbortError") return null;
-  const again = retry && !REFUSALS.includes(error.status) &&
+/**
+ * Shows a problem after any `lead`. It offers `retry` only if that can help, and the answers to a
+ * question about `form` as buttons. Null for a request that was aborted by leaving the view.
+ */
+export function errorNotice(problem, { lead, retry, form } = {}) {
+  if (problem.name === "AbortError") return null;
+  const again = retry && canRetry(problem) &&
     h("button", { type: "button", onclick: () => retry() }, "Try again");
-  return h("div.notice.bad", { role: "alert" }, h("p", inPageWords(error.message)), again);
+  const text = h("p", lead, problemText(problem, form));
+  const buttons = h("div.row", again, form && remedyButtons(problem, form));
+  return h("div.notice.bad", { role: "alert" }, text, buttons);
 }
 
 /** Shows the result of `load`. On `refresh()` the old content stays until the newest call ends. */
 export function loader(load, loadingText) {
   const element = h("div.loader", loading(loadingText));
   let newest = 0;
-  element.refresh = async () => {
+  element.refresh = () => (element.loaded = draw());
+  async function draw() {
     const call = ++newest;
     element.ariaBusy = "true";
     const content = await Promise.resolve()
       .then(load)
-      .catch((error) => errorNotice(error, element.refresh));
+      .catch((error) => errorNotice(error, { retry: element.refresh }));
     if (call !== newest) return;
-    fill(element, content);
+    keepFocus(element, () => fill(element, content));
     element.ariaBusy = null;
-  };
-  element.loaded = element.refresh();
+  }
+  element.refresh();
   return element;
 }
+
+/** For what is usually not there, so that no spinner moves the page. */
+export const quietLoader = (load) => fill(loader(load));
 
 /** Runs a button's `work`, ignoring clicks meanwhile, and shows any error in `output`. */
 export async function runAction(button, output, work) {
@@ -47,7 +54,7 @@ export async function runAction(button, output, work) {
   try {
     await work();
   } catch (error) {
-    fill(output, errorNotice(error));
+    fill(output, errorNotice(error, { form: button.form }));
   } finally {
     button.ariaDisabled = null;
   }

@@ -1,6 +1,6 @@
 // The entry point: draws the view that the URL names.
 
-import { abortReads, key } from "./api.js";
+import { abortReads, get, key } from "./api.js";
 import { fill } from "./dom.js";
 import { empty, loader } from "./loading-states.js";
 import { currentRoute } from "./routes.js";
@@ -15,16 +15,18 @@ import { seriesView } from "./views/series/view.js";
 import { linkButton } from "./widgets.js";
 
 const VIEWS = new Map([
-  ["pools", ({ name, query }) => (name ? seriesView("pool", name, query) : poolsView(query))],
+  ["pools", ({ name, query }) => (name ? seriesView("pool", name, query) : poolsView())],
   ["coins", ({ name, query }) => (name ? seriesView("coin", name, query) : notFound())],
   ["plan", ({ query }) => planView(query)],
   ["alerts", alertsView],
-  ["leaderboard", ({ query }) => leaderboardView(query)],
+  ["leaderboard", leaderboardView],
   ["benchmarks", ({ query }) => benchmarksView(query)],
   ["add", addDataView],
 ]);
 const main = document.querySelector("main");
 const forget = document.getElementById("forget");
+const readOnly = document.getElementById("read-only");
+let view = null; // The loader of what is shown, unless that asks for the key.
 
 function notFound(advice = "Check the address.") {
   return empty("There is nothing here", advice, linkButton("See the pools", "pools"));
@@ -34,7 +36,7 @@ async function content(route) {
   try {
     return VIEWS.has(route.view) ? await VIEWS.get(route.view)(route) : notFound();
   } catch (error) {
-    if (error.status === 404) return notFound(error.message);
+    if (error.status === 404) return notFound(error.cause);
     if (error instanceof URIError) return notFound();
     throw error;
   }
@@ -48,11 +50,28 @@ function draw({ refused = false } = {}) {
     link.ariaCurrent = link.hash === `#/${section}` ? "page" : null;
   }
   forget.hidden = !key.get();
+  markKey();
   const locked = refused || (document.documentElement.dataset.access === "key" && !key.get());
-  fill(main, locked ? apiKeyView(refused) : loader(() => content(route)));
+  view = locked ? null : loader(() => content(currentRoute()));
+  fill(main, view ?? apiKeyView(refused, unlocked));
   main.querySelector("[autofocus]")?.focus();
 }
 
+function unlocked() {
+  draw();
+  main.focus();
+}
+
+/** Asked with each view, so that one missed answer does not leave the key unmarked. */
+async function markKey() {
+  const access = key.get() && await get("access").catch(() => null);
+  readOnly.hidden = !access?.read_only;
+}
+
+addEventListener("reload", () => {
+  abortReads();
+  view?.refresh();
+});
 addEventListener("hashchange", () => {
   main.focus();
   scrollTo(0, 0);

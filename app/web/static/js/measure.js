@@ -76,7 +76,7 @@ export function measureControls(measure, onpick, targets = POOL_TARGETS, horizon
   });
   boost.hidden = !isTotal(measure);
   function choice(label, name, options) {
-    const control = segments(label, options, measure[name], setter(name));
+    const control = segments(label, options, measure[name], setter(name), name);
     return options.length > 1 && h("div.field.fitted", h("span", label), control);
   }
   return [

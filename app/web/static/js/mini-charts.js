@@ -2,10 +2,12 @@
 
 import { h } from "./dom.js";
 import { day } from "./format.js";
+import { usualValues } from "./spikes.js";
 
 export function sparkline(values) {
   if (values.length < 2) return "–";
-  const height = scale(values);
+  const share = scale(usualValues(values));
+  const height = (value) => Math.min(Math.max(share(value), 0), 1); // A spike stops at the edge.
   const x = (at) => ((100 * at) / (values.length - 1)).toFixed(1);
   const y = (value) => (26 - 24 * height(value)).toFixed(1);
   const points = values.map((value, at) => `${x(at)},${y(value)}`).join(" ");

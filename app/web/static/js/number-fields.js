@@ -5,6 +5,7 @@
 // may have a `unit`, a `usual` value, and a `blank` that says what leaving it empty means. A
 // `share` is a percentage on the page and a fraction elsewhere. A `whole` number has no decimals.
 
+import { mistake } from "./problems.js";
 import { input } from "./widgets.js";
 
 // Digits, perhaps in groups of three, then any decimals and any multiple.
@@ -54,9 +55,6 @@ export function readNumber(field, typed) {
   if (whole && value % 1) throw refusal("It must be a whole number.");
   return share ? withoutNoise(value / 100) : value;
 }
-
-/** It has the API's status for a bad value, so that the page treats the two alike. */
-export const mistake = (message) => Object.assign(new Error(message), { status: 422 });
 
 function advice(text, unit) {
   if (/^[\d., ]*\d,[\d., ]+[kmb]?$/.test(text)) {

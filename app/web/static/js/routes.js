@@ -23,11 +23,21 @@ export function currentRoute() {
   return { path, view: view || "pools", name, query: new URLSearchParams(query) };
 }
 
-/** Records settings in the URL without drawing the view again. */
+/** One of the view's settings, or null. The address is the only place that keeps them. */
+export const setting = (name) => currentRoute().query.get(name) || null;
+
+/** Records settings in the URL without drawing the view again. A blank one is removed. */
 export function saveInUrl(choices) {
   const { path, query } = currentRoute();
-  history.replaceState(null, "", href(path, { ...Object.fromEntries(query), ...choices }));
+  const kept = Object.fromEntries([...query.keys()].map((name) => [name, query.getAll(name)]));
+  history.replaceState(null, "", href(path, { ...kept, ...choices }));
 }
+
+/** A control's handler, which records its value as the setting `name` and then calls `redraw`. */
+export const saver = (name, redraw) => (value) => {
+  saveInUrl({ [name]: value });
+  redraw();
+};
 
 /** Replaces the settings, as a step that Back undoes. It does not draw the view again. */
 export function pushInUrl(choices) {
@@ -35,7 +45,7 @@ export function pushInUrl(choices) {
   if (address !== location.hash) history.pushState(null, "", address);
 }
 
-/** Draws the current view again. */
+/** Draws the current view again, and leaves the focus and the scroll where they are. */
 export function reload() {
-  dispatchEvent(new Event("hashchange"));
+  dispatchEvent(new Event("reload"));
 }

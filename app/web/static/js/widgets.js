@@ -1,12 +1,12 @@
 // Badges, cards, buttons and form controls that several views share.
 
-import { h } from "./dom.js";
+import { fill, h } from "./dom.js";
 import { runAction } from "./loading-states.js";
 import { href, seriesPath } from "./routes.js";
 
 const VERDICTS = {
-  better: ["Beats baseline", "good"],
-  worse: ["Trails baseline", "bad"],
+  better: ["Beats", "good"],
+  worse: ["Trails", "bad"],
   "not distinguishable": ["No clear edge", "neutral"],
   "too short to tell": ["Too short to tell", "neutral"],
   "erratic data": ["Erratic data", "warn"],
@@ -33,8 +33,12 @@ const RUN_KINDS = ["imbalance", "off_peg"];
 const STATUS_TONES = { succeeded: "good", partial: "warn", failed: "bad", running: "info" };
 
 export const badge = (text, tone = "neutral", title) => h(`span.badge.${tone}`, { title }, text);
-export const verdictBadge = (verdict) => badge(...(VERDICTS[verdict] ?? ["Not tested"]));
 export const statusBadge = (status) => badge(status, STATUS_TONES[status]);
+
+export function verdictBadge(verdict, rival = "baseline") {
+  const [text, tone] = VERDICTS[verdict] ?? ["Not tested"];
+  return badge(["better", "worse"].includes(verdict) ? `${text} ${rival}` : text, tone);
+}
 
 export const eventName = (kind) => EVENTS[kind]?.[0] ?? kind;
 export const eventBadge = (kind) => badge(eventName(kind), EVENTS[kind]?.[1]);
@@ -102,21 +106,34 @@ export function linkButton(text, path, query, style = "primary") {
 export const benchmarkButton = (series, query) =>
   linkButton("Benchmark it", "benchmarks", { [series.kind]: series.name, ...query }, "secondary");
 
+/** To the tab of the first screen that lists such a series. */
+export function rankingButton({ kind, simulated }) {
+  if (kind === "coin") return linkButton("See the coins", "pools", { show: "coins" });
+  return linkButton("See the ranking", "pools", { show: simulated ? "simulated" : null });
+}
+
+/** A quick reply can end before a double click does. */
+const isSecondClick = (event) => event.detail > 1;
+
 /** A button whose failure appears in `output`. */
 export function actionButton(text, output, work) {
-  const onclick = (event) => runAction(event.currentTarget, output, work);
+  const onclick = (event) => isSecondClick(event) || runAction(event.currentTarget, output, work);
   return h("button", { type: "button", onclick }, text);
 }
 
-/** A form that gives its values to `work`, and shows any failure below itself. */
+/** A form whose `button`, or `send()`, gives its values to `work`. Any failure shows below it. */
 export function form(submitText, work, ...content) {
-  const button = h("button.primary", submitText);
+  const onclick = (event) => isSecondClick(event) && event.preventDefault();
+  const button = h("button.primary", { onclick }, submitText);
   const output = h("div.output");
+  const send = () =>
+    element.reportValidity() && runAction(button, output, () => work(new FormData(element)));
   function onsubmit(event) {
     event.preventDefault();
-    runAction(button, output, () => work(new FormData(event.target)));
+    send();
   }
-  return h("form.stack", { onsubmit }, content, h("div.row", button), output);
+  const element = h("form.stack", { onsubmit }, content, h("div.row", button), output);
+  return Object.assign(element, { button, send });
 }
 
 export const field = (label, control) => h("label.field", h("span", label), control);
@@ -126,18 +143,27 @@ export function checkbox(label, attributes) {
   return h("label.checkbox", h("input", { type: "checkbox", ...attributes }), label);
 }
 
-/** `options` are values, or [value, text] pairs. */
+/**
+ * `options` are values, or [value, text] pairs. A `value` that is none of them is added, so that
+ * the list shows what a bookmark asks for. `offer(others)` replaces all but the first option.
+ */
 export function select(label, options, { value, onpick, ...attributes } = {}) {
-  const items = options.map((option) => {
-    const [each, text = each] = [option].flat();
-    return h("option", { value: each, selected: String(each) === String(value) }, text);
-  });
   const onchange = (event) => onpick?.(event.target.value);
-  return field(label, h("select", { "aria-label": label, ...attributes, onchange }, items));
+  const list = h("select", { "aria-label": label, ...attributes, onchange });
+  function draw(all, chosen) {
+    const pairs = all.map((option) => [option].flat());
+    if (chosen && !pairs.some(([each]) => String(each) === String(chosen))) pairs.push([chosen]);
+    fill(list, pairs.map(([each, text = each]) =>
+      h("option", { value: each, selected: String(each) === String(chosen) }, text)
+    ));
+  }
+  draw(options, value);
+  const offer = (others) => draw([options[0], ...others], list.value);
+  return Object.assign(field(label, list), { offer });
 }
 
 /** A segmented control. `options` are [value, text] pairs. */
-export function segments(label, options, value, onpick) {
+export function segments(label, options, value, onpick, name) {
   const buttons = options.map(([each, text]) => {
     function onclick({ currentTarget }) {
       for (const button of buttons) button.ariaPressed = String(button === currentTarget);
@@ -145,5 +171,5 @@ export function segments(label, options, value, onpick) {
     }
     return h("button", { type: "button", "aria-pressed": String(each === value), onclick }, text);
   });
-  return h("div.segments", { role: "group", "aria-label": label }, buttons);
+  return h("div.segments", { role: "group", "aria-label": label, "data-name": name }, buttons);
 }

@@ -1,12 +1,12 @@
 // The pools that a ranking, a plan or a backtest leaves out, and why.
 
 import { h } from "../dom.js";
-import { inPageWords } from "../page-words.js";
+import { problemText } from "../problems.js";
 import { table } from "../table.js";
 import { flaggedPoolLink } from "../widgets.js";
 
 export function leftOutTable(label, pools, measure) {
-  const reason = (pool) => h("p.reason", inPageWords(pool.reason));
+  const reason = (pool) => h("p.reason", problemText(pool));
   const poolCell = (pool) => [flaggedPoolLink(pool, measure), h("div.phone-only", reason(pool))];
   const columns = [
     { title: "Pool", text: true, cell: poolCell },

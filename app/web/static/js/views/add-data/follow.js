@@ -1,9 +1,11 @@
 // Following every Curve pool that passes a rule, and the progress of their first syncs.
 
-import { get, put, remove, repeat } from "../../api.js";
+import { get, put, remove } from "../../api.js";
 import { fill, h } from "../../dom.js";
 import * as format from "../../format.js";
-import { errorNotice, loader, notice } from "../../loading-states.js";
+import { follow } from "../../jobs.js";
+import { loader, notice, quietLoader } from "../../loading-states.js";
+import { problemText } from "../../problems.js";
 import { currentRoute, navigate, reload } from "../../routes.js";
 import { table } from "../../table.js";
 import * as ui from "../../widgets.js";
@@ -11,21 +13,19 @@ import * as ui from "../../widgets.js";
 const ABOUT = "Sync every Curve pool above a size, and keep that set current.";
 const USUAL_RULE = { min_tvl: 1_000_000, chains: ["ethereum"] };
 const POLL_MS = 1500;
-const FAILURE_COLUMNS = [
-  { title: "Pool", text: true, cell: ({ name }) => ui.seriesLink({ kind: "pool", name }) },
-  { title: "Reason", text: true, cell: ({ error }) => h("p", error) },
-];
+const NAME = { title: "Pool", text: true, cell: ({ name }) => ui.seriesLink({ kind: "pool", name }) };
+const REASON = { title: "Reason", text: true, cell: (row) => h("p.reason", problemText(row)) };
 
 const isFetching = ({ status }) => ["listing", "recent", "history"].includes(status);
 const isUnsettled = (state) => isFetching(state) || state.status === "failed";
 
-export function followCard() {
+export function followCard(title) {
   const content = loader(async () => {
     const state = await get("follow");
     const progress = followProgress(state);
     async function start(values) {
       const chains = values.get("chains").toLowerCase().split(/[\s,]+/).filter(Boolean);
-      progress.show(await put("follow", { min_tvl: Number(values.get("min_tvl")), chains }));
+      progress.update(await put("follow", { min_tvl: Number(values.get("min_tvl")), chains }));
     }
     const { min_tvl, chains } = state.rule ?? USUAL_RULE;
     const number = { type: "number", min: 0, step: "any", required: true };
@@ -36,66 +36,71 @@ export function followCard() {
     );
     return [ui.form("Follow pools", start, fields), progress];
   });
-  return ui.card("Follow by rule", { about: ABOUT }, content);
+  return ui.card(title, { about: ABOUT }, content);
 }
 
 /** Nothing unless pools are still arriving, or their list could not be read. */
 export function followNotice() {
-  const element = loader(async () => {
+  return quietLoader(async () => {
     const state = await get("follow");
     return isUnsettled(state) && followProgress(state);
   });
-  return fill(element); // Usually there is nothing to wait for, so no spinner moves the page.
 }
 
 /** Its parts are updated in place, so that polling moves no focus and closes nothing. */
 function followProgress(first) {
   const [rule, status] = [h("strong"), h("p", { role: "status" })];
   const bar = h("progress", { "aria-label": "Pools fetched" });
-  const [failureCount, reasons] = [h("summary"), table("Failed pools", FAILURE_COLUMNS, [])];
-  const failures = h("details", failureCount, reasons);
-  const [stopError, pollError] = [h("div.output"), h("div.output")];
+  const [exceptions, stopError] = [exceptionLists(), h("div.output")];
   const stop = ui.actionButton("Stop following", stopError, async () => {
-    show(await (await remove("follow")).json());
+    update(await (await remove("follow")).json());
   });
   const onPools = currentRoute().view === "pools";
   const onclick = onPools ? reload : () => navigate("pools");
-  const ranking = h("button", { type: "button", onclick }, "Show the newest ranking");
+  const ranking = h("button.primary", { type: "button", onclick }, "Show the newest ranking");
   const element = notice(
-    h("div.stack.compact", rule, status, bar, failures, stopError, pollError),
+    h("div.stack.compact", rule, status, bar, exceptions, stopError),
     h("div.row", ranking, stop),
   );
-  let shown = null;
 
   function show(state) {
-    element.hidden = !state.rule && !shown;
+    element.hidden &&= !state.rule; // Once seen, it stays to say that following has stopped.
     element.classList.toggle("bad", state.status === "failed");
     fill(rule, ruleText(state));
-    if (status.textContent !== statusText(state)) fill(status, statusText(state));
+    const text = h("span", statusText(state));
+    if (status.textContent !== text.textContent) fill(status, text);
     bar.max = state.pools || 1;
     bar.value = state.status === "history" ? state.complete : state.ready;
     bar.hidden = !isFetching(state);
-    fill(failureCount, `Why ${format.plural(state.failed.length, "pool")} failed`);
-    if (JSON.stringify(state.failed) !== JSON.stringify(shown?.failed)) reasons.show(state.failed);
-    failures.hidden = !state.failed.length;
+    for (const each of exceptions) each.show(state);
     ranking.hidden = !state.ready;
     stop.hidden = !state.rule;
-    shown = state;
   }
-  async function check() {
-    const before = shown;
-    if (!isUnsettled(before) || !element.isConnected) return;
-    try {
-      const latest = await get("follow");
-      if (shown === before) show(latest); // A slow poll must not undo a stop, or a new rule.
-      fill(pollError);
-    } catch (error) {
-      if (!pollError.firstChild) fill(pollError, errorNotice(error));
-    }
-  }
-  show(first);
-  repeat(check, POLL_MS);
-  return Object.assign(element, { show });
+  const update = follow("follow", show, { isGoing: isUnsettled, pauseMs: POLL_MS });
+  element.hidden = true;
+  update(first);
+  return Object.assign(element, { update });
+}
+
+/** The pools that are not simply followed. Each list has a `show(state)`. */
+function exceptionLists() {
+  const plain = { title: "Pool", text: true, cell: (name) => h("span.name", name) };
+  const linked = { ...NAME, cell: (name) => NAME.cell({ name }) };
+  return [
+    ["failed", "could not be synced", [NAME, REASON]],
+    ["no_rewards", "with rewards that could not be read", [NAME, REASON]],
+    ["dropped", "no longer in the rule: kept, but not synced", [linked]],
+    ["deleted", "that you deleted or replaced: left out until you add them", [plain]],
+  ].map(([key, what, columns]) => {
+    const [summary, grid] = [h("summary"), table(`Pools ${what}`, columns, [], { page: 10 })];
+    const element = h("details", summary, grid);
+    element.show = ({ [key]: pools }) => {
+      element.hidden = !pools.length;
+      fill(summary, `${format.plural(pools.length, "pool")} ${what}`);
+      grid.show(pools);
+    };
+    return element;
+  });
 }
 
 function ruleText({ rule }) {
@@ -103,7 +108,9 @@ function ruleText({ rule }) {
   return `Following pools of ${format.dollars(rule.min_tvl)} or more on ${rule.chains.join(", ")}`;
 }
 
-function statusText({ status, pools, ready, complete, listed, error }) {
+function statusText(state) {
+  const { status, pools, ready, complete, listed } = state;
+  if (status === "failed") return problemText(state);
   const outOf = (done) => `${format.count(done)} of ${format.plural(pools, "pool")}`;
   return {
     off: "The pools that were fetched are kept.",
@@ -113,6 +120,5 @@ function statusText({ status, pools, ready, complete, listed, error }) {
     current: pools
       ? `${outOf(complete)} complete. The list was read ${format.ago(listed)}.`
       : "No pool passes this rule. Lower the minimum, or add a chain.",
-    failed: error,
   }[status];
 }

@@ -6,13 +6,12 @@ import * as format from "../../format.js";
 import { empty } from "../../loading-states.js";
 import { table } from "../../table.js";
 import * as ui from "../../widgets.js";
-import { syncButton } from "./sync.js";
+import { rowSync } from "./sync.js";
 
 const ABOUT = "Search Curve's live list for the pools that hold a coin.";
 
 export function searchCard() {
   const results = h("div.stack.output");
-  const outputs = h("div.stack.output", { "aria-live": "polite" });
   async function search(values) {
     const query = Object.fromEntries([...values].map(([name, text]) => [name, text.trim()]));
     fill(results);
@@ -21,7 +20,7 @@ export function searchCard() {
     const rest = `These are the largest ${items.length} of ${format.count(total)}.`;
     fill(
       results,
-      total ? resultTable(items, outputs) : empty("No pool found", advice),
+      total ? resultTable(items) : empty("No pool found", advice),
       total > items.length && h("p.muted", rest),
     );
   }
@@ -31,14 +30,13 @@ export function searchCard() {
     ui.input("On chain", { name: "chain", value: "ethereum" }),
     ui.input("With TVL above, USD", { name: "min_tvl", type: "number", min: 0, step: "any" }),
   );
-  return ui.card("By coin", { about: ABOUT }, ui.form("Search", search, fields), outputs, results);
+  return ui.card("By coin", { about: ABOUT }, ui.form("Search", search, fields), results);
 }
 
-function resultTable(items, outputs) {
+function resultTable(items) {
   const rows = items.map((item) => {
     const { name, chain, address, stored_as: storedAs } = item;
-    const button = syncButton({ kind: "pool", name }, { chain, address }, storedAs, outputs);
-    return { ...item, button };
+    return { ...item, ...rowSync({ kind: "pool", name }, { chain, address }, storedAs) };
   });
   const nameCell = ({ name, coins, chain, address }) => {
     const about = h("span.muted", `${coins.join(" · ")} on ${chain}`);

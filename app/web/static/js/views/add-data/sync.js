@@ -1,25 +1,36 @@
-// Syncing one pool or coin, and saying what came of it.
+// The syncs of the Add data view: a table row's own, and those that the server already has.
 
+import { get } from "../../api.js";
 import { fill, h } from "../../dom.js";
-import { plural } from "../../format.js";
-import { sync } from "../../jobs.js";
-import { notice } from "../../loading-states.js";
+import { isActive } from "../../jobs.js";
+import { quietLoader } from "../../loading-states.js";
 import * as ui from "../../widgets.js";
+import { syncPanel } from "../syncs.js";
 
-export async function syncAndReport(series, source, output) {
-  const { added } = await sync(series, source, output);
-  const text = [ui.seriesLink(series), `: ${plural(added, "observation")} added.`];
-  fill(output, notice(text, ui.benchmarkButton(series)));
+const MOST_SHOWN = 10;
+
+/** A row's `button`, and the progress or failure that its table shows `below` it. */
+export function rowSync(series, source, isStored) {
+  const output = h("div.output");
+  const panel = syncPanel(series, () => fill(button, "Update"));
+  const button = ui.actionButton(isStored ? "Update" : "Add", output, () => panel.start(source));
+  button.ariaDescription = series.name;
+  return { button, below: [output, panel] };
 }
 
-/** A table row's button. It reports in `outputs`, so that a search does not lose its progress. */
-export function syncButton(series, source, isStored, outputs) {
-  const output = h("div.output");
-  const button = ui.actionButton(isStored ? "Update" : "Add", output, async () => {
-    outputs.prepend(output);
-    await syncAndReport(series, source, output);
-    button.textContent = "Update";
+/** Nothing unless a sync was under way, or had failed, when the view opened. */
+export function earlierSyncs() {
+  return quietLoader(async () => {
+    const { items } = await get("syncs");
+    if (!items.length) return null;
+    const shown = items.toSorted((a, b) => isActive(b) - isActive(a)).slice(0, MOST_SHOWN);
+    const panels = shown.map((sync) => {
+      const panel = syncPanel(sync);
+      panel.resume(sync);
+      return panel;
+    });
+    const about = items.length > shown.length &&
+      `${shown.length} of the ${items.length} that are under way or failed.`;
+    return ui.card("Syncs", { about }, panels);
   });
-  button.ariaDescription = series.name;
-  return button;
 }

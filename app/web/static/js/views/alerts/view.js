@@ -1,8 +1,9 @@
 // The Alerts view: where messages go, the watched pools, and the record of messages.
 
-import { get, post, repeat } from "../../api.js";
-import { h } from "../../dom.js";
+import { get, post } from "../../api.js";
+import { fill, h, keepFocus } from "../../dom.js";
 import * as format from "../../format.js";
+import { follow } from "../../jobs.js";
 import { empty, loader } from "../../loading-states.js";
 import { table } from "../../table.js";
 import * as ui from "../../widgets.js";
@@ -12,11 +13,13 @@ import { stopWatching } from "./watch.js";
 
 const ABOUT = `A message when a watched pool is flagged, and when that ends. ${WARNING_LIGHT}`;
 const MESSAGES = 200;
+const MESSAGES_PATH = `alerts?limit=${MESSAGES}`;
 const REFRESH_MS = 5000;
 
 export async function alertsView() {
-  const { destinations } = await get("alerts", { limit: 1 });
-  const messages = messagesCard();
+  const alerts = await get(MESSAGES_PATH);
+  const { destinations } = alerts;
+  const messages = messagesCard(alerts);
   const columns = h("div.columns.sidebar", destinationsCard(destinations, messages), watchesCard());
   return [ui.heading("Alerts", { about: ABOUT }), columns, messages];
 }
@@ -72,19 +75,18 @@ function apyCell({ apy_pct: apy, min_apy_pct: level }) {
   return [format.percent(apy), alert];
 }
 
-function messagesCard() {
-  const read = async () => (await get("alerts", { limit: MESSAGES })).items;
+function messagesCard(first) {
+  const content = h("div");
+  const none = empty("No messages yet", "Only new data sends one: old history does not.");
   let shown;
-  const content = loader(async () => {
-    shown = await read();
-    if (shown.length) return messageTable(shown);
-    return empty("No messages yet", "Only new data sends one: old history does not.");
-  });
-  // It is drawn again only for news, which spares the keyboard's focus. A missed poll is no news.
-  repeat(async () => {
-    const newest = await read().catch(() => shown);
-    if (JSON.stringify(newest) !== JSON.stringify(shown)) await content.refresh();
-  }, REFRESH_MS);
+  function show({ items }) {
+    if (JSON.stringify(items) === shown) return; // Drawing again would undo “Show more”.
+    shown = JSON.stringify(items);
+    keepFocus(content, () => fill(content, items.length ? messageTable(items) : none));
+  }
+  const update = follow(MESSAGES_PATH, show, { isGoing: () => true, pauseMs: REFRESH_MS });
+  update(first);
   const about = `The newest ${MESSAGES} at most, and whether each arrived.`;
-  return Object.assign(ui.card("Messages", { about }, content), { refresh: content.refresh });
+  const refresh = () => get(MESSAGES_PATH).then(update);
+  return Object.assign(ui.card("Messages", { about }, content), { refresh });
 }

@@ -1,7 +1,7 @@
 // Watching a pool, from its page.
 
 import { get, put, remove } from "../../api.js";
-import { fill, h } from "../../dom.js";
+import { fill, h, passFocus } from "../../dom.js";
 import * as format from "../../format.js";
 import { loader } from "../../loading-states.js";
 import { numberInput, readNumbers } from "../../number-fields.js";
@@ -28,11 +28,11 @@ export function watchCard({ name }) {
     const [about, output] = [h("span", { role: "status" }), h("div.output")];
     const save = async (values) => show(await put(watchPath(name), readNumbers([LEVEL], values)));
     const form = ui.form("", save, numberInput(LEVEL, watch?.min_apy_pct));
-    const submit = form.querySelector("button");
+    const submit = form.button;
     const stop = ui.actionButton("Stop watching", output, async () => {
       await stopWatching(name);
+      passFocus(stop, submit);
       show(null);
-      submit.focus();
     });
     submit.after(stop);
     form.classList.add("inline");

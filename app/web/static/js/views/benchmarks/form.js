@@ -4,11 +4,14 @@ import { post } from "../../api.js";
 import { h } from "../../dom.js";
 import { empty } from "../../loading-states.js";
 import { isTotal, MAX_HOURS, measureFrom } from "../../measure.js";
+import { mistake } from "../../problems.js";
 import { card, checkbox, details, form, input, linkButton, select } from "../../widgets.js";
 
 const TITLE = "New benchmark";
 const NUMBER_FIELDS = ["horizon_hours", "folds", "seed", "repeats"];
 const TARGETS = [["total_yield", "Total yield"], ["", "Base yield, or a coin's price"]];
+
+const number = (label, name, limits) => input(label, { name, type: "number", ...limits });
 
 /** `query` may name a measure, and the series to tick: `pool=`, `coin=`, or `simulated=true`. */
 export function benchmarkForm(series, { items: models, protocols }, query, onStart) {
@@ -20,7 +23,7 @@ export function benchmarkForm(series, { items: models, protocols }, query, onSta
     const numbers = NUMBER_FIELDS.filter((name) => values.get(name))
       .map((name) => [name, Number(values.get(name))]);
     const [pools, coins, chosen] = ["pool", "coin", "model"].map((name) => values.getAll(name));
-    if (!pools.length && !coins.length) throw new Error("Tick at least one pool or coin.");
+    if (!pools.length && !coins.length) throw mistake("Tick at least one pool or coin.");
     const baselines = models.filter((each) => each.baseline).map((each) => each.name);
     const request = {
       pools,
@@ -28,7 +31,7 @@ export function benchmarkForm(series, { items: models, protocols }, query, onSta
       models: chosen.length ? chosen : baselines,
       protocol: values.get("protocol"),
       target: values.get("target") || null,
-      test_share: values.get("share") / 100 || null,
+      test_share: values.get("test_share") / 100 || null,
     };
     onStart(await post("benchmarks", { ...request, ...Object.fromEntries(numbers) }));
   }
@@ -39,9 +42,7 @@ export function benchmarkForm(series, { items: models, protocols }, query, onSta
   const question = h(
     "div.fields",
     select("Target", TARGETS, { name: "target", value: isTotal(measure) ? measure.target : "" }),
-    input("Horizon, hours", {
-      name: "horizon_hours",
-      type: "number",
+    number("Horizon, hours", "horizon_hours", {
       min: 1,
       max: MAX_HOURS,
       value: measure.horizon_hours,
@@ -51,10 +52,10 @@ export function benchmarkForm(series, { items: models, protocols }, query, onSta
   const settings = h(
     "div.fields",
     select("Protocol", protocols, { name: "protocol" }),
-    input("Test share, %", { name: "share", type: "number", min: 5, max: 90, placeholder: 20 }),
-    input("Folds", { name: "folds", type: "number", min: 1, placeholder: "the protocol's" }),
-    input("Seed", { name: "seed", type: "number", min: 0, placeholder: 0 }),
-    input("Repeats", { name: "repeats", type: "number", min: 1, placeholder: 1 }),
+    number("Test share, %", "test_share", { min: 5, max: 90, placeholder: 20 }),
+    number("Folds", "folds", { min: 1, placeholder: "the protocol's" }),
+    number("Seed", "seed", { min: 0, placeholder: 0 }),
+    number("Repeats", "repeats", { min: 1, placeholder: 1 }),
   );
   return card(
     TITLE,

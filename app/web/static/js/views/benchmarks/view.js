@@ -1,15 +1,17 @@
 // Start benchmarks, watch them, cancel them, and read why a task failed.
 
-import { get, getAllSeries, hasResults, isActive, poll, post } from "../../api.js";
-import { fill, h } from "../../dom.js";
+import { get, getAllSeries, post, remove } from "../../api.js";
+import { fill, h, passFocus } from "../../dom.js";
 import * as format from "../../format.js";
-import { failureTable, progressBar } from "../../jobs.js";
+import { follow, hasResults, isActive } from "../../jobs.js";
 import { empty, errorNotice } from "../../loading-states.js";
 import { measureName } from "../../measure.js";
 import * as ui from "../../widgets.js";
 import { benchmarkForm } from "./form.js";
+import { failureTable, progressBar } from "./progress.js";
 
 const PAGE_SIZE = 20;
+const NAMED = 6;
 
 export async function benchmarksView(query) {
   const [page, series, models] = await Promise.all([
@@ -24,7 +26,7 @@ export async function benchmarksView(query) {
     const element = benchmarkCard(benchmark);
     placeholder.remove();
     cards.prepend(element);
-    element.focus();
+    passFocus(form.querySelector("button.primary"), element);
   }
   const about = "A benchmark trains models on the past, and tests them on what came after.";
   const form = benchmarkForm(series, models, query, started);
@@ -45,16 +47,23 @@ function benchmarkCard(benchmark) {
   const status = h("span", { role: "status" });
   const progress = progressBar();
   const summary = h("p.muted");
-  const output = h("div.output");
+  const [error, output] = [h("div.output"), h("div.output")];
   const [failureCount, reasons] = [h("summary"), h("div")];
   const failures = h("details", failureCount, reasons);
   const query = { benchmark: benchmark.id };
   const results = ui.linkButton("See the leaderboard", "leaderboard", query, "secondary");
-  const cancel = ui.actionButton("Cancel", output, async () => show(await post(`${path}/cancel`)));
+  const cancel = ui.actionButton("Cancel", output, () => post(`${path}/cancel`).then(update));
+  const title = `Benchmark ${benchmark.id}`;
+  const onGone = () => fill(element, h("p.muted", { role: "status" }, `${title} is deleted.`));
+  const deletion = ui.actionButton("Delete", output, async () => {
+    if (!confirm(`Delete ${title.toLowerCase()}, with its leaderboard and its models?`)) return;
+    await remove(path);
+    passFocus(deletion, element);
+    onGone();
+  });
   let shown = null;
 
   function show(latest) {
-    if (shown && !isActive(shown)) return; // A slow poll must not undo a cancel.
     if (latest.status !== shown?.status) fill(status, ui.statusBadge(latest.status));
     if (latest.failures.length !== shown?.failures.length) {
       fill(failureCount, `Why ${format.plural(latest.progress.failed, "task")} failed`);
@@ -62,37 +71,42 @@ function benchmarkCard(benchmark) {
     }
     progress.show(latest);
     fill(summary, progressText(latest));
-    fill(output, latest.error && errorNotice(new Error(latest.error)));
+    fill(error, latest.error && errorNotice({ cause: latest.error }));
     progress.hidden = cancel.hidden = !isActive(latest);
     results.hidden = !hasResults(latest);
     failures.hidden = !latest.failures.length;
     shown = latest;
   }
-  function watch() {
-    poll(path, shown ?? benchmark, show).catch((error) => fill(output, errorNotice(error, watch)));
-  }
-  watch();
+  const update = follow(path, show, { onGone });
+  update(benchmark);
 
-  const title = `Benchmark ${benchmark.id}`;
   const { protocol, test_share: share, folds, seed, scheduled } = benchmark;
   const tested = share && `${format.level(share)} tested`;
   const settings = [protocol, tested, format.plural(folds, "fold"), `seed ${seed}`];
   const badges = [status, ui.simulatedBadge(benchmark), scheduled && ui.badge("scheduled")];
   const heading = h("div", h("div.row", h("h2", title), badges), summary);
-  return h(
+  const element = h(
     "section.card.benchmark",
     { "aria-label": title, tabindex: -1 },
-    h("header", heading, h("div.row", cancel, results)),
+    h("header", heading, h("div.row", cancel, results, deletion)),
     progress,
     ui.facts({
       Target: measureName(benchmark),
       Protocol: settings.filter(Boolean).join(", "),
-      Series: format.list([...benchmark.pools, ...benchmark.coins]),
-      Models: format.list(benchmark.models.toReversed()),
+      Series: names([...benchmark.pools, ...benchmark.coins]),
+      Models: names(benchmark.models.toReversed()),
     }),
+    error,
     output,
     failures,
   );
+  return element;
+}
+
+/** A long list opens to show the rest. */
+function names(all) {
+  const [first, rest] = [all.slice(0, NAMED), all.slice(NAMED)].map((each) => each.join(", "));
+  return [first, rest && ui.details(`and ${all.length - NAMED} more`, rest)];
 }
 
 function progressText({ progress, waiting_for_sync: waiting, created, started, finished }) {
@@ -100,11 +114,11 @@ function progressText({ progress, waiting_for_sync: waiting, created, started, f
   const took = started && finished &&
     format.duration((Date.parse(finished) - Date.parse(started)) / 1000);
   return [
+    format.minute(created),
     waiting
       ? "Waiting for its data to sync"
       : `${format.count(done)} of ${format.plural(total, "task")} done`,
     failed && `${format.count(failed)} failed`,
     took && `took ${took}`,
-    `queued ${format.ago(created)}`,
   ].filter(Boolean).join(" · ");
 }

@@ -6,7 +6,7 @@ import { fill, h } from "../../dom.js";
 import * as format from "../../format.js";
 import { empty, loader } from "../../loading-states.js";
 import { numberInputs, readNumbers } from "../../number-fields.js";
-import { saveInUrl } from "../../routes.js";
+import { currentRoute, saveInUrl } from "../../routes.js";
 import { table } from "../../table.js";
 import { card, details, input, segments, select, simulatedBadge } from "../../widgets.js";
 import { leftOutTable } from "../left-out.js";
@@ -46,26 +46,28 @@ const STRATEGIES = {
   by_tvl: ["Hold by TVL", "muted"],
 };
 
-export function backtestCard(benchmark, query) {
+export function backtestCard(benchmark) {
   const title = "Allocation backtest";
   if (benchmark.pools.length < 2) {
     const advice = "Benchmark several pools with overlapping histories.";
     return card(title, {}, empty("A backtest needs two pools", advice));
   }
-  const content = loader(async () => backtest(benchmark, (await get("pools")).items, query));
-  return card(title, { actions: simulatedBadge(benchmark) }, content);
+  return card(title, { actions: simulatedBadge(benchmark) }, backtest(benchmark));
 }
 
-function backtest(benchmark, pools, query) {
+function backtest(benchmark) {
+  const { query } = currentRoute();
   let replay = REPLAYS[query.has(AMOUNT.name) ? "plan" : "top"];
   let changed = false; // Until then the address is left alone, so it follows the newest benchmark.
   const [about, terms] = [h("p.muted"), h("div.contents")];
   const choice = (label, name, options) => select(label, options, { name, value: query.get(name) });
+  const model = choice("Forecasts of", "model", [["", "Default model"]]);
+  const among = choice("Among", "denomination", [["", "The largest group"]]);
   const controls = h(
     "form.filters",
     { onchange: change, onsubmit: (event) => event.preventDefault() },
-    choice("Forecasts of", "model", [["", "Default model"], ...benchmark.models]),
-    choice("Among", "denomination", [["", "The largest group"], ...groups(benchmark, pools)]),
+    model,
+    among,
     terms,
   );
 
@@ -78,6 +80,10 @@ function backtest(benchmark, pools, query) {
   function question() {
     const values = new FormData(controls);
     return { ...Object.fromEntries(values), ...readNumbers(replay.fields, values) };
+  }
+  function offer({ models, denominations }) {
+    model.offer(models);
+    among.offer(denominations);
   }
   function change() {
     changed = true;
@@ -94,21 +100,15 @@ function backtest(benchmark, pools, query) {
   const result = loader(async () => {
     const asked = question();
     if (changed) saveInUrl({ benchmark: benchmark.id, ...asked });
-    return backtestResult(await get(`benchmarks/${benchmark.id}/backtest`, asked));
+    const reply = await get(`benchmarks/${benchmark.id}/backtest`, asked).catch((error) => {
+      if (error.remedy?.action === "choose_backtest") offer(error.remedy);
+      throw error;
+    });
+    offer(reply);
+    return backtestResult(reply);
   }, "Replaying…");
   const options = Object.values(REPLAYS).map((each) => [each, each.title]);
   return [h("div.row", segments("Replay", options, replay, pick), about), controls, result];
-}
-
-/** The denominations in which two or more pools were tested. */
-function groups(benchmark, pools) {
-  const failed = new Set(benchmark.failures.map((each) => each.series));
-  const tested = pools.filter(({ name, denomination }) =>
-    denomination && benchmark.pools.includes(name) && !failed.has(name)
-  );
-  return [...Map.groupBy(tested, (pool) => pool.denomination)]
-    .filter(([, group]) => group.length > 1)
-    .map(([unit]) => [unit, `${unit} pools`]);
 }
 
 function backtestResult(reply) {

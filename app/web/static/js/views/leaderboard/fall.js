@@ -3,7 +3,7 @@
 import { h } from "../../dom.js";
 import * as format from "../../format.js";
 import { table } from "../../table.js";
-import { card, simulatedBadge } from "../../widgets.js";
+import { boardCard } from "./board-card.js";
 
 const COLUMNS = [
   { title: "Model", key: "model", text: true },
@@ -24,8 +24,7 @@ export function fallCard(board) {
   const rate = format.fraction(rows[0].fall_rate);
   const about = `In ${rate} of the tests, the yield came out more than 20% below the rate at the ` +
     `start. Each model's chances of such a fall are compared with always saying ${rate}.`;
-  const scores = table("Chance of a fall", COLUMNS, rows);
-  return card("Chance of a fall", { about, actions: simulatedBadge(board) }, scores);
+  return boardCard(board, "Chance of a fall", about, table("Chance of a fall", COLUMNS, rows));
 }
 
 function inWords(skill) {

@@ -3,7 +3,6 @@
 import { h } from "../../dom.js";
 import * as format from "../../format.js";
 import { horizonName, specOf } from "../../measure.js";
-import { inPageWords } from "../../page-words.js";
 import { table } from "../../table.js";
 import * as ui from "../../widgets.js";
 import { leftOutTable } from "../left-out.js";
@@ -36,7 +35,7 @@ function verdictCard(plan) {
       h("p.muted", `${sum} among ${among}, on data up to ${asOf}.`),
     ),
     ui.tiles(!stays && moveTiles(plan), incomeTile(plan)),
-    h("p.prose", inPageWords(plan.explanation)),
+    h("p.prose", plan.explanation),
   );
 }
 
@@ -61,7 +60,7 @@ function poolColumn(measure) {
 
 /** They stand under their table, where a phone has room for a sentence. */
 function notes(rows, key) {
-  return rows.map((row) => row[key] && h("p.muted", `${row.name}: ${inPageWords(row[key])}`));
+  return rows.map((row) => row[key] && h("p.muted", `${row.name}: ${row[key]}`));
 }
 
 function movesCard({ moves, costs }, measure) {

@@ -14,7 +14,7 @@ const SETTINGS = [...TERMS, LEAST_TVL, BOOST];
 /** Its `question()` reads the controls, and throws an error that names any that is unclear. */
 export function planForm(pools, query, onask) {
   const denomination = query.get("denomination");
-  const units = new Set([...pools.map((each) => each.denomination), denomination].filter(Boolean));
+  const units = new Set(pools.map((each) => each.denomination).filter(Boolean));
   const measure = measureFrom(query, [], ["total_yield"]);
   const settings = ui.details(
     "Costs and limits",

@@ -1,10 +1,12 @@
 // The rows of what is held now. The address and the API have them as POOL:USD, with commas.
 
 import { h } from "../../dom.js";
-import { mistake, numberInput, readNumber } from "../../number-fields.js";
+import { numberInput, readNumber } from "../../number-fields.js";
+import { mistake } from "../../problems.js";
 import { select } from "../../widgets.js";
 import { HELD } from "./fields.js";
 
+const AFTER_A_SUM = /(?<=:[^:,]*),/; // A name may have a comma of its own.
 const LAST_COLON = /:(?!.*:)/;
 
 export function holdingRows(pools, hold) {
@@ -12,15 +14,13 @@ export function holdingRows(pools, hold) {
   const names = pools.map((each) => each.name).sort();
 
   function row(name = "", dollars) {
-    // A bookmark may hold a pool that has since been deleted.
-    const options = [["", "Choose a pool"], ...new Set([...names, name].filter(Boolean))];
     function onclick() {
       element.remove();
       add.focus();
     }
     const element = h(
       "div.holding",
-      select("Pool", options, { name: "pool", value: name }),
+      select("Pool", [["", "Choose a pool"], ...names], { name: "pool", value: name }),
       numberInput(HELD, dollars),
       h("button", { type: "button", onclick }, "Remove"),
     );
@@ -33,9 +33,11 @@ export function holdingRows(pools, hold) {
     added.querySelector("select").focus();
   }
 
-  const rows = (hold?.match(/[^,]+/g) ?? []).map((each) => row(...each.split(LAST_COLON)));
+  const rows = (hold ?? "").split(AFTER_A_SUM).filter(Boolean)
+    .map((each) => row(...each.split(LAST_COLON)));
   const title = "Held now";
-  return h("div.group", { role: "group", "aria-label": title }, h("h3", title), rows, add);
+  const attributes = { role: "group", "aria-label": title, "data-name": "hold" };
+  return h("div.group", attributes, h("h3", title), rows, add);
 }
 
 /** A row that is wholly blank is passed over. */
@@ -45,7 +47,6 @@ export function readHoldings(values) {
     const dollars = readNumber({ ...HELD, label: name ? `Held in ${name}` : "Held" }, sums[at]);
     if (!name && dollars == null) return [];
     if (!name) throw mistake(`Under “Held now”, choose the pool that holds ${sums[at]}.`);
-    if (name.includes(",")) throw mistake(`“Held now” cannot take ${name}: its name has a comma.`);
     if (dollars == null) throw mistake(`Under “Held now”, say how many dollars are in ${name}.`);
     return `${name}:${dollars}`;
   }).join();

@@ -3,7 +3,7 @@
 import { download, get } from "../../api.js";
 import { h } from "../../dom.js";
 import { empty, loader } from "../../loading-states.js";
-import { mistake } from "../../number-fields.js";
+import { mistake } from "../../problems.js";
 import { pushInUrl } from "../../routes.js";
 import * as ui from "../../widgets.js";
 import { planCards } from "./answer.js";
@@ -32,14 +32,21 @@ export async function planView(query) {
     const question = form.question();
     if (!hasMoney(question)) throw mistake(NO_MONEY);
     pushInUrl(question);
+    columns.classList.add("asked");
+    scrollTo(0, 0);
     await answer.refresh();
-    answer.firstElementChild?.scrollIntoView({ block: "nearest" }); // On a phone it is below.
   }
 
   const output = h("div.output");
   const saveReport = () =>
     download("report", { ...form.question(), format: "html" }, "curvecast-report.html");
-  const actions = ui.actionButton("Save the weekly report", output, saveReport);
+  const onclick = () => form.elements.amount_usd.focus();
+  const actions = [
+    h("button.to-question", { type: "button", onclick }, "Change the question"),
+    ui.actionButton("Save the weekly report", output, saveReport),
+  ];
   const columns = h("div.columns.question", ui.card("Your money", {}, form), answer);
+  // On a narrow screen, the answer to a question stands above its form.
+  columns.classList.toggle("asked", hasMoney(Object.fromEntries(query)));
   return [ui.heading("Plan", { about: ABOUT, actions }), output, columns];
 }

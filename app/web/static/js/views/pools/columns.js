@@ -81,7 +81,7 @@ function nameCell(row, measure) {
 }
 
 function expectedApyCell(row) {
-  if (!row.rank) return h("span", { title: row.reason }, "–");
+  if (!row.rank) return h("span", { title: row.cause }, "–");
   return [
     h("strong", format.percent(row.expected_apy_pct)),
     h("div", h("small", format.apyInterval(row))),

@@ -1,48 +1,65 @@
-// The Pools view: its tabs for real pools, simulated pools and coins.
+// The first screen: where to put a sum, above the ranking. Simulated pools and coins have tabs.
 
 import { get } from "../../api.js";
 import { h } from "../../dom.js";
 import * as format from "../../format.js";
-import { empty, loader } from "../../loading-states.js";
-import { saveInUrl } from "../../routes.js";
+import { reload, saveInUrl, setting } from "../../routes.js";
 import * as ui from "../../widgets.js";
-import { followCard } from "../add-data/follow.js";
-import { rankedPools } from "./ranking.js";
-import { coinTable } from "./table.js";
+import { followCard, followNotice } from "../add-data/follow.js";
+import { runNotice } from "../flags.js";
+import { adviceCard } from "./advice.js";
+import { rankingCard } from "./ranking.js";
+import { coinsCard } from "./table.js";
 
-const ABOUT = "Ranked by the yield that each is expected to earn.";
+const TITLE = "Where to put your money";
+const ABOUT = "Curve pools, by the yield that each is expected to earn.";
 
-export async function poolsView(query) {
+export async function poolsView() {
   const [{ items: pools }, { items: coins }] = await Promise.all([get("pools"), get("coins")]);
-  const actions = ui.linkButton("Add data", "add", {}, "secondary");
-  const head = ui.heading("Pools", { about: ABOUT, actions });
   const groups = [
     { id: "real", title: "Real", listed: pools.filter((each) => !each.simulated) },
     { id: "simulated", title: "Simulated", listed: pools.filter((each) => each.simulated) },
     { id: "coins", title: "Coins", listed: coins },
   ].filter(({ listed }) => listed.length);
-  if (!groups.length) {
-    const advice = "Follow Curve's largest pools, pick one yourself, or drop a file of your own.";
-    const add = ui.linkButton("Add a pool", "add", {}, "secondary");
-    const placeholder = h("div.card", empty("No pools yet", advice, add));
-    return [head, h("div.columns", placeholder, followCard())];
-  }
+  if (!groups.length) return welcome();
 
-  const filters = Object.fromEntries(
-    ["search", "denomination", "tvl"].map((name) => [name, query.get(name) ?? ""]),
-  );
-  let group = groups.find(({ id }) => id === query.get("show")) ?? groups[0];
-  const content = loader(() =>
-    group.id === "coins" ? coinTable(coins, filters) : rankedPools(group, filters)
-  );
-  function show(id) {
-    group = groups.find((each) => each.id === id);
-    saveInUrl(Object.assign(filters, { denomination: "", tvl: "" }));
-    saveInUrl({ show: id });
-    content.refresh();
+  const { id, listed } = groups.find((each) => each.id === setting("show")) ?? groups[0];
+  const actions = groups.length > 1 && tabs(groups, id);
+  if (id === "coins") {
+    const about = "Their prices are forecast for research. They earn no yield, and are not ranked.";
+    return [ui.heading("Coins", { about, actions }), coinsCard(coins)];
   }
+  const ranking = rankingCard(listed, () => advice.refresh());
+  const advice = adviceCard(listed, ranking);
+  const head = ui.heading(TITLE, { about: ABOUT, actions });
+  return [head, runWarning(listed), id === "real" && followNotice(), advice, ranking];
+}
+
+function tabs(groups, shown) {
   const options = groups
     .map(({ id, title, listed }) => [id, [title, h("small", format.count(listed.length))]]);
-  if (groups.length > 1) actions.before(ui.segments("Show", options, group.id, show));
-  return [head, content];
+  return ui.segments("Show", options, shown, (show) => {
+    saveInUrl({ show, denomination: null, tvl: null });
+    reload();
+  });
+}
+
+/** It stands at the top, since a pool that is not ranked comes last in the table. */
+function runWarning(pools) {
+  const inRun = pools.filter((pool) => pool.flags.some(ui.isRun));
+  return inRun.length > 0 && runNotice(
+    `${format.plural(inRun.length, "pool")} may be in a run`,
+    h("div.row", inRun.map((pool) => ui.seriesLink(pool))),
+  );
+}
+
+function welcome() {
+  const about = "No pools are stored yet. Fetch some, and this page ranks them and splits a sum.";
+  const own = ui.card(
+    "Or choose your own",
+    { about: "Search for a pool, paste its Curve link, or drop a file of its history." },
+    h("div.row", ui.linkButton("Add a pool", "add", {}, "secondary")),
+  );
+  const follow = followCard("Start with Curve's largest pools");
+  return [ui.heading(TITLE, { about }), h("div.columns.uneven.top", follow, own)];
 }

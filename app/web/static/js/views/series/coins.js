@@ -3,6 +3,7 @@
 import { brokenLine, PERCENT_AXIS, titledChart } from "../../charts.js";
 import { h } from "../../dom.js";
 import { empty } from "../../loading-states.js";
+import { usualValues } from "../../spikes.js";
 
 const COLOURS = ["accent", "forecast", "rewards", "staking", "text", "muted"];
 const WIDE_RATIO = 100; // Between prices. Past it, a plain axis would flatten the cheaper coin.
@@ -11,7 +12,7 @@ const WIDE_RATIO = 100; // Between prices. Past it, a plain axis would flatten t
 export function coinCharts(coins) {
   if (!coins.length) return null;
   const [shares, prices] = ["share", "price"].map((key) =>
-    coins.flatMap((coin) => coin[key].values).filter((value) => value != null)
+    coins.flatMap((coin) => usualValues(coin[key].values))
   );
   const isWide = Math.max(...prices) > WIDE_RATIO * Math.min(...prices);
   const priceAxis = { type: isWide ? "log" : "linear", tickformat: ",.5~r", hoverformat: ",.5~r" };
@@ -33,6 +34,7 @@ function coinChart(title, coins, key, yaxis) {
       brokenLine(coinName(name), times, values, colours[COLOURS[at % COLOURS.length]])
     ),
     layout: { yaxis, showlegend: true },
+    spiky: key === "price", // Shares have a fixed axis.
   }));
 }
 

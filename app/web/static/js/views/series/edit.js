@@ -2,9 +2,10 @@
 
 import { patch, remove } from "../../api.js";
 import { h } from "../../dom.js";
-import { sync } from "../../jobs.js";
+import { mistake } from "../../problems.js";
 import { reload, seriesPath } from "../../routes.js";
 import * as ui from "../../widgets.js";
+import { syncPanel } from "../syncs.js";
 
 export function editCard(series) {
   const replaceForms = [!series.simulated && sourceForm(series), fileLink(series)];
@@ -22,11 +23,11 @@ export function editCard(series) {
 function deleteForm(series) {
   async function send(values) {
     const [start, end] = ["start", "end"].map((each) => values.get(each).trim());
-    if (!start && !end) throw new Error("Fill in From, To or both, to say which rows to delete.");
+    if (!start && !end) throw mistake("Fill in From, To or both, to say which rows to delete.");
     const range = `from ${start || "the first"} to ${end || "the last"}`;
     if (!confirm(`Delete the rows of ${series.name} ${range}?`)) return;
     const reply = await remove(`${seriesPath(series)}/observations`, { start, end });
-    if (!(await reply.json()).removed) throw new Error(`There are no rows ${range}.`);
+    if (!(await reply.json()).removed) throw mistake(`There are no rows ${range}.`);
     reload();
   }
   return ui.form(
@@ -52,7 +53,7 @@ function denominationForm(series) {
 }
 
 function sourceForm(series) {
-  const output = h("div.output");
+  const sync = syncPanel(series, reload);
   const field = (label, name) =>
     ui.input(label, {
       name,
@@ -66,10 +67,9 @@ function sourceForm(series) {
   async function send(values) {
     if (!confirm(`Replace every row of ${series.name} with the source's history?`)) return;
     const entries = [...values].map(([name, text]) => [name, text.trim() || null]);
-    await sync(series, { ...Object.fromEntries(entries), replace: true }, output);
-    reload();
+    await sync.start({ ...Object.fromEntries(entries), replace: true });
   }
-  return [ui.form("Replace from the source", send, h("div.fields", fields)), output];
+  return [ui.form("Replace from the source", send, h("div.fields", fields)), sync];
 }
 
 function fileLink({ name, kind, simulated }) {

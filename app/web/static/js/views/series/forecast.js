@@ -2,15 +2,42 @@
 
 import { h } from "../../dom.js";
 import * as format from "../../format.js";
-import { horizonName, isTotal } from "../../measure.js";
+import { horizonName, isTotal, TARGET_NAMES } from "../../measure.js";
 import { bar } from "../../mini-charts.js";
 import { href } from "../../routes.js";
 import * as ui from "../../widgets.js";
 import { partialBadge } from "../parts.js";
 
-export function forecastTiles(forecast) {
+const EVIDENCE = {
+  better: "which is more than chance explains",
+  worse: "which is more than chance explains",
+  "not distinguishable": "which could be chance",
+  "too short to tell": "in too short a test to rule out chance",
+};
+
+export function forecastSummary(forecast) {
   const tiles = forecast.kind === "pool" ? poolTiles(forecast) : coinTiles(forecast);
-  return h("section", { "aria-label": "Forecast" }, ui.tiles(tiles, skillTile(forecast)));
+  return h(
+    "section.stack",
+    { "aria-label": "Forecast" },
+    h("p.lead", h("strong", claim(forecast)), record(forecast)),
+    ui.tiles(tiles, skillTile(forecast)),
+  );
+}
+
+function claim({ expected_apy_pct: apy, return_pct: change, horizon_hours: hours, target }) {
+  const over = `over ${horizonName(hours)}`;
+  if (apy == null) return `The forecast is a change of ${format.change(change)} ${over}`;
+  const name = TARGET_NAMES[target].toLowerCase();
+  return `The forecast is ${format.percent(apy)} a year of ${name} ${over}`;
+}
+
+function record({ kind, skill, verdict }) {
+  const guess = kind === "pool" ? "that recent yield repeats" : "no change";
+  const baseline = `the baseline, which assumes ${guess}`;
+  if (skill == null || !EVIDENCE[verdict]) return `; no test has compared it with ${baseline}.`;
+  const error = `${format.level(Math.abs(skill))} ${skill < 0 ? "more" : "less"} error`;
+  return `; against ${baseline}, it has had ${error}, ${EVIDENCE[verdict]}.`;
 }
 
 function poolTiles(forecast) {
@@ -50,7 +77,7 @@ function priceTile(name, { forecast, lower, upper, level, horizon_hours: hours }
 function skillTile({ name, skill, verdict, borrowed, benchmark }) {
   const board = href("leaderboard", { benchmark, series: name });
   return ui.tile(
-    "Skill on test rows",
+    "Skill against the baseline",
     h("div.row.tight", format.skill(skill), ui.verdictBadge(verdict)),
     borrowed ? "benchmark it to find out" : h("a", { href: board }, `benchmark ${benchmark}`),
   );

@@ -10,7 +10,6 @@ import { saveInUrl, seriesPath } from "../../routes.js";
 import { card, segments, simulatedBadge } from "../../widgets.js";
 import { PARTS } from "../parts.js";
 import { coinCharts } from "./coins.js";
-import { trimmedRange, zoomCheckbox } from "./zoom.js";
 
 const PERIODS = [["7", "7 d"], ["30", "30 d"], ["90", "90 d"], ["365", "1 y"], ["all", "All"]];
 const POINTS = 1000;
@@ -19,17 +18,17 @@ const APY_AXIS = { ...charts.PERCENT_AXIS, rangemode: "tozero" };
 /** It does not wait for the forecast, which `showForecast` adds. `showTarget` loads another. */
 export function historyCard(series, target, period) {
   const isPool = series.kind === "pool";
-  const view = { target, days: period ?? (isTotal({ target }) ? "90" : "30"), clip: false };
+  const view = { target, days: period ?? (isTotal({ target }) ? "90" : "30") };
   const content = loader(async () => {
     const days = view.days === "all" ? null : view.days;
     const query = { target: view.target, points: POINTS, days };
     const history = await get(`${seriesPath(series)}/history`, query);
     return [ownCharts(isPool, history, view), coinCharts(history.coins)];
   });
-  const redrawWith = (name) => (value) => {
-    view[name] = value;
+  function showForecast(forecast) {
+    view.forecast = forecast;
     charts.redraw(content);
-  };
+  }
   function showPeriod(days) {
     view.days = days;
     saveInUrl({ days });
@@ -42,11 +41,11 @@ export function historyCard(series, target, period) {
   }
   const actions = [
     simulatedBadge(series),
-    zoomCheckbox(redrawWith("clip")),
+    charts.spikesCheckbox(),
     segments("Period", PERIODS, view.days, showPeriod),
   ];
   const element = card("History and forecast", { actions }, content);
-  return Object.assign(element, { showForecast: redrawWith("forecast"), showTarget });
+  return Object.assign(element, { showForecast, showTarget });
 }
 
 function ownCharts(isPool, history, view) {
@@ -65,7 +64,7 @@ function growthChart(isPool, history, view) {
     ? "Total APY and its known parts, unboosted"
     : `${isPool ? "APY" : "Return"} over each 24 hours`;
   return charts.titledChart(title, (colours) => {
-    const { forecast, clip } = view;
+    const { forecast } = view;
     const yields = [forecast?.apy_pct, forecast?.apy_lower_pct, forecast?.apy_upper_pct];
     const drawn = forecast?.target === history.target && yields.every((each) => each != null);
     const ahead = drawn ? yields : [];
@@ -79,10 +78,8 @@ function growthChart(isPool, history, view) {
           : charts.line("Observed", times, values, colours.accent, shaded),
         drawn ? fan(forecast, starts, ahead, colours) : [],
       ],
-      layout: {
-        yaxis: { ...APY_AXIS, range: clip ? trimmedRange(values, ahead) : null },
-        showlegend: true,
-      },
+      layout: { yaxis: APY_AXIS, showlegend: true },
+      spiky: true,
     };
   });
 }
@@ -106,6 +103,7 @@ function priceChart(isPool, { times, values }, view) {
     return {
       traces: [charts.line("Observed", times, values, colours.accent), ahead],
       layout: { yaxis: charts.PRICE_AXIS, showlegend: true },
+      spiky: true,
     };
   });
 }

@@ -4,6 +4,7 @@ import { h } from "../../dom.js";
 import * as format from "../../format.js";
 import { loader } from "../../loading-states.js";
 import { horizonName, isTotal, USUAL_HOURS } from "../../measure.js";
+import { problemText } from "../../problems.js";
 import { table } from "../../table.js";
 import * as ui from "../../widgets.js";
 import { partName, PARTS, partValue } from "../parts.js";
@@ -27,8 +28,8 @@ export function horizonsCard(series, measure, modelId, chosen) {
         cell: (row) => (forecast ? row.ahead(forecast) : "–"),
       })),
     ];
-    const reasons = results.filter((each) => each.reason)
-      .map(({ title, reason }) => h("p.muted", `No forecast for ${title}. ${reason}`));
+    const reasons = results.filter((each) => each.problem)
+      .map(({ title, problem }) => h("p.muted", `No forecast for ${title}. `, problemText(problem)));
     return [h("div.horizons", table("Horizons", columns, figures(chosen))), reasons];
   });
   return ui.card("By horizon", {}, content);

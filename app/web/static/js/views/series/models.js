@@ -27,7 +27,7 @@ export function chooseModel(series, measure, id) {
   return choices.find((each) => each.id === id) ?? choices[0];
 }
 
-/** Gives {forecast}, or {reason} if the history is too short or too sparse for one. */
+/** Gives {forecast}, or {problem} if the history is too short or too sparse for one. */
 export async function getForecast(series, measure, id) {
   const { model, benchmark, isStandard } = chooseModel(series, measure, id);
   const query = { ...measure, model, benchmark: isStandard ? null : benchmark };
@@ -35,6 +35,6 @@ export async function getForecast(series, measure, id) {
     return { forecast: await get(`${seriesPath(series)}/forecast`, query) };
   } catch (error) {
     if (error.status !== 422) throw error;
-    return { reason: error.message };
+    return { problem: error };
   }
 }

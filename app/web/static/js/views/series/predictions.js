@@ -6,8 +6,8 @@ import { h } from "../../dom.js";
 import * as format from "../../format.js";
 import { loader } from "../../loading-states.js";
 import { asApy, isTotal, measureName } from "../../measure.js";
+import { saver, setting } from "../../routes.js";
 import { actionButton, card, segments, simulatedBadge } from "../../widgets.js";
-import { trimmedRange, zoomCheckbox } from "./zoom.js";
 
 const POINTS = 1000;
 const SHORTEST_GAP_MS = 3 * 86_400_000;
@@ -17,6 +17,7 @@ const growthIn = (ticksuffix, perUnit) => ({
   value: (row, name) => (row[name] == null ? null : perUnit * (row[name] / row.last - 1)),
   axis: { ticksuffix, hoverformat: ",.3~r" },
 });
+const PLOTS = [["growth", "Growth"], ["price", "Price"]];
 const PRICE = { value: (row, name) => row[name], axis: PRICE_AXIS };
 
 export function predictionsCard(series, choice) {
@@ -25,7 +26,7 @@ export function predictionsCard(series, choice) {
   const growth = isTotal(choice)
     ? { value: (row, name) => asApy(row, name, hours), axis: PERCENT_AXIS }
     : series.kind === "pool" ? growthIn(" bp", 1e4) : growthIn("%", 100);
-  const view = { unit: growth, clip: false };
+  const plot = () => (setting("plot") === "price" && !isTotal(choice) ? "price" : "growth");
   const content = loader(async () => {
     const { items, level } = await get(path, { ...query, points: POINTS });
     // One loss or jump would flatten every other day, and no score counts it.
@@ -33,31 +34,25 @@ export function predictionsCard(series, choice) {
     const rows = isTotal(choice) ? withGaps(scored) : scored;
     const x = rows.map((each) => each.target_time);
     return chart("Test predictions against what happened", (colours) => {
-      const { unit, clip } = view;
+      const unit = plot() === "price" ? PRICE : growth;
       const [actual, forecast, lower, upper] = ["actual", "forecast", "lower", "upper"]
         .map((name) => rows.map((row) => unit.value(row, name)));
-      const range = clip && unit !== PRICE ? trimmedRange(actual, forecast) : null;
       return {
         traces: [
           band(`${format.level(level)} interval`, x, lower, upper, colours.forecast),
           brokenLine("What happened", x, actual, colours.accent),
           brokenLine(model, x, forecast, colours.forecast),
         ],
-        layout: { yaxis: { ...unit.axis, range } },
+        layout: { yaxis: unit.axis },
+        spiky: true,
       };
     });
   });
-  const set = (name) => (value) => {
-    view[name] = value;
-    redraw(content);
-  };
   const about = `What ${model} predicted for ${measureName(choice)}, on data that it had not seen.`;
   const output = h("div.output");
   const actions = [
     simulatedBadge(series),
-    zoomCheckbox(set("clip")),
-    !isTotal(choice) &&
-    segments("Plot", [[growth, "Growth"], [PRICE, "Price"]], growth, set("unit")),
+    !isTotal(choice) && segments("Plot", PLOTS, plot(), saver("plot", () => redraw(content))),
     actionButton("CSV", output, () => downloadCsv(path, query)),
   ];
   return card("Test predictions", { about, actions }, output, content);

@@ -1,18 +1,19 @@
 // One pool or coin.
 
-import { downloadCsv, get, isActive, remove } from "../../api.js";
+import { downloadCsv, get, remove } from "../../api.js";
 import { fill, h } from "../../dom.js";
 import * as format from "../../format.js";
-import { sync, watchSync } from "../../jobs.js";
-import { empty, loader, notice, runAction } from "../../loading-states.js";
+import { empty, loader, notice } from "../../loading-states.js";
 import { measureControls, measureFrom, specOf, TARGET_NAMES, USUAL_HOURS } from "../../measure.js";
+import { problemText } from "../../problems.js";
 import { navigate, reload, saveInUrl, seriesPath } from "../../routes.js";
 import * as ui from "../../widgets.js";
 import { watchCard } from "../alerts/watch.js";
+import { syncPanel } from "../syncs.js";
 import { healthCard, trackRecordCard } from "./details.js";
 import { editCard } from "./edit.js";
 import { eventsCard, runWarning } from "./events.js";
-import { explanationCard, forecastTiles } from "./forecast.js";
+import { explanationCard, forecastSummary } from "./forecast.js";
 import { historyCard } from "./history.js";
 import { horizonsCard } from "./horizons.js";
 import { chooseModel, getForecast, modelChoices } from "./models.js";
@@ -21,11 +22,14 @@ import { predictionsCard } from "./predictions.js";
 export async function seriesView(kind, encodedName, query) {
   const series = await get(seriesPath({ kind, name: decodeURIComponent(encodedName) }));
   const output = h("div.output");
+  const sync = syncPanel(series, reload);
+  if (series.sync && series.sync.status !== "succeeded") sync.resume(series.sync);
+  const top = (actions) => [heading(series, sync, output, actions), output, sync];
   if (!series.observations) {
-    const advice = series.last_error ?? "Its history appears here when the sync ends.";
+    const advice = "Its history appears here after a sync or an upload.";
     const upload = ui.linkButton("Upload a file", "add", {}, "secondary");
     const placeholder = h("div.card", empty("No observations yet", advice, upload));
-    return [heading(series, output, ui.benchmarkButton(series)), output, placeholder];
+    return [top(ui.benchmarkButton(series)), placeholder, editCard(series)];
   }
 
   const targets = Object.keys(TARGET_NAMES).filter((each) => series.targets.includes(each));
@@ -37,14 +41,14 @@ export async function seriesView(kind, encodedName, query) {
   const summary = loader(async () => {
     const requested = view;
     history.showForecast(null);
-    const { forecast, reason } = await getForecast(series, view.measure, view.model);
+    const { forecast, problem } = await getForecast(series, view.measure, view.model);
     if (requested !== view) return null;
-    if (!forecast) return notice(reason);
+    if (!forecast) return notice(problemText(problem));
     history.showForecast(forecast);
     record.refresh(); // Serving it added to the record.
     const beside = kind === "pool" && horizonsCard(series, view.measure, view.model, forecast);
     const words = explanationCard(forecast);
-    return [forecastTiles(forecast), beside ? h("div.columns.sidebar", words, beside) : words];
+    return [forecastSummary(forecast), beside ? h("div.columns.sidebar", words, beside) : words];
   }, "Computing the forecast…");
   const predictions = loader(() => {
     const choice = chooseModel(series, view.measure, view.model);
@@ -76,19 +80,13 @@ export async function seriesView(kind, encodedName, query) {
   const watch = kind === "pool" && watchCard(series);
   const cards = [watch, eventsCard(series), history, predictions, details, editCard(series)];
   const controls = h("div.filters", pickers, modelField);
-  return [heading(series, output, actions), output, runWarning(series), controls, summary, cards];
+  return [top(actions), runWarning(series), controls, summary, cards];
 }
 
-function heading(series, output, actions) {
-  const path = seriesPath(series);
-  const syncNow = () => sync(series, {}, output).then(reload);
-  const syncButton = ui.actionButton("Sync now", output, syncNow);
-  if (series.sync && isActive(series.sync)) {
-    runAction(syncButton, output, () => watchSync(series, series.sync, output).then(reload));
-  }
+function heading(series, sync, output, actions) {
   async function deleteSeries() {
     if (!confirm(`Delete ${series.name}, with its observations, models and track record?`)) return;
-    await remove(path);
+    await remove(seriesPath(series));
     navigate("pools");
   }
   return ui.heading(series.name, {
@@ -99,7 +97,7 @@ function heading(series, output, actions) {
       series.stale && series.last && ui.badge(`Stale: ends ${format.day(series.last)}`, "warn"),
     ],
     actions: [
-      series.listing && syncButton,
+      series.listing && ui.actionButton("Sync now", output, () => sync.start({})),
       actions,
       ui.actionButton("Delete", output, deleteSeries),
     ],
