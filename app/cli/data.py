@@ -1,5 +1,6 @@
 """The commands that bring observations in, and remove them."""
 
+from collections import defaultdict
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -40,12 +41,15 @@ def import_files(
     scale: options.Scale = None,
     rates: options.Rates = None,
     timezone: options.Timezone = None,
+    covariates: options.Covariates = None,
+    candles: options.Candles = None,
     url: options.Url = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Store the observations in files. Each file is all or nothing."""
     with options.connect(url) as client:
-        stored = upload_all(client, kind, files, **options.upload_options(command))
+        query = options.upload_options(command)
+        stored = upload_all(client, kind, files, covariates=covariates, **query)
     terminal.show({"items": stored}, views.uploads, as_json)
 
 
@@ -61,7 +65,19 @@ def upload_all(client: "Client", kind: Kind, paths: list[Path], **query: Any) ->
         for done, file in enumerate(files):
             show(f"Reading {file.name}", done / len(files))
             stored.append({"file": str(file), **client.upload_file(kind, file, **query)})
+    _warn_of_unused(stored)
     return stored
+
+
+def _warn_of_unused(uploads: list[Json]) -> None:
+    """One line for each set of columns, since a folder's files are often alike."""
+    files = defaultdict(list)
+    for each in uploads:
+        files[", ".join(each["read"]["ignored_columns"])].append(each["file"])
+    for columns, (first, *others) in files.items():
+        if columns:
+            where = f"{first} and {len(others)} more" if others else first
+            terminal.warn(f"{where}: not used: {columns}. --covariates keeps numeric columns.")
 
 
 def names_in(uploads: list[Json]) -> list[str]:
@@ -92,7 +108,7 @@ def sync(
     ] = None,
     kind: options.OfKind = "pool",
     chain: Annotated[str | None, Option(help="For a pool that is not in the catalogue.")] = None,
-    address: Annotated[str | None, Option(help="For a pool that is not in the catalogue.")] = None,
+    address: Annotated[str | None, Option(help="Or a link to it, on Curve or an explorer.")] = None,
     symbol: Annotated[str | None, Option(help="A coin's Binance pair, such as SOLUSDT.")] = None,
     source: Literal["curve", "rpc", "binance"] | None = None,
     replace: options.Replace = False,
@@ -112,8 +128,13 @@ def sync(
         terminal.show({"items": ended}, views.syncs, as_json)
     for each in ended:
         if each["status"] != "succeeded":
-            cause = each["error"] if each["status"] == "failed" else "The sync was cancelled."
-            causes.append(f"{each['name']}: {cause}")
+            failed = each["status"] == "failed"
+            problem = (
+                Problem(each["cause"], each["remedy"])
+                if failed
+                else Problem("The sync was cancelled.")
+            )
+            causes.append(terminal.explain(problem.about(each["name"])))
     if causes:
         raise SourceFailed(" ".join(dict.fromkeys(causes)))
 
@@ -129,7 +150,7 @@ def _sync_all(client: "Client", paths: list[str], **request: Any) -> tuple[list[
                 client.post(path, **request)
             except Problem as problem:
                 started.pop()
-                refusals.append(str(problem))
+                refusals.append(terminal.explain(problem))
         ended = [
             client.follow(path, lambda now: show(now["name"], now["progress"])) for path in started
         ]

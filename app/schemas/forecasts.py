@@ -7,6 +7,7 @@ from app.forecasting.events.detectors import EventKind
 from app.forecasting.intervals import DEFAULT_LEVEL
 from app.forecasting.models.registry import DEFAULT_MODEL
 from app.forecasting.targets import Kind, TargetName
+from app.remedies import Remedy
 from app.schemas.base import Denomination, Format, HorizonHours, Id, Level, Name, Schema, Time
 from app.store.tables import Unscored
 
@@ -60,6 +61,8 @@ class Prices(Schema):
     model: str = Field(examples=["xgboost"])
     target: TargetName
     horizon_hours: int = Field(examples=[24])
+    covariates: list[str]
+    """Those of the benchmark that trained the model."""
     as_of: Time
     target_time: Time
     last: float = Field(examples=[1.074931])
@@ -112,6 +115,8 @@ class ForecastSummary(Prices):
 
 class ForecastReply(ForecastSummary):
     protocol: str
+    blank_covariates: list[str] = []
+    """The covariates that had no value at `as_of`, so that the model did without."""
     explanation: str
     """The forecast in plain words."""
     components: dict[str, float]
@@ -131,6 +136,9 @@ class RankedPool(ForecastSummary):
 class Unranked(Schema):
     name: str
     reason: str
+    """The cause, and then the remedy in words."""
+    cause: str
+    remedy: Remedy | None
     flags: list[EventKind]
 
 
@@ -156,6 +164,8 @@ class ServedForecast(Prices):
 class LiveScore(Schema):
     model: str
     horizon_hours: int
+    covariates: list[str]
+    """Forecasts with covariates are scored apart from those without."""
     reference: str
     scored: int
     pending: int

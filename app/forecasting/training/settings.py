@@ -13,6 +13,7 @@ from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_confi
 from typing_extensions import TypedDict
 
 from app.errors import Invalid
+from app.forecasting.data.covariates import CovariateFit
 from app.forecasting.models.base import ModelSettings
 from app.forecasting.models.registry import base_model, lookup
 
@@ -61,6 +62,7 @@ _BOOSTING = {
     "learning_rates": Annotated[list[_RATE], Field(min_length=1, max_length=5)],  # type: ignore[valid-type]
     "patience": _whole(0, 5_000),
     "parameters": _table(_BOOSTER),
+    "covariate_fit": CovariateFit | None,
 }
 SETTINGS: dict[str, dict[str, Any]] = {
     "random_forest": {
@@ -73,7 +75,7 @@ SETTINGS: dict[str, dict[str, Any]] = {
         "max_rows": _whole(10, 1_000_000) | None,
     },
     "xgboost": _BOOSTING,
-    "pooled_xgboost": _BOOSTING,
+    "pooled_xgboost": _BOOSTING | {"covariate_fit": Literal["plain", "fast"] | None},
     "arima": {
         "p": _whole(0, 7),
         "d": _whole(0, 1),

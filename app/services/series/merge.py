@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from app.errors import Conflict, Invalid, TooLarge
+from app.forecasting.data.covariates import check_count, covariates_among, shown_names
 from app.forecasting.data.series import BALANCE_SUFFIX, MAX_BALANCES
+from app.remedies import Remedy
 from app.times import iso
 
 MAX_OBSERVATIONS = 10_000_000
@@ -38,6 +40,7 @@ def merge(stored: pd.DataFrame, new: pd.DataFrame, overwrite: bool) -> Merged:
     columns = list(dict.fromkeys([*stored.columns, *new.columns]))
     if sum(name.endswith(BALANCE_SUFFIX) for name in columns) > MAX_BALANCES:
         raise Invalid(f"A pool has at most {MAX_BALANCES} balances. Use the stored column names.")
+    check_count(len(covariates_among(columns)))
     both = np.sort(np.concatenate([stored["time"], new["time"]]), kind="stable")
     times = both[np.append(True, np.diff(both) > 0)]
     if len(times) > MAX_OBSERVATIONS:
@@ -54,10 +57,11 @@ def merge(stored: pd.DataFrame, new: pd.DataFrame, overwrite: bool) -> Merged:
         held, given = column[new_rows], new[name].to_numpy()
         differs = ~np.isnan(given) & ~np.isclose(given, held, rtol=SAME, atol=0)
         if not overwrite and len(clashes := np.flatnonzero(differs & ~np.isnan(held))):
-            at = clashes[0]
+            at, shown = clashes[0], shown_names(columns)[name]
             raise Conflict(
-                f"At {iso(times[new_rows[at]])} the stored {name} is {held[at]}, but the file has "
-                f"{given[at]}. Nothing was stored. Add ?overwrite=true to replace what differs."
+                f"At {iso(times[new_rows[at]])} the stored {shown} is {held[at]}, but the file has "
+                f"{given[at]}. Nothing was stored.",
+                Remedy(action="overwrite"),
             )
         column[new_rows[differs]] = given[differs]
         changed[new_rows[differs]] = True

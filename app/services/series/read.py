@@ -5,6 +5,7 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
+from app.forecasting.data.covariates import covariates_among, shown_names
 from app.forecasting.data.series import priced_rows
 from app.forecasting.events.detectors import events, quote_events
 from app.forecasting.events.history import History
@@ -16,10 +17,10 @@ from app.schemas.series import (
     SeriesInfo,
     SeriesList,
 )
-from app.schemas.syncs import Sync
 from app.services.runtime import Runtime
 from app.services.series.lookup import require, target_or_own
 from app.services.series.status import extent, feed_events, in_force, meaning
+from app.services.syncs.submit import described
 from app.store import forecasts, series
 from app.store.tables import Json, SeriesRow
 from app.times import HOUR
@@ -38,7 +39,7 @@ def detail(runtime: Runtime, kind: Kind, name: str) -> SeriesDetail:
             {"model": model, "benchmark": benchmark_id, **spec.to_dict()}
             for model, spec, benchmark_id in forecasts.trained(session, record.id)
         ]
-    sync = Sync.of(record.sync, name=record.name) if record.sync else None
+    sync = described(record) if record.sync else None
     return SeriesDetail(**_info(record), listing=record.listing, sync=sync, trained=trained)
 
 
@@ -58,7 +59,7 @@ def observations(
         frame = priced_rows(frame)
     start = 0 if after is None else int(np.searchsorted(frame["time"], after, side="right"))
     page = frame.iloc[start:].iloc[:limit]
-    return record, page, start + len(page) < len(frame)
+    return record, page.rename(columns=shown_names(page.columns)), start + len(page) < len(frame)
 
 
 def list_events(runtime: Runtime, kind: Kind, name: str) -> EventList:
@@ -78,6 +79,9 @@ def _info(record: SeriesRow) -> Json:
     return {
         **record.summary,
         **extent(record),
+        "columns": [*shown_names(record.columns).values()],
+        "covariates": covariates_among(record.columns),
+        "candles": record.candles,
         "kind": record.kind,
         "simulated": record.simulated,
         "denomination": record.denomination,

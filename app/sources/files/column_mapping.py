@@ -1,7 +1,7 @@
 """Find the time, price, series and optional columns: from the options, else by name or content."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -9,8 +9,10 @@ import pyarrow as pa
 from app.errors import Invalid
 from app.forecasting.data.series import MAX_BALANCES, POOL_PARAMETERS
 from app.forecasting.targets import Kind
+from app.remedies import set_option
 from app.sources.files import column_names as names
 from app.sources.files import plausibility, units
+from app.sources.files.covariates import find_covariates
 from app.sources.files.numbers import ANY_NUMBER, guess_numbers
 from app.sources.files.raw_table import Column, RawTable, find_index, quote_all
 from app.sources.files.read_options import ReadOptions
@@ -34,6 +36,8 @@ class ColumnMapping:
     wide: bool
     """Whether each series has a column of its own, which is blank where it has no reading."""
     rates: Sequence[Rate] = ()
+    covariates: dict[Column, str] = field(default_factory=dict)
+    candles: bool = False
 
     @property
     def priced(self) -> bool:
@@ -44,17 +48,28 @@ def map_columns(table: RawTable, kind: Kind, options: ReadOptions) -> ColumnMapp
     known = [column.name for column in table.columns]
     chosen = (options.time_column, options.value_column, options.series_column)
     given = [table.columns[find_index(name, known, "column")] if name else None for name in chosen]
-    time, value, series = given
     if any(column and given.count(column) > 1 for column in given):
         raise Invalid("A column is given two roles. Give it only one.")
-    free = [column for column in table.columns if column not in given]
+    covariates = find_covariates(table.columns, given, options)
+    free = [column for column in table.columns if column not in (*given, *covariates)]
+    mapping = _map_free_columns(table, free, given, kind, options)
+    if (candles := options.candles) is None:
+        candles = kind == "coin" and plausibility.holds_candles(table, mapping.time)
+    return replace(mapping, covariates=covariates, candles=candles)
+
+
+def _map_free_columns(
+    table: RawTable, free: Columns, given: Sequence[Column | None], kind: Kind, options: ReadOptions
+) -> ColumnMapping:
+    time, value, series = given
+    known = [column.name for column in table.columns if column in (*free, *given)]
     if (time := time or _find_time(free)) is None:
         raise _missing("times", "'timestamp'", "time_column", known)
     clocks = [c for c in names.best(free, names.CLOCK) if c is not time and c.mostly(TIME_OF_DAY)]
     clock = clocks[0] if clocks and not time.mostly(r".*:.*|\d{10}.*") else None
     free = [column for column in free if column not in (time, clock)]
 
-    candle = [] if table.named else _find_candle(table.columns[table.columns.index(time) + 1 :])
+    candle = plausibility.find_candle(table, time)
     rates = find_rates(free) if kind == "pool" else []
     rates = rates if has_parts(rates) else []
     tokens = _find_token_prices(free, value) if kind == "pool" else {}
@@ -122,10 +137,11 @@ def _find_time(columns: Columns) -> Column | None:
 def _find_price(columns: Columns, kind: Kind) -> Column | None:
     found = names.best(columns, names.VALUE[kind])
     if len(found) > len({column.label for column in found}):
-        plausibility.check_names(columns, found[0], "coin", candles=False)
+        plausibility.check_names(columns, found[0], kind, candles=False)
         raise Invalid(
             f"Columns {quote_all([column.name for column in found])} could each be the price. "
-            "Choose one with value_column, by name or by position."
+            "Choose one, by name or by position.",
+            set_option("value_column"),
         )
     if found:
         return found[0]
@@ -149,26 +165,8 @@ def _wide_columns(
         options.value_column or named or has_rates
     ):
         reason = "it moves as a market does, or is far from 1"
-        raise plausibility.coin_error(found["coin"][0], reason)
+        raise plausibility.kind_error(found["coin"][0], "coin", reason)
     return found[kind] if len(found[kind]) > 1 else []
-
-
-def _find_candle(columns: Columns) -> list[Column]:
-    """Unnamed open, high, low, close and volume, if the close stays inside the range."""
-    prices, rest = columns[:4], columns[4:]
-    if len(prices) < 4 or not all(column.mostly(ANY_NUMBER) for column in prices):
-        return []
-    bounds = [guess_numbers(column) for column in prices[:3]]
-
-    def in_range(column: Column) -> bool:
-        values = guess_numbers(column)
-        return bool(((values < np.min(bounds, 0)) | (values > np.max(bounds, 0))).mean() < 0.1)
-
-    if len(rest) > 2 and rest[1].mostly(ANY_TIME):
-        rest = rest[2:]  # After a closing time comes the quote volume, which syncs store too.
-    elif len(rest) > 1 and in_range(rest[0]):
-        rest = rest[1:]  # An average price.
-    return [*prices, *rest[:1]] if in_range(prices[3]) else []
 
 
 def _find_extras(columns: Columns) -> dict[str, Column]:
@@ -182,5 +180,5 @@ def _find_extras(columns: Columns) -> dict[str, Column]:
 
 
 def _missing(what: str, usual: str, option: str, known: list[str]) -> Invalid:
-    remedy = f"Name one {usual}, or choose one with {option}."
-    return Invalid(f"No column of {what} was found among {quote_all(known)}. {remedy}")
+    cause = f"No column of {what} was found among {quote_all(known)}."
+    return Invalid(f"{cause} Name one {usual}, or choose one.", set_option(option))
