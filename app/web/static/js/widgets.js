@@ -93,10 +93,11 @@ export function seriesLink(series, query) {
   return h("a.name", { href: href(seriesPath(series), query) }, series.name);
 }
 
-/** A table's cell: a pool's link, above its flags and any other `marks`. */
+/** A table's cell: a name, above any `marks`. */
+export const nameCell = (name, ...marks) => h("div.name-cell", name, h("div.row.tight", marks));
+
 export function flaggedPoolLink(pool, query, ...marks) {
-  const link = seriesLink({ kind: "pool", name: pool.name }, query);
-  return h("div.name-cell", link, h("div.row.tight", flagBadges(pool), marks));
+  return nameCell(seriesLink({ kind: "pool", name: pool.name }, query), flagBadges(pool), marks);
 }
 
 export function linkButton(text, path, query, style = "primary") {

@@ -23,19 +23,21 @@ export function syncPanel(series, onSuccess) {
   function show(sync) {
     fill(text, `Sync of ${series.name} ${sync.status}, with ${added(sync)}.`);
     if (sync.progress) bar.value = sync.progress;
-    if (!isActive(sync)) fill(element, ending(series, sync));
+    if (!isActive(sync)) fill(element, ending(series, sync, retry));
     else if (!element.contains(progress)) fill(element, progress);
     if (sync.status === "succeeded") onSuccess?.();
   }
   const resume = follow(path, show, { onGone: () => fill(element) });
-  const start = (source) => post(path, source).then(resume);
+  let asked = {}; // After a reload, the server's own record of the source serves.
+  const start = (source) => post(path, asked = source).then(resume);
+  const retry = () => start(asked).catch((error) => fill(element, errorNotice(error, { retry })));
   return Object.assign(element, { start, resume });
 }
 
-function ending(series, sync) {
+function ending(series, sync, retry) {
   const link = ui.seriesLink(series);
   if (sync.status === "failed") {
-    return errorNotice(sync, { lead: ["The sync of ", link, " failed. "] });
+    return errorNotice(sync, { lead: ["The sync of ", link, " failed. "], retry });
   }
   const element = sync.status === "cancelled"
     ? notice(["The sync of ", link, ` was cancelled, with ${added(sync)}.`])

@@ -5,16 +5,17 @@ import { fill, h } from "../../dom.js";
 import * as format from "../../format.js";
 import { follow } from "../../jobs.js";
 import { loader, notice, quietLoader } from "../../loading-states.js";
-import { problemText } from "../../problems.js";
+import { numberInput, readNumbers } from "../../number-fields.js";
 import { currentRoute, navigate, reload } from "../../routes.js";
 import { table } from "../../table.js";
 import * as ui from "../../widgets.js";
+import { LEAST_TVL } from "../plan/fields.js";
 
-const ABOUT = "Sync every Curve pool above a size, and keep that set current.";
-const USUAL_RULE = { min_tvl: 1_000_000, chains: ["ethereum"] };
+const ABOUT = "Sync every Curve pool that holds at least this much (its TVL), and keep it current.";
+const MINIMUM = { ...LEAST_TVL, label: "Minimum TVL", usual: 1_000_000, blank: null };
 const POLL_MS = 1500;
 const NAME = { title: "Pool", text: true, cell: ({ name }) => ui.seriesLink({ kind: "pool", name }) };
-const REASON = { title: "Reason", text: true, cell: (row) => h("p.reason", problemText(row)) };
+const REASON = { title: "Reason", text: true, cell: ({ error }) => h("p.reason", error) };
 
 const isFetching = ({ status }) => ["listing", "recent", "history"].includes(status);
 const isUnsettled = (state) => isFetching(state) || state.status === "failed";
@@ -25,13 +26,12 @@ export function followCard(title) {
     const progress = followProgress(state);
     async function start(values) {
       const chains = values.get("chains").toLowerCase().split(/[\s,]+/).filter(Boolean);
-      progress.update(await put("follow", { min_tvl: Number(values.get("min_tvl")), chains }));
+      progress.update(await put("follow", { ...readNumbers([MINIMUM], values), chains }));
     }
-    const { min_tvl, chains } = state.rule ?? USUAL_RULE;
-    const number = { type: "number", min: 0, step: "any", required: true };
+    const { min_tvl, chains } = state.rule ?? { chains: ["ethereum"] };
     const fields = h(
       "div.fields",
-      ui.input("Minimum TVL, USD", { ...number, name: "min_tvl", value: min_tvl }),
+      numberInput(MINIMUM, min_tvl),
       ui.input("Chains, with commas", { name: "chains", value: chains.join(", "), required: true }),
     );
     return [ui.form("Follow pools", start, fields), progress];
@@ -67,8 +67,7 @@ function followProgress(first) {
     element.hidden &&= !state.rule; // Once seen, it stays to say that following has stopped.
     element.classList.toggle("bad", state.status === "failed");
     fill(rule, ruleText(state));
-    const text = h("span", statusText(state));
-    if (status.textContent !== text.textContent) fill(status, text);
+    if (status.textContent !== statusText(state)) fill(status, statusText(state));
     bar.max = state.pools || 1;
     bar.value = state.status === "history" ? state.complete : state.ready;
     bar.hidden = !isFetching(state);
@@ -108,9 +107,7 @@ function ruleText({ rule }) {
   return `Following pools of ${format.dollars(rule.min_tvl)} or more on ${rule.chains.join(", ")}`;
 }
 
-function statusText(state) {
-  const { status, pools, ready, complete, listed } = state;
-  if (status === "failed") return problemText(state);
+function statusText({ status, pools, ready, complete, listed, error }) {
   const outOf = (done) => `${format.count(done)} of ${format.plural(pools, "pool")}`;
   return {
     off: "The pools that were fetched are kept.",
@@ -120,5 +117,6 @@ function statusText(state) {
     current: pools
       ? `${outOf(complete)} complete. The list was read ${format.ago(listed)}.`
       : "No pool passes this rule. Lower the minimum, or add a chain.",
+    failed: error,
   }[status];
 }

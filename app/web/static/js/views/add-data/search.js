@@ -38,10 +38,10 @@ function resultTable(items) {
     const { name, chain, address, stored_as: storedAs } = item;
     return { ...item, ...rowSync({ kind: "pool", name }, { chain, address }, storedAs) };
   });
-  const nameCell = ({ name, coins, chain, address }) => {
-    const about = h("span.muted", `${coins.join(" · ")} on ${chain}`);
-    return h("p", { title: address }, h("strong", name), h("br"), about);
-  };
+  const nameCell = ({ name, coins, chain, address }) => ui.nameCell(
+    h("span.name", { title: address }, name),
+    h("small.wrap", `${coins.join(" · ")} on ${chain}`),
+  );
   const columns = [
     { title: "Pool", key: "name", text: true, cell: nameCell },
     { title: "TVL", key: "tvl", as: format.dollars },

@@ -28,14 +28,10 @@ function catalogueCard(listings, stored) {
     const tokens = listing.symbol ?? listing.coins.map((coin) => coin.symbol).join(" · ");
     return { ...listing, tokens, ...rowSync(listing, {}, stored.has(seriesPath(listing))) };
   });
+  const nameCell = ({ name, kind, tokens }) =>
+    ui.nameCell(h("span.name", name), h("small.wrap", `${kind}: ${tokens}`));
   const columns = [
-    {
-      title: "Name",
-      key: "name",
-      text: true,
-      cell: (row) => [h("strong", row.name), " ", h("small", row.kind)],
-    },
-    { title: "Tokens", text: true, cell: (row) => h("p.muted.wrap", row.tokens) },
+    { title: "Name", key: "name", text: true, cell: nameCell },
     { title: "Sync", cell: (row) => row.button },
   ];
   const grid = table("Catalogue", columns, rows, { page: 12 });

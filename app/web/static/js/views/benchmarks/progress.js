@@ -6,6 +6,7 @@ import { follow, isActive } from "../../jobs.js";
 import { notice, quietLoader } from "../../loading-states.js";
 import { href } from "../../routes.js";
 import { table } from "../../table.js";
+import { nameCell } from "../../widgets.js";
 
 /** Its `show(benchmark)` updates it. */
 export function progressBar() {
@@ -43,11 +44,14 @@ export function failureTable(failures) {
     ...group[0],
     models: group.map((each) => each.model),
   }));
-  const failed = ({ series, models }) =>
-    [h("strong.name", series ?? "All series"), h("p.muted.wrap", models.join(", "))];
+  const reason = (row) => h("p.reason", row.reason);
+  const failed = (row) => [
+    nameCell(h("span.name", row.series ?? "All series"), h("small.wrap", row.models.join(", "))),
+    h("div.phone-only", reason(row)),
+  ];
   const columns = [
-    { title: "Series and models", text: true, cell: (row) => h("div.name-cell", failed(row)) },
-    { title: "Reason", text: true, cell: (row) => h("p.reason", row.reason) },
+    { title: "Series and models", text: true, cell: failed },
+    { title: "Reason", text: true, cell: reason, desktop: true },
   ];
   return table("Failures", columns, rows, { page: 10 });
 }

@@ -61,8 +61,8 @@ function backtest(benchmark) {
   let changed = false; // Until then the address is left alone, so it follows the newest benchmark.
   const [about, terms] = [h("p.muted"), h("div.contents")];
   const choice = (label, name, options) => select(label, options, { name, value: query.get(name) });
-  const model = choice("Forecasts of", "model", [["", "Default model"]]);
-  const among = choice("Among", "denomination", [["", "The largest group"]]);
+  const model = choice("Forecasts of", "model", [["", "Default"]]);
+  const among = choice("Among", "denomination", [["", "Most pools"]]);
   const controls = h(
     "form.filters",
     { onchange: change, onsubmit: (event) => event.preventDefault() },
@@ -132,7 +132,7 @@ function backtestResult(reply) {
       key: "turnover",
       as: format.metric,
       hint: "How many times the whole portfolio was moved",
-      desktop: hasSum,
+      desktop: true,
     },
   ];
   const among = format.plural(pools.length, denomination ? `${denomination} pool` : "pool");

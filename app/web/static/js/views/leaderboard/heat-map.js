@@ -25,7 +25,7 @@ export function heatMap(benchmark, board) {
     const columns = board.rows
       .map(({ model }) => ({ title: model, key: `skill ${model}`, as: heatCell }));
     const nameCell = (row) =>
-      h("div.row.tight", ui.seriesLink(row, specOf(board)), ui.eventBadges(row.flags));
+      ui.nameCell(ui.seriesLink(row, specOf(board)), ui.eventBadges(row.flags));
     const nameColumn = { title: "Series", key: "name", text: true, cell: nameCell };
     const grid = table("Skill by series and model", [nameColumn, ...columns], rows, { page: 30 });
     return h("div.heat-map", grid);

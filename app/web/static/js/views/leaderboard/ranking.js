@@ -29,18 +29,19 @@ export function rankingCard(board) {
   const axis = h("div.axis", h("span", "worse"), h("span", "better"));
   const isBaseline = rows.find((row) => row.model === board.reference)?.baseline;
   const verdict = (row) => ui.verdictBadge(row.verdict, isBaseline ? "baseline" : "reference");
-  const modelCell = (row) => h(
-    "div.name-cell",
-    h("div.row.tight", h("strong.name", row.model), row.baseline && h("small", "baseline")),
-    h("div.row.tight", outsideBadge(row)),
-    h("div.phone-only", verdict(row)),
+  const modelCell = (row) => ui.nameCell(
+    h("span.name", row.model, " ", row.baseline && h("small", "baseline")),
+    outsideBadge(row),
+    h("span.phone-only", verdict(row)),
   );
+  const skillCell = (row) =>
+    [h("strong", format.skill(row.skill)), h("small.phone-only.interval", interval(row))];
   const columns = [
     { title: "#", key: "rank", text: true, desktop: true },
     { title: "Model", key: "model", text: true, cell: modelCell },
-    { title: "Skill", key: "skill", cell: (row) => h("strong", format.skill(row.skill)) },
+    { title: "Skill", key: "skill", cell: skillCell },
     { title: axis, cell: errorBarCell, desktop: true },
-    { title: "95% interval", cell: interval },
+    { title: "95% interval", cell: interval, desktop: true },
     { title: "Verdict", key: "verdict", cell: verdict, desktop: true },
     { title: "MAE", key: "mae", as: format.metric },
     board.sort !== "skill" && { title: "RMSE", key: "rmse", as: format.metric },

@@ -14,6 +14,7 @@ import { filterControls, scopeOf } from "./filters.js";
 
 const SUM = { ...AMOUNT, usual: 100_000 };
 const NAMED = 4; // The Plan view has the rest.
+const LARGE_SHARE = 0.05; // Of a pool's TVL: enough to mention.
 
 export function adviceCard(pools, ranking) {
   const amount = numberInput(SUM, setting(SUM.name));
@@ -47,21 +48,19 @@ function advice(plan, ranked, question) {
   const picks = allocations.slice(0, NAMED).map((each) => pick(each, plan, ranked, measure));
   const rest = allocations.length - picks.length;
   const full = h("a", { href: href("plan", question) }, "Open the full plan");
-  return h(
-    "div.columns.sidebar",
-    h(
-      "div.stack.compact",
-      h("div.row", h("h2", headline(plan)), ui.simulatedBadge(plan)),
-      allocations.length > 0 && income(plan),
-      h("p", why(plan, ranked)),
-      h("p.muted", full, " to add what you hold now, gas, or a limit on each pool."),
-    ),
-    h(
-      "div.stack.compact",
-      picks.length ? h("ol.picks", picks) : h("p.prose", plan.explanation),
-      rest > 0 && h("p.muted", `The full plan has ${format.plural(rest, "more pool")}.`),
-    ),
+  const verdict = h(
+    "div.stack.compact",
+    h("h2", headline(plan)),
+    allocations.length > 0 && income(plan),
+    h("p.muted", "It weighs no risk beyond the flags. ", full, " to add holdings, gas or limits."),
   );
+  const reasons = h(
+    "div.stack.compact",
+    picks.length ? h("ol.picks", picks) : h("p", plan.explanation),
+    rest > 0 && h("p.muted", `The full plan has ${format.plural(rest, "more pool")}.`),
+    picks.length > 0 && h("p", why(plan, ranked), keptOut(plan)),
+  );
+  return h("div.columns.sidebar", verdict, reasons);
 }
 
 function headline({ allocations, amount_usd: amount, cash_usd: cash }) {
@@ -81,39 +80,50 @@ function income({ expected_gain_usd: gain, horizon_hours: hours, costs, cash_usd
   );
 }
 
-function why(plan, { items }) {
-  const { allocations, denomination, left_out: leftOut } = plan;
-  const among = format.plural(items.length, denomination ? `${denomination} pool` : "pool");
-  const flagged = leftOut.filter((each) => each.flags.some(ui.isRun)).map((each) => each.name);
-  const reason = allocations.length > 1
-    ? `Your deposit dilutes a pool's yield, so this split earns more than any one of the ${among}.`
-    : `Of ${among}, it should earn most on this sum.`;
-  return [
-    allocations.length ? reason : "The ranking below says why a pool is left out.",
-    flagged.length > 0 && ` Kept out for a possible run: ${format.list(flagged, NAMED)}.`,
-    plan.as_of && ` The data runs to ${format.day(plan.as_of)}.`,
-  ];
+function among({ denomination }, { items }) {
+  return format.plural(items.length, denomination ? `${denomination} pool` : "pool");
 }
 
-function pick(allocation, plan, { items }, measure) {
-  const forecast = items.find((each) => each.name === allocation.name);
+function why(plan, ranked) {
+  const reason = plan.allocations.length > 1
+    ? "A deposit dilutes a pool's yield, so this split should earn more than any one pool."
+    : `Of ${among(plan, ranked)}, it should earn most on this sum, after dilution and costs.`;
+  return [h("strong", "Why: "), reason, ` The data runs to ${format.day(plan.as_of)}.`];
+}
+
+/** The pools that a reader of the ranking would most expect to see here. */
+function keptOut({ left_out: pools }) {
+  return [
+    ["Kept out for a possible run", (pool) => pool.flags.some(ui.isRun)],
+    ["Kept out for an unknown denomination", (pool) => pool.remedy?.action === "set_denomination"],
+  ].map(([label, applies]) => {
+    const names = pools.filter(applies).map((pool) => pool.name);
+    return names.length > 0 && ` ${label}: ${format.list(names, NAMED)}.`;
+  });
+}
+
+function pick(allocation, plan, ranked, measure) {
+  const forecast = ranked.items.find((each) => each.name === allocation.name);
   const stale = allocation.flags.includes("stale") && ui.eventBadge("stale");
-  const interval = `${format.level(plan.level)} likely: ${format.apyInterval(allocation)}`;
+  const marks = [ui.simulatedBadge(plan), partialBadge(allocation), stale];
+  const { tvl_share: share } = allocation;
   return h(
     "li",
-    ui.flaggedPoolLink(allocation, measure, partialBadge(allocation), stale),
+    ui.flaggedPoolLink(allocation, measure, marks),
     h("strong", format.money(allocation.amount_usd)),
     h("strong", `${format.percent(allocation.expected_apy_pct)} APY`),
-    h("small", forecast && grounds(forecast), share(allocation), interval, "."),
+    h(
+      "small",
+      forecast && standing(forecast, among(plan, ranked)),
+      share >= LARGE_SHARE && `You would hold ${format.level(share)} of the pool. `,
+      `Your APY is ${format.level(plan.level)} likely to be ${format.apyInterval(allocation)}.`,
+    ),
   );
 }
 
-function grounds({ rank, expected_apy_pct: apy, parts, fall_chance: chance }) {
+function standing({ rank, expected_apy_pct: apy, parts, fall_chance: chance }, rivals) {
   const [largest] = Object.keys(PARTS).sort((a, b) => parts[b] - parts[a]);
-  const source = `${format.percent(parts[largest])} of it from ${PARTS[largest].toLowerCase()}`;
-  const risk = chance == null ? "" : `Fall risk ${format.chance(chance)}. `;
-  return `Ranks ${rank} at ${format.percent(apy)} before your deposit, ${source}. ${risk}`;
+  const source = `${PARTS[largest].toLowerCase()} ${format.percent(parts[largest])}`;
+  return `No. ${rank} of ${rivals}, at ${format.percent(apy)} before your deposit (${source}). ` +
+    `Fall risk ${format.chance(chance)}. `;
 }
-
-const share = ({ tvl_share: share }) =>
-  share >= 0.05 && `You would hold ${format.level(share)} of the pool. `;

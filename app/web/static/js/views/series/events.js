@@ -14,11 +14,14 @@ const ABOUT = "Losses, jumps and bad readings are not yield: no APY or score her
 const RUN_ADVICE = "Its yield does not count what its coins may lose, so it is out of the " +
   "ranking and the plan unless you include flagged pools.";
 const until = ({ end }) => (end ? format.day(end) : "in force");
-const kindCell = (event) =>
-  [eventBadge(event.kind), h("small.phone-only", event.end && "until ", until(event))];
+const message = (event) => h("p.reason", event.message);
+const kindCell = (event) => [
+  eventBadge(event.kind),
+  h("div.phone-only", message(event), h("small", event.end && "until ", until(event))),
+];
 const COLUMNS = [
   { title: "Event", text: true, cell: kindCell },
-  { title: "What happened", text: true, cell: ({ message }) => h("p.reason", message) },
+  { title: "What happened", text: true, cell: message, desktop: true },
   { title: "Known from", key: "start", as: format.minute, desktop: true },
   { title: "Until", desktop: true, cell: until },
 ];

@@ -29,7 +29,7 @@ function claim({ expected_apy_pct: apy, return_pct: change, horizon_hours: hours
   const over = `over ${horizonName(hours)}`;
   if (apy == null) return `The forecast is a change of ${format.change(change)} ${over}`;
   const name = TARGET_NAMES[target].toLowerCase();
-  return `The forecast is ${format.percent(apy)} a year of ${name} ${over}`;
+  return `The forecast is a ${name} of ${format.percent(apy)} a year ${over}`;
 }
 
 function record({ kind, skill, verdict }) {

@@ -78,7 +78,7 @@ export async function seriesView(kind, encodedName, query) {
   const pickers = measureControls(view.measure, (measure) => show({ measure }), targets, horizons);
   const details = h("div.columns", record, healthCard(series));
   const watch = kind === "pool" && watchCard(series);
-  const cards = [watch, eventsCard(series), history, predictions, details, editCard(series)];
+  const cards = [history, eventsCard(series), watch, predictions, details, editCard(series)];
   const controls = h("div.filters", pickers, modelField);
   return [top(actions), runWarning(series), controls, summary, cards];
 }
