@@ -1,6 +1,7 @@
 """Real Chromium, which talks to the server under test and to nothing else."""
 
 import shutil
+from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
@@ -18,6 +19,7 @@ FLAGS = [
 OPTIONS: dict = {"executable_path": shutil.which("chromium"), "args": FLAGS}
 TIMEOUT_MS = 60_000
 KEY = "the-dashboards-key"
+READ_ONLY_KEY = "the-dashboards-read-only-key"
 LABEL = "<img src=x onerror=alert(1)> & <b>#1?"
 TRACES = "chart => chart.data.map(({name, y}) => [name, y])"
 TRANSFER = """([name, text]) => {
@@ -62,15 +64,26 @@ def drop(page, name, text):
     page.locator(".drop-zone").dispatch_event("drop", {"dataTransfer": transfer})
 
 
+@contextmanager
+def held_request(page, pattern):
+    """The next such request reaches the server only at the end of the block."""
+    held = []
+    page.route(pattern, lambda route: held.append(route), times=1)
+    with page.expect_request(pattern):
+        yield
+    with page.expect_response(pattern):
+        held[0].continue_()
+
+
 def assert_no_markup(page):
     wait_until_loaded(page)
     assert page.locator("main :is(img, b, i, script)").count() == 0
 
 
 def assert_fits_a_phone(page):
-    page.set_viewport_size({"width": 360, "height": 740})
+    page.set_viewport_size({"width": 320, "height": 740})
     wait_until_loaded(page)
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
 
 
 def forget_refusals(browser_errors, status):

@@ -1,11 +1,19 @@
-from urllib.parse import quote, urlsplit
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.web.browser import OPTIONS, TIMEOUT_MS
+from tests.support.shared_server import shared_server
+from tests.web.browser import KEY, OPTIONS, READ_ONLY_KEY, TIMEOUT_MS
 
 expect.set_options(timeout=TIMEOUT_MS)
+
+
+@pytest.fixture(scope="session")
+def keyed_server(tmp_path_factory):
+    keys = {"api_key": KEY, "read_only_key": READ_ONLY_KEY}
+    with shared_server(tmp_path_factory.mktemp("keyed"), **keys) as running:
+        yield running
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +59,13 @@ def page(tab, server, browser_errors):
     if tab.url.startswith(server.url):
         tab.evaluate("sessionStorage.clear(); localStorage.clear()")
     tab.goto("about:blank")
-    for collection, key in (("benchmarks", "id"), ("pools", "name")):
-        for each in server.get(f"/{collection}")["items"]:
-            server.http.delete(f"/{collection}/{quote(str(each[key]))}").raise_for_status()
+    server.reset()
+
+
+@pytest.fixture
+def stalled_curve(server):
+    """Curve does not answer its next request until this event is set."""
+    server.curve.released.clear()
+    server.curve.faults.append("hang")
+    yield server.curve.released
+    server.curve.released.set()

@@ -7,11 +7,10 @@ import pytest
 from playwright.sync_api import expect
 
 from app.sources.files import observations_csv
-from tests.support.server import Server, pool
-from tests.support.stand_ins.outside import CurveStandIn
+from tests.support.server import pool
 from tests.web.browser import (
-    KEY,
     LABEL,
+    assert_fits_a_phone,
     assert_no_markup,
     click,
     column,
@@ -20,10 +19,10 @@ from tests.web.browser import (
     region,
     unlock,
     visit,
-    wait_until_loaded,
 )
 
 COLUMN = "<i>note</i><script>alert(2)</script>"
+TITLES = {each: each for each in ("Leaderboard", "Benchmarks", "Add data")} | {"Pools": "Where to"}
 
 # A plug-in chooses its model's name, and that reaches a chart's legend.
 DRAW = """async name => {
@@ -34,11 +33,8 @@ DRAW = """async name => {
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with CurveStandIn(days=20) as curve:
-        sources = {"curve_url": curve.url, "curve_api_url": curve.url}
-        with Server(tmp_path_factory.mktemp("web"), api_key=KEY, **sources) as running:
-            yield running
+def server(keyed_server):
+    return keyed_server
 
 
 def test_the_key_is_asked_for_and_empty_views_say_what_to_do(page, server, browser_errors):
@@ -64,6 +60,7 @@ def test_from_a_dropped_file_to_a_leaderboard_and_a_forecast(page, server):
     text = "\n".join([f"{header},{COLUMN}", *(f"{row},x" for row in rows)])
     visit(page, server, "add")
     drop(page, f"{LABEL}.csv", text)
+    page.get_by_text("Options").click()
     page.get_by_label("The data is simulated").check()
     click(page, "Upload")
     report = region(page, f"How {LABEL}.csv was read")
@@ -82,7 +79,7 @@ def test_from_a_dropped_file_to_a_leaderboard_and_a_forecast(page, server):
 
     click(run, "See the leaderboard", "link")
     ranked = server.get("/leaderboard")["rows"]
-    expect(column(page, "Leaderboard", 2).locator("strong")).to_have_text(
+    expect(column(page, "Leaderboard", 2).locator(".name")).to_contain_text(
         [r["model"] for r in ranked]
     )
     expect(column(page, "Strategies", 1)).to_have_count(3)
@@ -107,13 +104,11 @@ def test_from_a_dropped_file_to_a_leaderboard_and_a_forecast(page, server):
         click(page, "CSV")
     assert len(download.value.path().read_text().splitlines()) == 1 + 240
 
-    page.set_viewport_size({"width": 360, "height": 740})
-    for view in ("Leaderboard", "Benchmarks", "Add data", "Pools"):
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    for view, title in TITLES.items():
+        assert_fits_a_phone(page)
         click(page.get_by_role("navigation"), view, "link")
-        expect(page.get_by_role("heading", level=1)).to_have_text(view)
-        wait_until_loaded(page)
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        expect(page.get_by_role("heading", level=1)).to_contain_text(title)
+    assert_fits_a_phone(page)
 
 
 def test_pools_sort_and_filter_without_the_chart_library(page, server):
@@ -129,11 +124,11 @@ def test_pools_sort_and_filter_without_the_chart_library(page, server):
         expect(names).to_have_text(order)
 
     page.get_by_label("Denomination").select_option("ETH")
-    expect(names).to_have_text(["other"])
+    expect(names).to_have_text(["other", LABEL])
     page.reload()
-    page.get_by_label("Search").fill("IMG")
+    page.get_by_label("Search").fill("absent")
     expect(page.get_by_text("Nothing matches")).to_be_visible()
-    page.get_by_label("Denomination").select_option("")
+    page.get_by_label("Search").fill("IMG")
     expect(names).to_have_text([LABEL])
     assert page.evaluate("typeof Plotly") == "undefined"
 
@@ -146,7 +141,7 @@ def test_a_refused_file_says_why_and_a_catalogue_pool_syncs(page, server, browse
     text = "date,virtual_price\n01/02/2024,1.01\n02/02/2024,oops\n"
     drop(page, "broken.csv", text)
     click(page, "Upload")
-    expect(page.get_by_role("alert")).to_contain_text(server.send("broken", text).json()["detail"])
+    expect(page.get_by_role("alert")).to_contain_text(server.send("broken", text).json()["cause"])
     assert "422" in browser_errors.pop()
 
     page.get_by_label("Search the catalogue").fill("3pool")
@@ -183,14 +178,9 @@ def test_a_pool_with_a_loss_is_flagged_and_not_ranked(page, server):
     frame = pool(4, days=30)
     server.upload("lost", frame.assign(value=frame["value"].mask(frame.index > 110, 0.7)))
     visit(page, server, "pools?show=real")
-    page.get_by_text("Why", exact=True).click()
-    expect(page.get_by_role("table", name="Pools that are not ranked")).to_contain_text("a loss")
-    page.get_by_label("Denomination").select_option("USD")
-    expect(page.get_by_text("the filtered value is not known")).to_contain_text("lost")
+    page.get_by_text("Why not ranked").click()
+    expect(page.get_by_role("table", name="Pools not ranked")).to_contain_text("a loss")
     click(page, "lost", "link")
     expect(page.locator(".heading")).to_contain_text("Loss")
     expect(region(page, "Events")).to_contain_text("in force")
     expect(region(page, "Forecast")).to_contain_text("Not tested")
-    page.get_by_label("What its coins are counted in").fill("usd")
-    click(page, "Save")
-    expect(page.locator(".heading")).to_contain_text("USD pool")

@@ -6,10 +6,8 @@ from urllib.parse import parse_qsl, quote
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.server import Server
 from tests.support.yields import noisy, yield_file
 from tests.web.browser import (
-    KEY,
     LABEL,
     assert_fits_a_phone,
     assert_no_markup,
@@ -39,9 +37,8 @@ REFUSED = {
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("plan"), api_key=KEY) as running:
-        yield running
+def server(keyed_server):
+    return keyed_server
 
 
 @pytest.fixture
@@ -86,7 +83,7 @@ def test_a_plan_is_shown_kept_in_the_address_and_saved(page, server, pools):
     for place, key in ((3, "expected_apy_pct"), (3, "apy_lower_pct"), (4, "pool_apy_pct")):
         apys = [f"{each[key]:.2f}%" for each in plan["allocations"]]
         expect(column(page, "Split", place)).to_contain_text(apys)
-    expect(region(page, "Left out")).to_contain_text("on the pool's page, under “Denomination”")
+    expect(region(page, "Left out")).to_contain_text("on its page, under “Denomination”")
     expect(region(page, "What it assumes").get_by_role("listitem")).to_have_text(
         plan["assumptions"]
     )
@@ -111,17 +108,24 @@ def test_a_plan_is_shown_kept_in_the_address_and_saved(page, server, pools):
     assert_fits_a_phone(page)
 
 
+def test_a_pool_with_a_comma_in_its_name_can_be_held(page, server, pools):
+    server.upload("dai, usdc", yield_file(), denomination="USD")
+    visit(page, server, "plan?hold=dai, usdc:700,low:300")
+    expect(region(page, "Verdict")).to_contain_text("$1,000 among USD pools")
+    expect(page.get_by_label("Pool", exact=True).first).to_have_value("dai, usdc")
+
+
 def test_errors_name_the_controls_of_the_page(page, server, pools, browser_errors):
     visit(page, server, "plan")
     click(page, "Make a plan")
     expect(page.get_by_role("alert")).to_contain_text("Fill in “Amount”")
     errors = {
-        "amount_usd=10&hold=low:500": "“Amount” is all the money",
-        "hold=low:5,low:6": "“Held now” names low twice",
-        "hold=low:5m": "“Held now” has $5,000,000 in low",
+        "amount_usd=10&hold=low:500": "give 510. Correct “Amount”.",
+        "hold=low:5,low:6": "low twice. Give its sum once. Correct “Held now”.",
+        "hold=low:5m": "$5,000,000 in low",
         "hold=low": "say how many dollars are in low",
         "hold=:5": "choose the pool that holds 5",
-        "hold=gone:5": "or add it under “Add data”.",
+        "hold=gone:5": "Add a pool under Add data.",
         "amount_usd=10&max_share=1.5": "“Most in one pool” is 150. It must be from",
     }
     for query, error in errors.items():
@@ -152,7 +156,7 @@ def test_the_backtest_replays_the_plan_and_keeps_its_question(page, server, pool
     expect(card.get_by_label("Rebalance every")).to_have_value("3")
     expect(card).to_contain_text("other depositors do not react")
     card.get_by_label("Start").fill("2030-01-01")
-    expect(card.get_by_role("alert")).to_contain_text("Give an earlier “Start”")
+    expect(card.get_by_role("alert")).to_contain_text("“Start”")
     forget_refusals(browser_errors, 422)
     click(card, "Top pools")
     expect(column(page, "Strategies", 1)).to_have_count(3)

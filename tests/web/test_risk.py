@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from app.times import iso_date, now
 from tests.support.server import Server, until
 from tests.support.stand_ins.receivers import SECRET, WebhookStandIn
-from tests.support.yields import yield_file
+from tests.support.yields import noisy, yield_file
 from tests.web.browser import (
     LABEL,
     TRACES,
@@ -67,6 +67,21 @@ def test_a_run_is_plain_to_see_and_is_ranked_only_on_request(page, server, run):
     page.get_by_label("Include flagged pools").check()
     click(page, "Make a plan")
     expect(region(page, "The split")).to_contain_text("Possible run")
+
+
+def test_one_wild_value_flattens_no_chart(page, server):
+    wild = np.arange(120) == 100
+    coins = {"dai_balance": 5e5, "usdc_balance": 5e5, "dai_price": noisy(1) ** 0.01}
+    prices, rewards = np.where(wild, 40, 1), np.where(wild, 900, noisy(5))
+    server.upload("wild", yield_file(reward_apr_pct=rewards, usdc_price=prices, **coins))
+    page.goto(f"{server.url}/#/pools/wild")
+    for title, usual in (("Total APY", 100), ("Each coin's price", 1.1)):
+        plot = page.get_by_role("img", name=title).locator(".js-plotly-plot")
+        expect(plot).to_contain_text("Off the chart: up to")
+        assert plot.evaluate("chart => chart.layout.yaxis.range[1]") < usual
+    page.get_by_label("Zoom past spikes").uncheck()
+    expect(page.get_by_text("Off the chart")).to_have_count(0)
+    assert plot.evaluate("chart => chart.layout.yaxis.range[1]") > 40
 
 
 def test_a_pool_is_watched_with_a_level_and_then_no_longer(page, server, browser_errors):

@@ -7,21 +7,11 @@ from playwright.sync_api import expect
 
 from app.sources.files import observations_csv
 from app.times import HOUR, iso
-from tests.support.server import Server, pool, until
-from tests.support.stand_ins.outside import CurveStandIn
+from tests.support.server import pool, until
 from tests.support.syncing import rows
 from tests.web.browser import wait_until_loaded
 
 ADDRESS = "0x" + "ab" * 20
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with CurveStandIn(days=20) as curve:
-        sources = {"curve_url": curve.url, "curve_api_url": curve.url}
-        with Server(tmp_path_factory.mktemp("edit"), **sources) as running:
-            running.curve = curve
-            yield running
 
 
 @pytest.fixture
@@ -53,28 +43,26 @@ def test_rows_are_deleted_and_a_gzipped_file_replaces_the_rest(page, server, car
     gzipped = {"name": "new.csv.gz", "mimeType": "", "buffer": gzip.compress(zoneless)}
     card.get_by_role("link", name="Replace from a file").click()
     page.locator("input[type=file]").set_input_files(gzipped)
-    page.get_by_text("Say how to read it").click()
     page.get_by_label("Time zone").fill("Europe/Paris")
-    page.get_by_role("button", name="Upload").click()
+    page.get_by_role("button", name="Upload", exact=True).click()
     expect(page.get_by_role("table", name="Stored series")).to_contain_text("Removed")
     about = server.get("/pools/mine")
     assert (about["observations"], about["first"]) == (40, iso(other["time"][0] - HOUR))
 
     page.locator("input[type=file]").set_input_files(gzipped)
-    expect(page.get_by_label("Name for")).to_have_value("new")
+    expect(page.get_by_label("Name", exact=True)).to_have_value("new")
     expect(page.get_by_label("Replace the whole")).not_to_be_checked()
 
 
-def test_a_sync_is_cancelled_and_then_replaces_the_history(server, card):
+def test_a_sync_is_cancelled_and_then_replaces_the_history(server, card, stalled_curve):
     server.curve.add(ADDRESS)
     server.curve.requests.clear()
-    server.curve.faults = ["hang"]
     card.get_by_label("Address").fill(ADDRESS)
     card.get_by_role("button", name="Replace from the source").click()
     expect(card).to_contain_text("running")
     until(lambda: server.curve.requests)
     card.get_by_role("button", name="Cancel").click()
-    expect(card.get_by_role("alert")).to_contain_text("was cancelled")
+    expect(card.get_by_role("status")).to_contain_text("was cancelled")
     assert len(rows(server, "mine")) == 80
 
     card.get_by_role("button", name="Replace from the source").click()

@@ -11,6 +11,7 @@ from tests.support.server import pool
 from tests.support.yields import noisy, yield_file
 from tests.web.browser import (
     TRACES,
+    assert_fits_a_phone,
     assert_no_markup,
     click,
     column,
@@ -100,6 +101,11 @@ def test_a_pool_with_no_price_is_explained_charted_and_benchmarked(page, server,
     assert "Staking" not in lines
     assert [lines[name].count(None) for name in ("Total", "Base", "Rewards")] == [1, 1, 2]
     expect(page.locator("main")).not_to_contain_text("Virtual price")
+    expect(region(page, "Forecast")).to_contain_text(
+        f"a total yield of {apys[-1]:.2f}% a year; no test has compared it with the baseline"
+    )
+    assert_fits_a_phone(page)
+    expect(region(page, "By horizon").get_by_text("Scroll sideways")).to_be_hidden()
 
     click(page, "1 week")
     click(page, "Benchmark it", "link")
@@ -112,7 +118,7 @@ def test_a_pool_with_no_price_is_explained_charted_and_benchmarked(page, server,
     expect(page.locator(".benchmark")).to_contain_text("55% tested")
 
     click(page, "See the leaderboard", "link")
-    expect(region(page, "Skill against the baseline")).to_contain_text("total yield over 1 week")
+    expect(region(page, "Skill against trailing_7d")).to_contain_text("total yield over 1 week")
     skill = server.get("/leaderboard", target="total_yield")["rows"][0]["brier_skill"]
     expect(column(page, "Chance of a fall", 2).first).to_have_text(
         f"{abs(skill):.1%} {'less' if skill >= 0 else 'more'} error"
@@ -131,7 +137,7 @@ def test_the_unit_of_rates_is_answered_for_one_file_alone(page, server, browser_
     files = [{"name": f"{name}.csv", "mimeType": "", "buffer": unclear} for name in "ab"]
     page.goto(f"{server.url}/#/add")
     page.locator("input[type=file]").set_input_files(files)
-    click(page, "Upload")
+    click(page, "Upload all")
     expect(page.get_by_role("alert")).to_have_count(2)
     click(page, "Fractions: 0.05 is 5%")
     expect(region(page, "How a.csv was read")).to_contain_text("Fractions")

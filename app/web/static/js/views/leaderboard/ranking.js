@@ -35,7 +35,7 @@ export function rankingCard(board) {
     h("span.phone-only", verdict(row)),
   );
   const skillCell = (row) =>
-    [h("strong", format.skill(row.skill)), h("small.phone-only.interval", interval(row))];
+    [h("strong", format.skill(row.skill)), h("small.phone-only", interval(row))];
   const columns = [
     { title: "#", key: "rank", text: true, desktop: true },
     { title: "Model", key: "model", text: true, cell: modelCell },

@@ -26,10 +26,10 @@ export function forecastSummary(forecast) {
 }
 
 function claim({ expected_apy_pct: apy, return_pct: change, horizon_hours: hours, target }) {
-  const over = `over ${horizonName(hours)}`;
-  if (apy == null) return `The forecast is a change of ${format.change(change)} ${over}`;
-  const name = TARGET_NAMES[target].toLowerCase();
-  return `The forecast is a ${name} of ${format.percent(apy)} a year ${over}`;
+  const figure = apy == null
+    ? `a change of ${format.change(change)}`
+    : `a ${TARGET_NAMES[target].toLowerCase()} of ${format.percent(apy)} a year`;
+  return `Over ${horizonName(hours)}, the forecast is ${figure}`;
 }
 
 function record({ kind, skill, verdict }) {
