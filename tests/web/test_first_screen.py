@@ -82,7 +82,7 @@ def test_the_headline_and_the_ranks_follow_the_filter(page, names):
 def test_the_order_is_kept_and_a_late_reply_changes_nothing(page, names):
     by_name = sorted(POOLS)
     click(page, "Pool")
-    click(names, "ether", "link")
+    names.filter(has_text="ether").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("ether")
     page.go_back()
     expect(names).to_have_text(by_name)
@@ -109,6 +109,15 @@ def test_try_again_is_offered_when_the_server_does_not_answer(page, names, brows
     click(region(page, "Advice"), "Try again")
     expect(region(page, "Advice").get_by_role("heading")).to_contain_text("$100,000")
     forget_refusals(browser_errors, "ERR_FAILED")
+
+
+def test_pools_that_cannot_take_money_are_ranked_all_the_same(page, server, browser_errors):
+    server.upload("sizeless", yield_file(tvl_usd=None), denomination="USD")
+    page.goto(server.url)
+    expect(region(page, "Advice")).to_contain_text("sizeless: Its TVL is not known")
+    expect(column(page, "Pools and coins", 1)).to_have_text(["1"])
+    expect(page.get_by_role("alert")).to_have_count(0)
+    forget_refusals(browser_errors, 422)
 
 
 def test_the_dashboard_works_on_postgres(page, postgres_server):

@@ -54,6 +54,15 @@ def test_pools_that_were_dropped_deleted_or_lack_rewards_are_named(page, empty_s
         shown = lists.filter(has=page.locator("summary", has_text=kind))
         shown.locator("summary").click()
         expect(shown.get_by_text(f"{name}-usdc")).to_be_visible()
+    server.http.delete("/pools/small-usdc")  # It is in no list, so a reset would miss it.
+
+
+def test_a_pair_that_the_catalogue_lacks_is_found_in_the_live_list(page, empty_server):
+    empty_server.curve.add(ADDRESS, symbols=(("USDT", 6), ("crvUSD", 18)))
+    page.goto(f"{empty_server.url}/#/add")
+    page.get_by_label("Search the catalogue").fill("crvUSD/USDT")
+    click(page, "Search Curve's live list")
+    expect(region(page, "By coin")).to_contain_text("USDT · crvUSD on ethereum")
 
 
 def test_a_pool_is_found_by_coin_and_added_and_its_symbols_stay_text(page, empty_server):

@@ -50,15 +50,15 @@ def test_a_sync_shows_by_its_button_and_outlasts_missed_polls_and_a_reload(
 def test_a_failed_sync_shows_by_its_button_and_after_a_reload(page, server):
     server.curve.outage = (403, {})
     visit(page, server, "add")
-    page.get_by_label("Search the catalogue").fill("USDT/crvUSD")
+    page.get_by_label("Search the catalogue").fill("stETH/ETH")
     catalogue = region(page, "From the catalogue")
     click(catalogue, "Add")
-    expect(catalogue.get_by_role("alert")).to_contain_text("The sync of crvusd-usdt failed")
+    expect(catalogue.get_by_role("alert")).to_contain_text("The sync of steth failed")
     page.reload()
     (failed,) = server.get("/syncs")["items"]
     expect(region(page, "Syncs")).to_contain_text(failed["cause"])
-    click(region(page, "Syncs"), "crvusd-usdt", "link")
-    expect(page.get_by_role("heading", level=1)).to_have_text("crvusd-usdt")
+    click(region(page, "Syncs"), "steth", "link")
+    expect(page.get_by_role("heading", level=1)).to_have_text("steth")
     expect(page.get_by_role("alert")).to_contain_text(failed["cause"])
 
 
@@ -93,7 +93,7 @@ def test_a_waiting_benchmark_outlasts_missed_polls_and_keeps_a_refused_cancel(
     expect(run.get_by_role("alert")).to_contain_text("Press “Forget key”")
     forget_refusals(browser_errors, 403)
     click(page, "Forget key")
-    expect(page.get_by_text("Read-only key")).to_be_hidden()
+    expect(page.get_by_text("Read-only key", exact=True)).to_be_hidden()
 
 
 def test_a_double_click_starts_one_benchmark_and_it_can_be_deleted(page, server):

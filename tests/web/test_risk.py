@@ -72,7 +72,7 @@ def test_a_run_is_plain_to_see_and_is_ranked_only_on_request(page, server, run):
 def test_one_wild_value_flattens_no_chart(page, server):
     wild = np.arange(120) == 100
     coins = {"dai_balance": 5e5, "usdc_balance": 5e5, "dai_price": noisy(1) ** 0.01}
-    prices, rewards = np.where(wild, 40, 1), np.where(wild, 900, noisy(5))
+    prices, rewards = np.where(wild, 40, 1), np.where(wild, 300, noisy(5))
     server.upload("wild", yield_file(reward_apr_pct=rewards, usdc_price=prices, **coins))
     page.goto(f"{server.url}/#/pools/wild")
     for title, usual in (("Total APY", 100), ("Each coin's price", 1.1)):

@@ -43,7 +43,9 @@ def test_one_files_date_order_and_overwrite_reach_no_other(page, server):
     second = dropped(page, "kept.csv", AMBIGUOUS.replace("1.011", "1.0115"))
     click(second, "Upload")
     click(second, "Day first")
-    expect(second.get_by_role("alert")).to_contain_text("tick “Overwrite stored values that differ”")
+    expect(second.get_by_role("alert")).to_contain_text(
+        "tick “Overwrite stored values that differ”"
+    )
     second.get_by_label("Overwrite stored").check()
     click(second, "Upload")
     expect(region(page, "How kept.csv was read")).to_contain_text("Updated")

@@ -22,6 +22,12 @@ export function abortReads() {
 /** It aborts when the user leaves the current view. */
 export const viewSignal = () => reads.signal;
 
+/** `act`, for after a reply: it does nothing if the user has left the view by then. */
+export function whileInView(act) {
+  const view = viewSignal();
+  return () => view.aborted || act();
+}
+
 export async function get(path, query, signal = viewSignal()) {
   return (await call(withQuery(path, query), { signal })).json();
 }

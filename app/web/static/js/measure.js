@@ -9,7 +9,7 @@ export const TARGET_NAMES = {
   virtual_price: "Base yield",
   coin_price: "Price",
 };
-export const POOL_TARGETS = ["total_yield", "virtual_price"];
+const POOL_TARGETS = ["total_yield", "virtual_price"];
 export const USUAL_HOURS = [24, 168, 720];
 export const MAX_HOURS = 720;
 export const MAX_BOOST = 2.5;

@@ -47,8 +47,8 @@ export function problemText({ cause, message, remedy }, form) {
     const control = (form ?? document).querySelector(`[name=${name}], [data-name=${name}]`);
     if (!control) return null;
     control.closest("details")?.setAttribute("open", "");
-    const [label] = (control.ariaLabel ?? control.labels[0].textContent).split(","); // Less its unit.
-    return words(`“${label}”`);
+    const label = control.ariaLabel ?? control.labels[0].textContent;
+    return words(`“${label.split(",")[0]}”`); // A unit follows the comma.
   }
   const step = STEPS[remedy?.action]?.(remedy, about);
   return [cause ?? message, step && [" ", step]];

@@ -36,7 +36,11 @@ export function pastSpikes(traces, layout) {
   ];
   const note = {
     text: `Off the chart: ${beyond.filter(Boolean).join(", ")}`,
-    ...{ xref: "paper", yref: "paper", x: 1, y: 1, showarrow: false },
+    xref: "paper",
+    yref: "paper",
+    x: 1,
+    y: 1,
+    showarrow: false,
     bgcolor: layout.plot_bgcolor,
   };
   const range = [position(low) - margin, position(high) + margin];

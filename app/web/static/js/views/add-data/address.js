@@ -6,7 +6,7 @@ import * as ui from "../../widgets.js";
 import { syncPanel } from "../syncs.js";
 
 const ABOUT = "Any Curve pool by its link or address, or any coin by its Binance pair.";
-const POOL = /^0x[0-9a-f]*$|\.\w+[/#]/i; // An address or a link. Anything else is taken for a pair.
+const POOL = /^0x[0-9a-f]*$|\.\w+[/#]/i; // An address or a link. The rest are pairs.
 
 export function addressCard() {
   const syncs = h("div.stack.output");
@@ -27,7 +27,7 @@ export function addressCard() {
       name: "source",
       "data-name": "address",
       required: true,
-      placeholder: "https://curve.finance/…, 0x… or SOL/USDT",
+      placeholder: "A Curve link, 0x… or SOL/USDT",
       spellcheck: "false",
     }),
     h(

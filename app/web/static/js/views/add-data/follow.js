@@ -7,15 +7,13 @@ import { follow } from "../../jobs.js";
 import { loader, notice, quietLoader } from "../../loading-states.js";
 import { numberInput, readNumbers } from "../../number-fields.js";
 import { currentRoute, navigate, reload } from "../../routes.js";
-import { table } from "../../table.js";
 import * as ui from "../../widgets.js";
 import { LEAST_TVL } from "../plan/fields.js";
+import { notFollowedLists } from "./not-followed.js";
 
 const ABOUT = "Sync every Curve pool that holds at least this much (its TVL), and keep it current.";
 const MINIMUM = { ...LEAST_TVL, label: "Minimum TVL", usual: 1_000_000, blank: null };
 const POLL_MS = 1500;
-const NAME = { title: "Pool", text: true, cell: ({ name }) => ui.seriesLink({ kind: "pool", name }) };
-const REASON = { title: "Reason", text: true, cell: ({ error }) => h("p.reason", error) };
 
 const isFetching = ({ status }) => ["listing", "recent", "history"].includes(status);
 const isUnsettled = (state) => isFetching(state) || state.status === "failed";
@@ -51,7 +49,7 @@ export function followNotice() {
 function followProgress(first) {
   const [rule, status] = [h("strong"), h("p", { role: "status" })];
   const bar = h("progress", { "aria-label": "Pools fetched" });
-  const [exceptions, stopError] = [exceptionLists(), h("div.output")];
+  const [exceptions, stopError] = [notFollowedLists(), h("div.output")];
   const stop = ui.actionButton("Stop following", stopError, async () => {
     update(await (await remove("follow")).json());
   });
@@ -79,27 +77,6 @@ function followProgress(first) {
   element.hidden = true;
   update(first);
   return Object.assign(element, { update });
-}
-
-/** The pools that are not simply followed. Each list has a `show(state)`. */
-function exceptionLists() {
-  const plain = { title: "Pool", text: true, cell: (name) => h("span.name", name) };
-  const linked = { ...NAME, cell: (name) => NAME.cell({ name }) };
-  return [
-    ["failed", "could not be synced", [NAME, REASON]],
-    ["no_rewards", "with rewards that could not be read", [NAME, REASON]],
-    ["dropped", "no longer in the rule: kept, but not synced", [linked]],
-    ["deleted", "that you deleted or replaced: left out until you add them", [plain]],
-  ].map(([key, what, columns]) => {
-    const [summary, grid] = [h("summary"), table(`Pools ${what}`, columns, [], { page: 10 })];
-    const element = h("details", summary, grid);
-    element.show = ({ [key]: pools }) => {
-      element.hidden = !pools.length;
-      fill(summary, `${format.plural(pools.length, "pool")} ${what}`);
-      grid.show(pools);
-    };
-    return element;
-  });
 }
 
 function ruleText({ rule }) {

@@ -10,6 +10,7 @@ import { rowSync } from "./sync.js";
 
 const ABOUT = "Search Curve's live list for the pools that hold a coin.";
 
+/** Its `searchFor(coin)` fills in the form and sends it. */
 export function searchCard() {
   const results = h("div.stack.output");
   async function search(values) {
@@ -26,11 +27,17 @@ export function searchCard() {
   }
   const fields = h(
     "div.fields",
-    ui.input("Coin", { name: "coin", placeholder: "crvUSD or GHO/USDC", spellcheck: "false" }),
+    ui.input("Coin", { name: "coin", placeholder: "crvUSD/USDT", spellcheck: "false" }),
     ui.input("On chain", { name: "chain", value: "ethereum" }),
     ui.input("With TVL above, USD", { name: "min_tvl", type: "number", min: 0, step: "any" }),
   );
-  return ui.card("By coin", { about: ABOUT }, ui.form("Search", search, fields), results);
+  const form = ui.form("Search", search, fields);
+  function searchFor(coin) {
+    form.elements.coin.value = coin;
+    form.button.focus();
+    form.send();
+  }
+  return Object.assign(ui.card("By coin", { about: ABOUT }, form, results), { searchFor });
 }
 
 function resultTable(items) {

@@ -8,6 +8,7 @@ import * as ui from "../../widgets.js";
 import { syncPanel } from "../syncs.js";
 
 const MOST_SHOWN = 10;
+const BY_RULE = ["recent", "history"]; // The follow rule's card accounts for these.
 
 /** A row's `button`, and the progress or failure that its table shows `below` it. */
 export function rowSync(series, source, isStored) {
@@ -21,7 +22,7 @@ export function rowSync(series, source, isStored) {
 /** Nothing unless a sync was under way, or had failed, when the view opened. */
 export function earlierSyncs() {
   return quietLoader(async () => {
-    const { items } = await get("syncs");
+    const items = (await get("syncs")).items.filter(({ purpose }) => !BY_RULE.includes(purpose));
     if (!items.length) return null;
     const shown = items.toSorted((a, b) => isActive(b) - isActive(a)).slice(0, MOST_SHOWN);
     const panels = shown.map((sync) => {

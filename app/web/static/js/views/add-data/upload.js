@@ -5,20 +5,24 @@ import { saveInUrl, setting } from "../../routes.js";
 import * as ui from "../../widgets.js";
 import { fileForm } from "./file-form.js";
 
-const ABOUT = "It needs a time, and a virtual price, a base APY or a close. The rest is worked out.";
+const ABOUT = "It needs a time, and a virtual price, base APY or close. The rest is worked out.";
 
 // These outlive the view, so that an upload's answer is still there on coming back.
 const waiting = h("div.stack.output");
 const reports = h("div.stack.output", { "aria-live": "polite" });
-const allButton = ui.actionButton("Upload all", h("div"), async () => {
+const allButton = h("button", { type: "button", onclick: uploadAll }, "Upload all");
+
+/** One at a time, passing over any that is removed meanwhile. */
+async function uploadAll() {
   for (const form of [...waiting.children]) if (form.parentNode) await form.send();
-});
+}
 
 export function uploadCard() {
   const about = setting("replace")
     ? `Choose the file that is to replace the history of ${setting("replace")}.`
     : ABOUT;
-  return ui.card("From a file", { about }, dropZone(), h("div.files", allButton, waiting), reports);
+  const files = h("div.files", allButton, waiting);
+  return ui.card("From a file", { about }, dropZone(), files, reports);
 }
 
 function choose(files) {

@@ -18,11 +18,12 @@ export async function addDataView() {
   const stored = new Set(series.filter((each) => each.observations).map(seriesPath));
   const about = "Bring a file of your own, or sync a history from Curve or Binance.";
   const forms = h("div.stack", uploadCard(), followCard("Follow by rule"), addressCard());
-  const lists = h("div.stack", searchCard(), catalogueCard(catalogue.items, stored));
+  const live = searchCard();
+  const lists = h("div.stack", live, catalogueCard(catalogue.items, stored, live.searchFor));
   return [ui.heading("Add data", { about }), earlierSyncs(), h("div.columns", forms, lists)];
 }
 
-function catalogueCard(listings, stored) {
+function catalogueCard(listings, stored, searchLive) {
   // Made once, so that a search does not lose a sync that is under way.
   const rows = listings.map((listing) => {
     const tokens = listing.symbol ?? listing.coins.map((coin) => coin.symbol).join(" · ");
@@ -38,9 +39,10 @@ function catalogueCard(listings, stored) {
   const noMatches = h("div.output");
   function oninput({ target }) {
     const found = rows.filter((row) => matches(`${row.name} ${row.tokens}`, target.value));
-    const advice = "Any Curve pool can be added by its address.";
+    const onclick = () => searchLive(target.value);
+    const live = h("button", { type: "button", onclick }, "Search Curve's live list");
     grid.show(found);
-    fill(noMatches, !found.length && empty("Not in the catalogue", advice));
+    fill(noMatches, !found.length && empty("Not in the catalogue", "It is a short list.", live));
   }
   const search = ui.input("Search the catalogue", {
     type: "search",

@@ -91,6 +91,7 @@ function benchmarkCard(benchmark) {
     h("header", heading, h("div.row", cancel, results, deletion)),
     progress,
     ui.facts({
+      Date: format.minute(benchmark.created),
       Target: measureName(benchmark),
       Protocol: settings.filter(Boolean).join(", "),
       Series: names([...benchmark.pools, ...benchmark.coins]),
@@ -109,12 +110,11 @@ function names(all) {
   return [first, rest && ui.details(`and ${all.length - NAMED} more`, rest)];
 }
 
-function progressText({ progress, waiting_for_sync: waiting, created, started, finished }) {
+function progressText({ progress, waiting_for_sync: waiting, started, finished }) {
   const { done, failed, total } = progress;
   const took = started && finished &&
     format.duration((Date.parse(finished) - Date.parse(started)) / 1000);
   return [
-    format.minute(created),
     waiting
       ? "Waiting for its data to sync"
       : `${format.count(done)} of ${format.plural(total, "task")} done`,

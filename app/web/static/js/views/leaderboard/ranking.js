@@ -13,7 +13,7 @@ const MEASURES = { rmse: "RMSE", directional_accuracy: "direction" };
 
 /** Only the crypto paper's protocol has these two, on the scaled price. */
 export const paperColumns = (rows) => [
-  { title: "MAPE", key: "mape", as: format.metric, hint: "The mean absolute percentage error" },
+  { title: "MAPE, %", key: "mape", as: format.metric, hint: "Mean absolute percentage error" },
   { title: "R²", key: "r2", as: format.significant(4), hint: "The share of variance explained" },
 ].filter(({ key }) => rows.some((row) => row[key] != null));
 
@@ -59,7 +59,7 @@ export function rankingCard(board) {
       as: format.fraction,
       hint: "How often the price's direction was right",
     },
-    {
+    board.kind !== "coin" && {
       title: "Yield direction",
       key: "yield_direction",
       as: format.fraction,

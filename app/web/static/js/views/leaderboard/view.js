@@ -53,7 +53,7 @@ export async function leaderboardView() {
   const runs = finished.some((each) => each.id === benchmark.id)
     ? finished
     : [...finished, benchmark];
-  const reference = choice("Compare with", "reference", [["", "The baseline"]]);
+  const reference = choice("Compare with", "reference", [["", "Baseline"]]);
   const controls = h(
     "div.filters.runs",
     ui.select("Benchmark", runs.map((each) => [each.id, benchmarkLabel(each)]), {
@@ -67,7 +67,8 @@ export async function leaderboardView() {
     ui.actionButton("CSV", output, () => downloadCsv("leaderboard", question())),
   );
   const head = ui.heading("Leaderboard", { about: ABOUT, badges: ui.simulatedBadge(benchmark) });
-  return [head, controls, output, content, hasResults(benchmark) && backtestCard(benchmark)];
+  const backtest = hasResults(benchmark) && benchmark.pools.length > 0 && backtestCard(benchmark);
+  return [head, controls, output, content, backtest];
 }
 
 const seriesOf = ({ pools, coins }) => [...pools, ...coins];

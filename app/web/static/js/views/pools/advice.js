@@ -3,9 +3,10 @@
 import { get } from "../../api.js";
 import { h } from "../../dom.js";
 import * as format from "../../format.js";
-import { loader } from "../../loading-states.js";
+import { loader, notice } from "../../loading-states.js";
 import { horizonName, measureFrom, specOf } from "../../measure.js";
 import { numberInput, readNumber } from "../../number-fields.js";
+import { problemText } from "../../problems.js";
 import { currentRoute, href, saveInUrl, setting } from "../../routes.js";
 import * as ui from "../../widgets.js";
 import { partialBadge, PARTS } from "../parts.js";
@@ -23,10 +24,7 @@ export function adviceCard(pools, ranking) {
     const { boost } = measureFrom(currentRoute().query, pools);
     const scope = { ...scopeOf(pools), boost };
     await ranking.loaded(); // Asked at once, the two would each compute every forecast.
-    const plan = await get("plan", { ...scope, amount_usd: dollars });
-    const { denomination } = plan;
-    const ranked = await get("forecasts", { ...scope, ...specOf(plan), denomination });
-    return advice(plan, ranked, { ...scope, denomination, amount_usd: dollars });
+    return adviceFor(dollars, scope).catch(noAdvice);
   }, "Working out where to put it…");
   function ask() {
     saveInUrl({ [SUM.name]: amount.control.value.trim() });
@@ -40,6 +38,19 @@ export function adviceCard(pools, ranking) {
   const controls = h("div.filters", amount, filterControls(pools, filter));
   const element = h("section.card.advice", { "aria-label": "Advice" }, controls, answer);
   return Object.assign(element, { refresh: answer.refresh });
+}
+
+async function adviceFor(dollars, scope) {
+  const plan = await get("plan", { ...scope, amount_usd: dollars });
+  const { denomination } = plan;
+  const ranked = await get("forecasts", { ...scope, ...specOf(plan), denomination });
+  return advice(plan, ranked, { ...scope, denomination, amount_usd: dollars });
+}
+
+/** That no pool can take the money is an answer, and no mistake of the reader's. */
+function noAdvice(error) {
+  if (error.status !== 422) throw error;
+  return notice(problemText(error));
 }
 
 function advice(plan, ranked, question) {

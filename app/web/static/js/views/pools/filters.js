@@ -16,8 +16,8 @@ export const scopeOf = (pools) => ({
 });
 
 export function filterControls(pools, onchange) {
-  const choice = (label, name, options, apiName = name) =>
-    ui.select(label, options, { name: apiName, value: setting(name), onpick: saver(name, onchange) });
+  const choice = (label, key, options, name = key) =>
+    ui.select(label, options, { name, value: setting(key), onpick: saver(key, onchange) });
   const units = new Set(pools.map((each) => each.denomination).filter(Boolean).sort());
   const minimums = TVL_MINIMUMS.map((minimum) => [minimum, `${format.dollars(minimum)} or more`]);
   const saveFlagged = saver("include_flagged", onchange);

@@ -22,7 +22,8 @@ export function poolTable(pools, measure) {
 export function searchField(onchange) {
   const save = saver("search", onchange);
   const oninput = ({ target }) => save(target.value);
-  return input("Search", { type: "search", placeholder: "Name", value: setting("search"), oninput });
+  const value = setting("search");
+  return input("Search", { type: "search", placeholder: "Name", value, oninput });
 }
 
 /** Whether `text` has every word of a search such as crvUSD/USDT, in any order. */

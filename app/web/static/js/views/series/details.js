@@ -15,6 +15,9 @@ const UNSCORED = {
   corrected: "price corrected",
 };
 
+const withCovariates = ({ model, covariates }) =>
+  [model, covariates.length > 0 && h("div", h("small", `with ${covariates.join(", ")}`))];
+
 /** Its `refresh()` shows the record by `currentMeasure()`. */
 export function trackRecordCard(series, currentMeasure) {
   const about = h("span");
@@ -33,7 +36,7 @@ export function trackRecordCard(series, currentMeasure) {
       return empty(`${format.plural(waiting, "forecast")} waiting`, advice);
     }
     const scoreColumns = [
-      { title: "Model", key: "model", text: true },
+      { title: "Model", key: "model", text: true, cell: withCovariates },
       { title: "Scored", key: "scored", as: format.count },
       { title: "MAE", key: "mae", as: format.metric, hint: record.unit },
       {

@@ -1,6 +1,6 @@
 // Correcting a series' history without losing its track record.
 
-import { patch, remove } from "../../api.js";
+import { patch, remove, whileInView } from "../../api.js";
 import { h } from "../../dom.js";
 import { mistake } from "../../problems.js";
 import { reload, seriesPath } from "../../routes.js";
@@ -21,6 +21,7 @@ export function editCard(series) {
 }
 
 function deleteForm(series) {
+  const redraw = whileInView(reload);
   async function send(values) {
     const [start, end] = ["start", "end"].map((each) => values.get(each).trim());
     if (!start && !end) throw mistake("Fill in From, To or both, to say which rows to delete.");
@@ -28,7 +29,7 @@ function deleteForm(series) {
     if (!confirm(`Delete the rows of ${series.name} ${range}?`)) return;
     const reply = await remove(`${seriesPath(series)}/observations`, { start, end });
     if (!(await reply.json()).removed) throw mistake(`There are no rows ${range}.`);
-    reload();
+    redraw();
   }
   return ui.form(
     "Delete these rows",
@@ -43,9 +44,10 @@ function deleteForm(series) {
 }
 
 function denominationForm(series) {
+  const redraw = whileInView(reload);
   async function send(values) {
     await patch(seriesPath(series), { denomination: values.get("denomination").trim() || null });
-    reload();
+    redraw();
   }
   const attributes = { name: "denomination", value: series.denomination, placeholder: "USD" };
   const field = ui.input("What its coins are counted in", attributes);

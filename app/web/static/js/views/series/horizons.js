@@ -29,7 +29,7 @@ export function horizonsCard(series, measure, modelId, chosen) {
       })),
     ];
     const reasons = results.filter((each) => each.problem)
-      .map(({ title, problem }) => h("p.muted", `No forecast for ${title}. `, problemText(problem)));
+      .map((each) => h("p.muted", `No forecast for ${each.title}. `, problemText(each.problem)));
     return [h("div.horizons", table("Horizons", columns, figures(chosen))), reasons];
   });
   return ui.card("By horizon", {}, content);

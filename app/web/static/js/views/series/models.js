@@ -9,10 +9,11 @@ const UNTESTED = { id: "auto", model: "auto", label: "auto (untested)", isStanda
 /** The trained models, with the service's default first. `auto` also serves with no benchmark. */
 export function modelChoices({ trained }, measure) {
   const choices = trained.filter((each) => sameSpec(each, measure)).map((each) => {
-    const { model, protocol, horizon_hours: hours } = each;
-    const isStandard = protocol === "standard";
-    const label = isStandard ? model : `${model} (${protocol})`;
-    return { ...each, id: isStandard ? model : `${model}:${protocol}:${hours}`, label, isStandard };
+    const { model, protocol, covariates, horizon_hours: hours } = each;
+    const extras = protocol === "standard" ? covariates : [protocol, ...covariates];
+    if (!extras.length) return { ...each, id: model, label: model, isStandard: true };
+    const id = [model, protocol, hours, ...covariates].join(":");
+    return { ...each, id, label: `${model} (${extras.join(", ")})`, isStandard: false };
   });
   const auto = ({ model }) => model === "auto";
   choices.sort((a, b) =>

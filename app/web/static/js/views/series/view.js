@@ -1,6 +1,6 @@
 // One pool or coin.
 
-import { downloadCsv, get, remove } from "../../api.js";
+import { downloadCsv, get, remove, whileInView } from "../../api.js";
 import { fill, h } from "../../dom.js";
 import * as format from "../../format.js";
 import { empty, loader, notice } from "../../loading-states.js";
@@ -23,7 +23,7 @@ export async function seriesView(kind, encodedName, query) {
   const series = await get(seriesPath({ kind, name: decodeURIComponent(encodedName) }));
   const output = h("div.output");
   const sync = syncPanel(series, reload);
-  if (series.sync && series.sync.status !== "succeeded") sync.resume(series.sync);
+  if (["queued", "running", "failed"].includes(series.sync?.status)) sync.resume(series.sync);
   const top = (actions) => [heading(series, sync, output, actions), output, sync];
   if (!series.observations) {
     const advice = "Its history appears here after a sync or an upload.";
@@ -84,10 +84,11 @@ export async function seriesView(kind, encodedName, query) {
 }
 
 function heading(series, sync, output, actions) {
+  const leave = whileInView(() => navigate("pools"));
   async function deleteSeries() {
     if (!confirm(`Delete ${series.name}, with its observations, models and track record?`)) return;
     await remove(seriesPath(series));
-    navigate("pools");
+    leave();
   }
   return ui.heading(series.name, {
     badges: [
