@@ -93,12 +93,12 @@ def test_the_example_plug_in_passes_the_contract(plug_in_paths, monkeypatch, req
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("forecast stet", "or add it with `curvecast import` or `curvecast sync`."),
+        ("forecast stet", "Add a pool with `curvecast import` or `curvecast sync`."),
         ("forecast ..", "'..' cannot be a name"),
-        ("forecast steth --model lstm", "Train it with `curvecast benchmark`."),
+        ("forecast steth --model lstm", "`curvecast benchmark --pools steth --models lstm"),
         ("forecast --model lstm", "No pool can be ranked"),
         ("benchmark --pools steth --models xgbost", "There is no model 'xgbost'"),
-        ("benchmark --pools steth --horizon-hours 0", "horizon_hours"),
+        ("benchmark --pools steth --horizon-hours 0", "Correct --horizon-hours."),
         ("leaderboard --benchmark 999", "There is no benchmark 999"),
         ("import models_store", "holds no data file"),
         ("sync nowhere", "is in the catalogue"),

@@ -10,7 +10,6 @@ from app.forecasting.allocation.plan import best_moves
 from app.forecasting.arrays import finite, ratio
 from app.forecasting.data.series import apy_pct, growth_of
 from app.remedies import add_series
-from app.schemas.forecasts import Unranked
 from app.schemas.plans import Allocation, Move, Plan, PlanCosts, PlanQuery
 from app.services.plans.candidates import Candidate, as_pools, candidates
 from app.services.plans.explain import assumptions, explain
@@ -20,7 +19,6 @@ from app.services.series.status import in_force
 from app.times import DAY
 
 OVER_LIMIT = "It is over your limit."
-REASONS_LISTED = 5
 
 
 def plan(runtime: Runtime, query: PlanQuery) -> Plan:
@@ -28,8 +26,9 @@ def plan(runtime: Runtime, query: PlanQuery) -> Plan:
         question = read_question(session, query)
     query, spec, amount = question.query, question.spec, question.amount
     found, left_out = candidates(runtime, question)
-    if not found:
-        raise _no_pools(query.denomination, left_out)
+    if not (found or left_out):
+        cause = f"There is no {query.denomination or 'such'} pool to plan with. Widen any filters."
+        raise Invalid(cause, add_series("pool"))
     pools = as_pools(found, question)
     moves = best_moves(pools, amount, query.costs(query.cost_bps), query.limits)
     stays, extra = not moves.changes.any(), moves.extra_income
@@ -110,11 +109,3 @@ def _order(move: Move) -> tuple[bool, float]:
 
 def _cents(dollars: float) -> float:
     return round(float(dollars), 2) + 0  # Adding 0 turns -0.0 into 0.0.
-
-
-def _no_pools(denomination: str | None, left_out: Sequence[Unranked]) -> Invalid:
-    pool = f"{denomination} pool" if denomination else "pool"
-    if not left_out:
-        return Invalid(f"There is no {pool} to plan with. Widen any filters.", add_series("pool"))
-    reasons = (f"{each.name}: {each.cause}" for each in left_out[:REASONS_LISTED])
-    return Invalid(f"No {pool} can take the money. {' '.join(reasons)}", left_out[0].remedy)

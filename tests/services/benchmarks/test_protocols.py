@@ -69,7 +69,7 @@ def test_ensembles_equal_a_brute_force_calculation(server, crypto):
 
 def test_a_coin_is_served_a_return_from_a_model_fitted_on_demand(server, crypto):
     unnamed = server.http.get("/coins/walk/forecast?model=knn")
-    assert f"benchmark={crypto['id']}" in refusal(unnamed, 404)
+    assert f"benchmark {crypto['id']}" in refusal(unnamed, 404)
     made = server.get("/coins/walk/forecast", model="knn,svr", benchmark=crypto["id"])
     assert (made["apy_pct"], made["expected_apy_pct"]) == (None, None)
     assert made["return_pct"] == pytest.approx(100 * (made["forecast"] / made["last"] - 1))

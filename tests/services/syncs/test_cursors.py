@@ -188,8 +188,9 @@ def test_a_wrong_address_that_worked_can_be_corrected(client, curve, name, new_p
     for each in priced(curve, right):
         each["virtual_price"] += 10**16
     synced(client, remedy, address=name)
-    with pytest.raises(Conflict, match="replace"):
+    with pytest.raises(Conflict) as refused:
         client.post(f"/pools/{remedy}/sync", address=right)
+    assert refused.value.remedy["replace"]
     if remedy == "upload":
         upload(client, remedy, dict([*curve.served(right).items()][:400]), replace=True)
     elif remedy == "delete":
