@@ -68,7 +68,7 @@ def test_a_pasted_link_and_a_pair_with_a_slash_are_synced(page, server):
     card = region(page, "By link or address")
     link = f"https://curve.finance/dex/ethereum/pools/{ADDRESS}/deposit"
     for typed, name in ((link, "gho-usdc"), ("SOL/USDT", "SOL-USDT")):
-        card.get_by_label("Link, address or pair").fill(typed)
+        card.get_by_label("Pool or pair").fill(typed)
         click(card, "Sync it")
         expect(card).to_contain_text(re.compile(rf"{name}: [1-9]\d* observations added"))
     assert server.get("/pools/gho-usdc")["listing"]["address"] == ADDRESS

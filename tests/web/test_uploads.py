@@ -35,6 +35,7 @@ def test_one_files_date_order_and_overwrite_reach_no_other(page, server):
     click(page, "Upload all")
     expect(broken.get_by_role("alert")).to_contain_text("only one column")
     expect(first.get_by_role("alert")).to_contain_text("Set “Date order”.")
+    first.get_by_text("Options").click()
     first.get_by_label("Overwrite stored").check()
     click(first, "Month first")
     expect(region(page, "How first.csv was read")).to_contain_text("Month first")

@@ -31,22 +31,24 @@ const STEPS = {
   use_key: () => "Press “Forget key”, and enter that one.",
 };
 
-const problem = (cause, remedy) => Object.assign(new Error(cause, { cause }), { remedy });
+const raised = (cause, remedy) => Object.assign(new Error(cause, { cause }), { remedy });
 
 /** What the page itself refuses. */
-export const mistake = (cause) => problem(cause, null);
+export const mistake = (cause) => raised(cause, null);
 export const unanswered = (cause) =>
-  problem(`${cause} Check that it is running, then try again.`, { action: "retry" });
+  raised(`${cause} Check that it is running, then try again.`, { action: "retry" });
 
 export const canRetry = ({ remedy }) => remedy?.action === "retry";
 
 /** The cause, and then the remedy. It names controls of `form`, or else of the whole view. */
-export function problemText({ cause, message, remedy }, form) {
+export function problemText(problem, form) {
+  const { cause, message, remedy } = problem;
+  const hasButtons = form && remedyButtons(problem, form).length > 0;
   function about(option, words) {
     const name = CSS.escape(option);
     const control = (form ?? document).querySelector(`[name=${name}], [data-name=${name}]`);
     if (!control) return null;
-    control.closest("details")?.setAttribute("open", "");
+    if (!hasButtons) control.closest("details")?.setAttribute("open", "");
     const label = control.ariaLabel ?? control.labels[0].textContent;
     return words(`“${label.split(",")[0]}”`); // A unit follows the comma.
   }

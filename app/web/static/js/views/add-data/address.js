@@ -23,7 +23,7 @@ export function addressCard() {
   const form = ui.form(
     "Sync it",
     add,
-    ui.input("Link, address or pair", {
+    ui.input("Pool or pair", {
       name: "source",
       "data-name": "address",
       required: true,

@@ -29,13 +29,8 @@ export function fileForm(file, replaced, { onStored, onRemove }) {
   });
   const kinds = [["pool", "Pool"], ["coin", "Coin"]];
   const kind = ui.select("Kind", kinds, { name: "kind", value: replaced?.kind });
-  const form = ui.form(
-    "Upload",
-    send,
-    h("h3", file.name),
-    h("div.fields", name, kind),
-    options(replaced),
-  );
+  const form = ui.form("Upload", send, h("h3", file.name), h("div.fields", name, kind));
+  form.append(options(replaced)); // Last, so that opening it moves no error out of sight.
   form.button.after(h("button", { type: "button", onclick: onRemove }, "Remove"));
   form.classList.add("file");
   return Object.assign(form, { ariaLabel: file.name, file, replaced });
