@@ -39,6 +39,7 @@ def test_it_says_where_to_put_a_sum_and_why(page, server, names):
     page.keyboard.press("Enter")
     expect(advice.get_by_role("heading")).to_have_text(f"Put $2,000 in {LONG}1")
     expect(advice).to_contain_text("Why: Of 2 USD pools")
+    expect(advice).to_contain_text(f"among the rest is {LONG}2")
     expect(advice).to_contain_text("Kept out for an unknown denomination: vague.")
 
     advice.get_by_label("Amount").fill("500k")

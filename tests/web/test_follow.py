@@ -77,5 +77,9 @@ def test_a_pool_is_found_by_coin_and_added_and_its_symbols_stay_text(page, empty
     expect(card).to_contain_text("observations added")
     expect(card.get_by_role("button", name="Update")).to_be_visible()
     assert_no_markup(page)
+    card.get_by_label("Coin").fill("absent")
+    click(card, "Search")
+    expect(card).to_contain_text("No pool found")
+    expect(card).to_contain_text("observations added")
     (found,) = empty_server.get("/catalogue/search", coin="odd")["items"]
     assert empty_server.get(f"/pools/{found['stored_as']}")["listing"]["address"] == ADDRESS

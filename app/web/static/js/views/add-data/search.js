@@ -13,7 +13,10 @@ const ABOUT = "Search Curve's live list for the pools that hold a coin.";
 /** Its `searchFor(coin)` fills in the form and sends it. */
 export function searchCard() {
   const results = h("div.stack.output");
+  const earlier = h("div.stack.output");
   async function search(values) {
+    // A sync that was started from the last results stays in sight.
+    earlier.append(...results.querySelectorAll(".below td > :not(:empty)"));
     const query = Object.fromEntries([...values].map(([name, text]) => [name, text.trim()]));
     fill(results);
     const { items, total } = await get("catalogue/search", query);
@@ -37,7 +40,8 @@ export function searchCard() {
     form.button.focus();
     form.send();
   }
-  return Object.assign(ui.card("By coin", { about: ABOUT }, form, results), { searchFor });
+  const element = ui.card("By coin", { about: ABOUT }, form, earlier, results);
+  return Object.assign(element, { searchFor });
 }
 
 function resultTable(items) {

@@ -144,7 +144,7 @@ function backtestResult(reply) {
   );
   const leftOutList = leftOut.length > 0 && details(
     `Left out: ${format.list(leftOut.map((each) => each.name))}`,
-    leftOutTable("Pools left out", leftOut),
+    leftOutTable("Pools left out", leftOut.map(({ name, reason }) => ({ name, cause: reason }))),
   );
   return h(
     "div.columns.uneven",

@@ -99,7 +99,14 @@ function why(plan, ranked) {
   const reason = plan.allocations.length > 1
     ? "A deposit dilutes a pool's yield, so this split should earn more than any one pool."
     : `Of ${among(plan, ranked)}, it should earn most on this sum, after dilution and costs.`;
-  return [h("strong", "Why: "), reason, ` The data runs to ${format.day(plan.as_of)}.`];
+  const rival = ranked.items.find(({ name }) => plan.allocations.every((own) => own.name !== name));
+  return [
+    h("strong", "Why: "),
+    reason,
+    rival && ` The highest APY among the rest is ${rival.name}'s ` +
+      `${format.percent(rival.expected_apy_pct)}, before any deposit.`,
+    ` The data runs to ${format.day(plan.as_of)}.`,
+  ];
 }
 
 /** The pools that a reader of the ranking would most expect to see here. */

@@ -17,7 +17,7 @@ const ABOUT = "Curve pools, by the yield that each is expected to earn.";
 export async function poolsView() {
   const [{ items: pools }, { items: coins }] = await Promise.all([get("pools"), get("coins")]);
   const groups = [
-    { id: "real", title: "Real", listed: pools.filter((each) => !each.simulated) },
+    { id: "real", title: "Pools", listed: pools.filter((each) => !each.simulated) },
     { id: "simulated", title: "Simulated", listed: pools.filter((each) => each.simulated) },
     { id: "coins", title: "Coins", listed: coins },
   ].filter(({ listed }) => listed.length);

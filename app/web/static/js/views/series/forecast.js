@@ -35,7 +35,9 @@ function claim({ expected_apy_pct: apy, return_pct: change, horizon_hours: hours
 function record({ kind, skill, verdict }) {
   const guess = kind === "pool" ? "that recent yield repeats" : "no change";
   const baseline = `the baseline, which assumes ${guess}`;
-  if (skill == null || !EVIDENCE[verdict]) return `; no test has compared it with ${baseline}.`;
+  if (verdict === "reference") return `; this model is itself ${baseline}.`;
+  if (verdict === "erratic data") return `; its data is too erratic to test against ${baseline}.`;
+  if (skill == null) return `; no test has compared it with ${baseline}.`;
   const error = `${format.level(Math.abs(skill))} ${skill < 0 ? "more" : "less"} error`;
   return `; against ${baseline}, it has had ${error}, ${EVIDENCE[verdict]}.`;
 }
