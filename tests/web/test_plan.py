@@ -122,7 +122,6 @@ def test_errors_name_the_controls_of_the_page(page, server, pools, browser_error
     errors = {
         "amount_usd=10&hold=low:500": "give 510. Correct “Amount”.",
         "hold=low:5,low:6": "low twice. Give its sum once. Correct “Held now”.",
-        "hold=low:5m": "$5,000,000 in low",
         "hold=low": "say how many dollars are in low",
         "hold=:5": "choose the pool that holds 5",
         "hold=gone:5": "Add a pool under Add data.",

@@ -5,7 +5,7 @@ const limit = { unit: "%", share: true, least: 0.0001, most: 100, blank: "no lim
 
 export const AMOUNT = { ...dollars, name: "amount_usd", label: "Amount", least: 1 };
 export const HELD = { ...dollars, name: "held", label: "Held" };
-export const LEAST_TVL = { ...dollars, name: "min_tvl", label: "Least TVL", blank: "any" };
+export const LEAST_TVL = { ...dollars, name: "min_tvl", label: "Least TVL", blank: "10,000" };
 export const COST = { name: "cost_bps", label: "Cost of moving", unit: "bp", least: 0, most: 1000 };
 export const TERMS = [
   { ...COST, usual: 5 },

@@ -111,8 +111,10 @@ function why(plan, ranked) {
 
 /** The pools that a reader of the ranking would most expect to see here. */
 function keptOut({ left_out: pools }) {
+  const inRun = (pool) => pool.flags.some(ui.isRun);
   return [
-    ["Kept out for a possible run", (pool) => pool.flags.some(ui.isRun)],
+    ["Kept out for a possible run", inRun],
+    ["Kept out while money is leaving", (pool) => pool.flags.includes("outflow") && !inRun(pool)],
     ["Kept out for an unknown denomination", (pool) => pool.remedy?.action === "set_denomination"],
   ].map(([label, applies]) => {
     const names = pools.filter(applies).map((pool) => pool.name);
