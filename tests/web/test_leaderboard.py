@@ -69,7 +69,7 @@ def test_a_partial_benchmark_is_ranked_compared_and_backtested(
     among.select_option("USD")
     expect(backtest).to_contain_text("2 USD pools")
     forget_refusals(browser_errors, 422)
-    backtest.get_by_text("Left out:").click()
+    backtest.locator("summary").click()
     replay = server.get(f"/benchmarks/{partial}/backtest", model="knn:near", denomination="USD")
     reasons = [each["reason"] for each in replay["left_out"]]
     expect(column(page, "Pools left out", 2)).to_have_text(reasons)
