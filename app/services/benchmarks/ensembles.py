@@ -61,7 +61,7 @@ def ensembles(
         simulated=benchmark.simulated,
         unit=protocol.unit,
         count=count,
-        caution=f"The best of {count} ensembles is picked on test rows, which flatters it.",
+        caution="The best ensemble is picked on test rows, which flatters it.",
         series=list(complete),
         reference=_errors_of(reference, 0),
         rows=[

@@ -120,8 +120,7 @@ def test_a_name_must_mean_exactly_one_real_thing(server, runs):
 
 
 def test_a_series_that_is_itself_the_covariate_still_runs(server):
-    server.upload("follower", as_csv(COIN), "coin")
-    ended = server.benchmark(coins=["follower", "btc"], models=["xgboost"], covariates=["btc"])
+    ended = server.benchmark(coins=["btc"], models=["xgboost"], covariates=["btc"])
     assert (ended["status"], server.get("/coins/btc")["candles"]) == ("succeeded", True)
 
 
