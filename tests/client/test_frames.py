@@ -160,3 +160,13 @@ def test_total_yield_too_short_to_test_is_forecast_and_marked(on_a_server):
     (made,) = frames.forecast(quotes(10), target="total_yield", horizon_hours=720).itertuples()
     assert (made.borrowed, made.partial, made.parts["rewards"]) == (True, True, None)
     assert made.expected_apy_pct == pytest.approx(2, rel=0.2)
+
+
+def test_the_plan_example_keeps_the_callers_labels(on_a_server):
+    by_label = {"Pool-A": pool(1, days=10), "Pool-B": pool(2, days=10)}
+    pools = pd.concat(by_label, names=["unique_id", None])[["time", "value"]].droplevel(1)
+    scope = {"curvecast": curvecast, "rewarded": pools.assign(reward_apr_pct=5.0)}
+    exec(examples("python.md", "python")[3], scope)
+    held = scope["plan"].allocations.set_index("series")
+    assert held["amount_usd"].sum() == pytest.approx(500_000)
+    assert held.loc["Pool-B", "held_usd"] == 100_000 and "<table" in scope["plan"]._repr_html_()

@@ -10,10 +10,8 @@ from app.forecasting.allocation.deposits import Costs, Moves, Pools
 from app.forecasting.allocation.plan import Limits, best_moves
 from app.forecasting.allocation.pool_record import Known, Paid
 from app.forecasting.arrays import Floats, ratio
-from app.times import DAY
+from app.forecasting.events.detectors import MAX_LAG
 
-MAX_LAG = 7 * DAY
-"""A pool whose data is this far behind the newest is not ranked."""
 PolicyName = Literal["plan", "todays_split", "best_pool", "top_apy", "by_tvl"]
 Weights = Callable[[Pools, float], Floats]
 

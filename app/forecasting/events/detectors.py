@@ -10,6 +10,7 @@ from app.forecasting.arrays import Ints, Mask
 from app.forecasting.events import declines, price_faults, runs
 from app.forecasting.events.episodes import Episode
 from app.forecasting.events.history import History
+from app.times import WEEK
 
 EventKind = Literal[
     "loss",
@@ -28,6 +29,9 @@ RUN: tuple[EventKind, ...] = ("imbalance", "off_peg")
 UNRANKED: tuple[EventKind, ...] = ("erratic", "loss", *RUN)
 """These keep a pool out of the ranking and the plan."""
 NO_NEW_MONEY: tuple[EventKind, ...] = ("outflow",)
+"""The plan keeps what is in such a pool, and adds nothing."""
+MAX_LAG = WEEK
+"""A pool whose data is further behind the newest is not ranked either."""
 
 Detector = Callable[[History], Iterable[Episode]]
 PRICE_DETECTORS: dict[EventKind, Detector] = {

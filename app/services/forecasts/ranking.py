@@ -7,8 +7,7 @@ import pandas as pd
 from sqlalchemy.orm import Session
 
 from app.errors import Problem
-from app.forecasting.allocation.replay import MAX_LAG
-from app.forecasting.events.detectors import UNRANKED, EventKind
+from app.forecasting.events.detectors import MAX_LAG, UNRANKED, EventKind
 from app.forecasting.spec import Spec
 from app.forecasting.targets import Target
 from app.remedies import Remedy, drop_option

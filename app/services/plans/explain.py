@@ -52,9 +52,12 @@ def period(hours: int) -> str:
 
 
 def _stay(plan: Plan, passed_up: Moves, span: str) -> Iterator[str]:
-    if plan.allocations:
-        income = dollars(plan.stay_income_usd)
-        yield f"Stay. Your money is expected to earn {income} in {span} where it is."
+    judged = [each for each in plan.allocations if not _is_unjudged(each)]
+    if judged:
+        where = "where it is" if judged == plan.allocations else f"in {_names(judged)}"
+        yield f"Stay. Your money is expected to earn {dollars(plan.stay_income_usd)} in {span} {where}."
+    elif plan.allocations:
+        yield "No move is advised, since what you hold cannot be judged."
     elif plan.as_of is None:
         first = plan.left_out[0]
         yield f"Stay in cash: no pool can take the money. For example, {first.name}: {first.cause}"
@@ -63,7 +66,7 @@ def _stay(plan: Plan, passed_up: Moves, span: str) -> Iterator[str]:
     if passed_up.changes.any():
         extra, cost = dollars(passed_up.extra_income), dollars(passed_up.cost)
         yield f"Another split would earn {extra} more, but cost {cost} to reach."
-    elif plan.allocations:
+    elif judged:
         yield "No other split is expected to earn more."
 
 

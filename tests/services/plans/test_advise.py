@@ -131,7 +131,9 @@ def test_money_in_a_pool_that_cannot_be_judged_is_left_as_it_is(plan):
 
 
 def test_a_holding_above_the_pools_tvl_is_not_judged(plan):
-    (kept,) = plan(hold="emptied:100000", pools="emptied")["allocations"]
+    made = plan(hold="emptied:100000", pools="emptied")
+    assert made["explanation"].startswith("No move is advised")
+    (kept,) = made["allocations"]
     assert kept["expected_apy_pct"] is None and "whole TVL is $0" in kept["note"]
 
 
