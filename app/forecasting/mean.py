@@ -17,6 +17,7 @@ SHORT_SHARE = 0.45
 STEP_FACTOR = 10  # Harvests on top of fees are at least this many times an ordinary day.
 RARE = 12 * DAY  # Updates this far apart are too few for the windows.
 STEP_WISE = 0.4  # With this share of idle spans, only the long windows count.
+LARGEST_ERROR = 5  # In scales, so that one burst does not set a mean of errors.
 
 
 def expected_growth(series: Series, origins: Ints, horizon: int, forecast: Floats) -> Floats:
@@ -100,7 +101,9 @@ def _capped(growth: Floats, ceiling: Floats) -> Floats:
 
 def mean_error(past: Predictions, rows: Predictions) -> Floats:
     """The mean of the errors that were known at each row's origin, at that row's scale."""
-    totals = np.cumsum([past["actual"] - past["forecast"], past["scale"]], axis=1)
+    most = LARGEST_ERROR * past["scale"]
+    limited = np.clip(past["actual"] - past["forecast"], -most, most)
+    totals = np.cumsum([limited, past["scale"]], axis=1)
     known = np.searchsorted(past["known_at"], rows["origin"], side="right")
     errors, scales = np.insert(totals, 0, 0, axis=1)[:, known]
     return np.nan_to_num(ratio(errors, scales)) * rows["scale"]

@@ -55,7 +55,8 @@ def _stay(plan: Plan, passed_up: Moves, span: str) -> Iterator[str]:
     judged = [each for each in plan.allocations if not _is_unjudged(each)]
     if judged:
         where = "where it is" if judged == plan.allocations else f"in {_names(judged)}"
-        yield f"Stay. Your money is expected to earn {dollars(plan.stay_income_usd)} in {span} {where}."
+        income = dollars(plan.stay_income_usd)
+        yield f"Stay. Your money is expected to earn {income} in {span} {where}."
     elif plan.allocations:
         yield "No move is advised, since what you hold cannot be judged."
     elif plan.as_of is None:
