@@ -137,3 +137,13 @@ def test_the_dashboard_works_on_postgres(page, postgres_server):
     expect(region(page, "Alerts")).to_contain_text("Watched for flags")
     click(page, "Alerts", "link")
     expect(column(page, "Watched pools", 1)).to_contain_text(["ether"])
+
+
+def test_a_pools_page_opens_at_the_rankings_forecast_whatever_was_benchmarked(page, server):
+    server.upload("mine", yield_file(reward_apr_pct=noisy(9)))
+    server.benchmark(pools=["mine"], models=["no_change"], target="total_yield", horizon_hours=24)
+    (ranked,) = server.get("/forecasts", target="total_yield", horizon_hours=24)["items"]
+    page.goto(f"{server.url}/#/pools?horizon_hours=24")
+    click(region(page, "Ranking"), "mine", "link")
+    expect(region(page, "Forecast")).to_contain_text(f"{ranked['expected_apy_pct']:.2f}% a year")
+    expect(region(page, "In words")).to_contain_text("Forecast by auto")

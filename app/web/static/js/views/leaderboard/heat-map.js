@@ -7,6 +7,7 @@ import { loader } from "../../loading-states.js";
 import { specOf } from "../../measure.js";
 import { table } from "../../table.js";
 import * as ui from "../../widgets.js";
+import { modelId } from "../series/models.js";
 import { boardCard } from "./board-card.js";
 
 const FULL_COLOUR = 0.5; // The skill at which a cell is darkest.
@@ -25,13 +26,20 @@ export function heatMap(benchmark, board) {
     const columns = board.rows
       .map(({ model }) => ({ title: model, key: `skill ${model}`, as: heatCell }));
     const nameCell = (row) =>
-      ui.nameCell(ui.seriesLink(row, specOf(board)), ui.eventBadges(row.flags));
+      ui.nameCell(ui.seriesLink(row, tested(board)), ui.eventBadges(row.flags));
     const nameColumn = { title: "Series", key: "name", text: true, cell: nameCell };
     const grid = table("Skill by series and model", [nameColumn, ...columns], rows, { page: 30 });
     return h("div.heat-map", grid);
   });
   const about = "Blue beats the naive baseline, and orange trails it.";
   return boardCard(board, "Skill on each series", about, content);
+}
+
+/** The settings that open a series' page at a model of this board: `auto`, or else the best. */
+function tested(board) {
+  const own = board.rows.filter((row) => !row.outside).map((row) => row.model);
+  const model = own.includes("auto") ? "auto" : own[0];
+  return { ...specOf(board), model: modelId({ ...board, model }) };
 }
 
 function heatCell(skill) {

@@ -6,20 +6,27 @@ import { seriesPath } from "../../routes.js";
 
 const UNTESTED = { id: "auto", model: "auto", label: "auto (untested)", isStandard: true };
 
-/** The trained models, with the service's default first. `auto` also serves with no benchmark. */
+const extrasOf = ({ protocol, covariates }) =>
+  protocol === "standard" ? covariates : [protocol, ...covariates];
+
+/** A model's name in the address. It tells apart those of other protocols and covariates. */
+export function modelId(trained) {
+  const { model, protocol, covariates, horizon_hours: hours } = trained;
+  return extrasOf(trained).length ? [model, protocol, hours, ...covariates].join(":") : model;
+}
+
+/** `auto` comes first even with no benchmark, since the ranking and the plan use it. */
 export function modelChoices({ trained }, measure) {
   const choices = trained.filter((each) => sameSpec(each, measure)).map((each) => {
-    const { model, protocol, covariates, horizon_hours: hours } = each;
-    const extras = protocol === "standard" ? covariates : [protocol, ...covariates];
-    if (!extras.length) return { ...each, id: model, label: model, isStandard: true };
-    const id = [model, protocol, hours, ...covariates].join(":");
-    return { ...each, id, label: `${model} (${extras.join(", ")})`, isStandard: false };
+    const extras = extrasOf(each).join(", ");
+    const label = extras ? `${each.model} (${extras})` : each.model;
+    return { ...each, id: modelId(each), label, isStandard: !extras };
   });
   const auto = ({ model }) => model === "auto";
   choices.sort((a, b) =>
     b.isStandard - a.isStandard || auto(b) - auto(a) || a.label.localeCompare(b.label)
   );
-  return choices.some(({ id }) => id === "auto") ? choices : [...choices, UNTESTED];
+  return choices.some(({ id }) => id === "auto") ? choices : [UNTESTED, ...choices];
 }
 
 /** The model with this `id` if it serves the measure, or else the first that does. */
