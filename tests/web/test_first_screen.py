@@ -147,3 +147,15 @@ def test_a_pools_page_opens_at_the_rankings_forecast_whatever_was_benchmarked(pa
     click(region(page, "Ranking"), "mine", "link")
     expect(region(page, "Forecast")).to_contain_text(f"{ranked['expected_apy_pct']:.2f}% a year")
     expect(region(page, "In words")).to_contain_text("Forecast by auto")
+
+
+def test_the_advice_says_why_it_passes_over_the_highest_apy(page, server):
+    server.upload("tiny", yield_file(reward_apr_pct=50, tvl_usd=500), denomination="USD")
+    server.upload("large", yield_file(), denomination="USD")
+    (tiny,) = server.get("/plan", amount_usd=100_000)["left_out"]
+    page.goto(server.url)
+    advice = region(page, "Advice")
+    expect(advice).to_contain_text("Of 1 USD pool that can take money")
+    expect(advice).to_contain_text(f"It is left out. {tiny['cause']}")
+    advice.get_by_label("Include flagged pools").check()
+    expect(advice).to_contain_text("It includes flagged pools, and weighs no risk.")

@@ -59,11 +59,14 @@ function advice(plan, ranked, question) {
   const picks = allocations.slice(0, NAMED).map((each) => pick(each, plan, ranked, measure));
   const rest = allocations.length - picks.length;
   const full = h("a", { href: href("plan", question) }, "Open the full plan");
+  const risk = question.include_flagged
+    ? "It includes flagged pools, and weighs no risk. "
+    : "It weighs no risk beyond the flags. ";
   const verdict = h(
     "div.stack.compact",
     h("h2", headline(plan)),
     allocations.length > 0 && income(plan),
-    h("p.muted", "It weighs no risk beyond the flags. ", full, " to add holdings, gas or limits."),
+    h("p.muted", risk, full, " to add holdings, gas or limits."),
   );
   const reasons = h(
     "div.stack.compact",
@@ -96,15 +99,20 @@ function among({ denomination }, { items }) {
 }
 
 function why(plan, ranked) {
+  const isLeftOut = ({ name }) => plan.left_out.some((each) => each.name === name);
+  const open = { items: ranked.items.filter((each) => !isLeftOut(each)) };
+  const rivals = among(plan, open) + (ranked.items.some(isLeftOut) ? " that can take money" : "");
   const reason = plan.allocations.length > 1
     ? "A deposit dilutes a pool's yield, so this split should earn more than any one pool."
-    : `Of ${among(plan, ranked)}, it should earn most on this sum, after dilution and costs.`;
+    : `Of ${rivals}, it should earn most on this sum, after dilution and costs.`;
   const rival = ranked.items.find(({ name }) => plan.allocations.every((own) => own.name !== name));
+  const barred = rival && plan.left_out.find((each) => each.name === rival.name);
   return [
     h("strong", "Why: "),
     reason,
     rival && ` The highest APY among the rest is ${rival.name}'s ` +
       `${format.percent(rival.expected_apy_pct)}, before any deposit.`,
+    barred && [" It is left out. ", problemText(barred)],
     ` The data runs to ${format.day(plan.as_of)}.`,
   ];
 }
