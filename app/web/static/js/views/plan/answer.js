@@ -25,22 +25,29 @@ export function planCards(plan, boost) {
 function verdictCard(plan) {
   const stays = plan.advice === "stay";
   const among = [plan.denomination, "pools"].filter(Boolean).join(" ");
-  const [sum, asOf] = [format.money(plan.amount_usd), format.day(plan.as_of)];
+  const asOf = plan.as_of ? `, on data up to ${format.day(plan.as_of)}` : "";
   return h(
     "section.card.verdict",
     { "aria-label": "Verdict" },
     h(
       "div",
       h("div.row", h("h2", stays ? "Stay" : "Move"), ui.simulatedBadge(plan)),
-      h("p.muted", `${sum} among ${among}, on data up to ${asOf}.`),
+      h("p.muted", `${format.money(plan.amount_usd)} among ${among}${asOf}.`),
     ),
     ui.tiles(!stays && moveTiles(plan), incomeTile(plan)),
     h("p.prose", plan.explanation),
   );
 }
 
-function incomeTile({ expected_income_usd: income, horizon_hours: hours }) {
-  return ui.tile("Expected income", format.money(income), `in ${horizonName(hours)}, before costs`);
+/** The API's total counts nothing for a holding that it cannot forecast. */
+function incomeTile({ expected_income_usd: income, horizon_hours: hours, allocations }) {
+  const unjudged = allocations.filter((each) => each.expected_income_usd == null);
+  const names = format.list(unjudged.map((each) => each.name));
+  const note = `in ${horizonName(hours)}, before costs`;
+  if (!unjudged.length) return ui.tile("Expected income", format.money(income), note);
+  return unjudged.length < allocations.length
+    ? ui.tile("Expected income", format.money(income), `${note}, not counting ${names}`)
+    : ui.tile("Expected income", ui.unknown(), `no forecast for ${names}`);
 }
 
 function moveTiles({ expected_gain_usd: gain, break_even_days: days, costs: { total_usd: cost } }) {
