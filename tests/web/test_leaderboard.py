@@ -11,7 +11,8 @@ from app.store import ledger
 from app.store.database import Database
 from app.times import DAY
 from tests.support.server import pool
-from tests.web.browser import assert_fits_a_phone, column, forget_refusals, region
+from tests.support.yields import noisy, yield_file
+from tests.web.browser import assert_fits_a_phone, click, column, forget_refusals, region
 
 NEAR = {"model": "knn", "label": "near", "settings": {"neighbours": 3}}
 FAILING = [{"model": "knn"}, *({"model": "knn:near", "series": f"eth-{each}"} for each in "ab")]
@@ -77,6 +78,8 @@ def test_a_partial_benchmark_is_ranked_compared_and_backtested(
     board = region(page, "Skill against knn:near")
     expect(rows.filter(has_text="knn:near")).to_contain_text("Reference")
     expect(board).to_contain_text("can be positive beside a worse mean MAE")
+    for title in ("Skill on each series", "Ensembles"):
+        expect(region(page, title)).to_contain_text("This card keeps the baseline")
     assert_fits_a_phone(page)
     expect(board.get_by_text("Scroll sideways")).to_be_visible()
     verdict = board.locator(".phone-only .badge").first
@@ -99,3 +102,15 @@ def test_the_crypto_papers_measures_are_shown(page, server):
     test = board["stationarity"]["walk"]
     expect(column(page, "Stationarity", 3)).to_have_text([f"{test['p_value_before']:#.3g}"])
     expect(column(page, "Stationarity", 5)).to_have_text(["<0.001"])
+
+
+def test_covariates_are_named_on_the_board_and_in_its_forecasts(page, server):
+    name = "constructor"  # Every JavaScript object has a property of this name.
+    server.upload(name, yield_file(reward_apr_pct=noisy(5)))
+    server.benchmark(pools=[name], models=["knn"], target="total_yield", covariates=["tvl"])
+    page.goto(f"{server.url}/#/leaderboard")
+    named = "with tvl as covariates"
+    expect(page.get_by_label("Benchmark", exact=True)).to_contain_text(named)
+    expect(page.get_by_role("region", name="Skill against")).to_contain_text(named)
+    click(region(page, "Skill on each series"), name, "link")
+    expect(region(page, "In words")).to_contain_text(named)

@@ -33,6 +33,10 @@ export function horizonOptions(measure, horizons = USUAL_HOURS) {
 export const measureName = ({ target, horizon_hours: hours }) =>
   `${TARGET_NAMES[target].toLowerCase()} over ${horizonName(hours)}`;
 
+/** Nothing unless the benchmark, board or forecast has covariates. */
+export const withCovariates = ({ covariates }) =>
+  covariates.length ? ` with ${covariates.join(", ")} as covariates` : "";
+
 /** A row's growth from `last` to its field `name`, as an APY in percent. */
 export function asApy(row, name, hours) {
   return row[name] == null ? null : 100 * ((row[name] / row.last) ** (YEAR_HOURS / hours) - 1);

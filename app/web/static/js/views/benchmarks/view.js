@@ -5,7 +5,7 @@ import { fill, h, passFocus } from "../../dom.js";
 import * as format from "../../format.js";
 import { follow, hasResults, isActive } from "../../jobs.js";
 import { empty, errorNotice } from "../../loading-states.js";
-import { measureName } from "../../measure.js";
+import { measureName, withCovariates } from "../../measure.js";
 import * as ui from "../../widgets.js";
 import { benchmarkForm } from "./form.js";
 import { failureTable, progressBar } from "./progress.js";
@@ -92,7 +92,7 @@ function benchmarkCard(benchmark) {
     progress,
     ui.facts({
       Date: format.minute(benchmark.created),
-      Target: measureName(benchmark),
+      Target: measureName(benchmark) + withCovariates(benchmark),
       Protocol: settings.filter(Boolean).join(", "),
       Series: names([...benchmark.pools, ...benchmark.coins]),
       Models: names(benchmark.models.toReversed()),

@@ -7,7 +7,7 @@ import { empty, loader } from "../../loading-states.js";
 import { saveInUrl, setting } from "../../routes.js";
 import { table } from "../../table.js";
 import { checkbox, details } from "../../widgets.js";
-import { boardCard } from "./board-card.js";
+import { boardCard, keepsBaseline } from "./board-card.js";
 import { paperColumns } from "./ranking.js";
 
 const TICKED_BY_DEFAULT = 8;
@@ -38,7 +38,8 @@ export function ensemblesCard(board) {
     });
     return ensembles(reply, board.sort === "skill" ? "mae" : "rmse");
   });
-  return boardCard(board, "Ensembles", "Plain averages of the ticked models.", picker, content);
+  const about = "Plain averages of the ticked models." + keepsBaseline();
+  return boardCard(board, "Ensembles", about, picker, content);
 }
 
 function ensembles({ rows, contributions, reference, unit, caution }, measure) {

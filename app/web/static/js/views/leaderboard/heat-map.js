@@ -8,19 +8,20 @@ import { specOf } from "../../measure.js";
 import { table } from "../../table.js";
 import * as ui from "../../widgets.js";
 import { modelId } from "../series/models.js";
-import { boardCard } from "./board-card.js";
+import { boardCard, keepsBaseline } from "./board-card.js";
 
 const FULL_COLOUR = 0.5; // The skill at which a cell is darkest.
 
 export function heatMap(benchmark, board) {
   const content = loader(async () => {
     const { items } = await get(`benchmarks/${benchmark.id}/scores`);
+    const flags = new Map(Object.entries(benchmark.flags)); // A pool may be called "constructor".
     const kindOf = (name) => (benchmark.coins.includes(name) ? "coin" : "pool");
     const shown = items.filter((each) => !board.kind || kindOf(each.series) === board.kind);
     const rows = [...Map.groupBy(shown, (each) => each.series)].map(([name, scores]) => ({
       name,
       kind: kindOf(name),
-      flags: benchmark.flags[name] ?? [],
+      flags: flags.get(name) ?? [],
       ...Object.fromEntries(scores.map((each) => [`skill ${each.model}`, each.skill])),
     }));
     const columns = board.rows
@@ -31,7 +32,7 @@ export function heatMap(benchmark, board) {
     const grid = table("Skill by series and model", [nameColumn, ...columns], rows, { page: 30 });
     return h("div.heat-map", grid);
   });
-  const about = "Blue beats the naive baseline, and orange trails it.";
+  const about = "Blue beats the naive baseline, and orange trails it." + keepsBaseline();
   return boardCard(board, "Skill on each series", about, content);
 }
 

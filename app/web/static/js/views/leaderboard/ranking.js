@@ -2,7 +2,7 @@
 
 import { h } from "../../dom.js";
 import * as format from "../../format.js";
-import { measureName } from "../../measure.js";
+import { measureName, withCovariates } from "../../measure.js";
 import { errorBar } from "../../mini-charts.js";
 import { table } from "../../table.js";
 import * as ui from "../../widgets.js";
@@ -74,7 +74,7 @@ export function rankingCard(board) {
     board.failures.length > 0 &&
     { title: "Series", key: "series_count", hint: "Those on which it finished" },
   ];
-  const about = `Forecasts of ${measureName(board)}, ranked by ` +
+  const about = `Forecasts of ${measureName(board)}${withCovariates(board)}, ranked by ` +
     `${MEASURES[board.sort] ?? board.sort}. Errors are in ${board.unit}.`;
   const caption = `Skill is 1 less the ratio of a model's MAE to ${board.reference}'s, as a ` +
     "geometric mean over series. Each series counts alike there, so skill can be positive " +

@@ -5,7 +5,7 @@ import { h } from "../../dom.js";
 import * as format from "../../format.js";
 import { hasResults } from "../../jobs.js";
 import { empty, loader, notice } from "../../loading-states.js";
-import { measureName } from "../../measure.js";
+import { measureName, withCovariates } from "../../measure.js";
 import { navigate, saveInUrl, setting } from "../../routes.js";
 import * as ui from "../../widgets.js";
 import { failureTable } from "../benchmarks/progress.js";
@@ -76,7 +76,8 @@ const seriesOf = ({ pools, coins }) => [...pools, ...coins];
 function benchmarkLabel(each) {
   const series = format.list(seriesOf(each), NAMED) + (each.simulated ? " (simulated)" : "");
   const protocol = each.protocol !== "standard" && each.protocol;
-  return [`#${each.id}`, format.day(each.created), measureName(each), protocol, series]
+  const measure = measureName(each) + withCovariates(each);
+  return [`#${each.id}`, format.day(each.created), measure, protocol, series]
     .filter(Boolean).join(" · ");
 }
 

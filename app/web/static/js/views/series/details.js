@@ -4,7 +4,7 @@ import { get } from "../../api.js";
 import { fill, h } from "../../dom.js";
 import * as format from "../../format.js";
 import { empty, loader } from "../../loading-states.js";
-import { asApy, isTotal, measureName } from "../../measure.js";
+import { asApy, isTotal, measureName, withCovariates } from "../../measure.js";
 import { seriesPath } from "../../routes.js";
 import { table } from "../../table.js";
 import { card, details, facts, simulatedBadge } from "../../widgets.js";
@@ -15,8 +15,7 @@ const UNSCORED = {
   corrected: "price corrected",
 };
 
-const withCovariates = ({ model, covariates }) =>
-  [model, covariates.length > 0 && h("div", h("small", `with ${covariates.join(", ")}`))];
+const modelCell = (row) => [row.model, h("div", h("small", withCovariates(row)))];
 
 /** Its `refresh()` shows the record by `currentMeasure()`. */
 export function trackRecordCard(series, currentMeasure) {
@@ -36,7 +35,7 @@ export function trackRecordCard(series, currentMeasure) {
       return empty(`${format.plural(waiting, "forecast")} waiting`, advice);
     }
     const scoreColumns = [
-      { title: "Model", key: "model", text: true, cell: withCovariates },
+      { title: "Model", key: "model", text: true, cell: modelCell },
       { title: "Scored", key: "scored", as: format.count },
       { title: "MAE", key: "mae", as: format.metric, hint: record.unit },
       {

@@ -2,7 +2,7 @@
 
 import { h } from "../../dom.js";
 import * as format from "../../format.js";
-import { horizonName, isTotal, TARGET_NAMES } from "../../measure.js";
+import { horizonName, isTotal, TARGET_NAMES, withCovariates } from "../../measure.js";
 import { bar } from "../../mini-charts.js";
 import { href } from "../../routes.js";
 import * as ui from "../../widgets.js";
@@ -90,6 +90,7 @@ const weightRow = ([name, weight]) =>
 
 export function explanationCard(forecast) {
   const { model, components } = forecast;
+  const maker = model + withCovariates(forecast);
   const [target, asOf] = [forecast.target_time, forecast.as_of].map(format.minute);
   const weights = Object.entries(components)
     .sort(([, a], [, b]) => b - a)
@@ -98,7 +99,7 @@ export function explanationCard(forecast) {
     "In words",
     { about: forecast.meaning },
     h("p.prose", forecast.explanation),
-    h("p.muted", `Forecast by ${model} for ${target}, from data up to ${asOf}.`),
+    h("p.muted", `Forecast by ${maker} for ${target}, from data up to ${asOf}.`),
     !(model in components) && ui.details(`What ${model} is made of`, h("div.bars", weights)),
   );
 }
