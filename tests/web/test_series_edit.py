@@ -68,3 +68,20 @@ def test_a_sync_is_cancelled_and_then_replaces_the_history(server, card, stalled
     card.get_by_role("button", name="Replace from the source").click()
     expect(card.page.get_by_role("button", name="Sync now")).to_be_visible()
     assert rows(server, "mine") == server.curve.served(ADDRESS)
+
+
+def test_the_end_of_a_sync_keeps_what_is_being_typed(page, server, stalled_curve):
+    server.post("/pools/3pool/sync", {})
+    page.goto(f"{server.url}/#/pools/3pool")
+    start = page.get_by_label("From (UTC)")
+    start.fill("2024-0")
+    stalled_curve.set()
+    expect(page.get_by_role("region", name="History and forecast")).to_be_visible()
+    expect(start).to_have_value("2024-0")
+    expect(start).to_be_focused()
+
+    level = page.get_by_label("Also alert below")
+    level.fill("2.")
+    with page.expect_response("**/pools/3pool/history?*"):
+        page.get_by_role("button", name="Sync now").click()
+    expect(level).to_have_value("2.")

@@ -15,8 +15,8 @@ import { seriesView } from "./views/series/view.js";
 import { linkButton } from "./widgets.js";
 
 const VIEWS = new Map([
-  ["pools", ({ name, query }) => (name ? seriesView("pool", name, query) : poolsView())],
-  ["coins", ({ name, query }) => (name ? seriesView("coin", name, query) : notFound())],
+  ["pools", ({ name }) => (name ? seriesView("pool", name) : poolsView())],
+  ["coins", ({ name }) => (name ? seriesView("coin", name) : notFound())],
   ["plan", ({ query }) => planView(query)],
   ["alerts", alertsView],
   ["leaderboard", leaderboardView],

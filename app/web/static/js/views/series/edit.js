@@ -7,8 +7,8 @@ import { reload, seriesPath } from "../../routes.js";
 import * as ui from "../../widgets.js";
 import { syncPanel } from "../syncs.js";
 
-export function editCard(series) {
-  const replaceForms = [!series.simulated && sourceForm(series), fileLink(series)];
+export function editCard(series, onSynced) {
+  const replaceForms = [!series.simulated && sourceForm(series, onSynced), fileLink(series)];
   return ui.card(
     "Correct the history",
     { about: "The track record is kept. Benchmark again afterwards, to retrain the models." },
@@ -54,8 +54,8 @@ function denominationForm(series) {
   return [h("h3", "Denomination"), ui.form("Save", send, h("div.fields", field))];
 }
 
-function sourceForm(series) {
-  const sync = syncPanel(series, reload);
+function sourceForm(series, onSynced) {
+  const sync = syncPanel(series, onSynced);
   const field = (label, name) =>
     ui.input(label, {
       name,

@@ -6,7 +6,7 @@ import * as format from "../../format.js";
 import { empty, loader, notice } from "../../loading-states.js";
 import { measureControls, measureFrom, specOf, TARGET_NAMES, USUAL_HOURS } from "../../measure.js";
 import { problemText } from "../../problems.js";
-import { navigate, reload, saveInUrl, seriesPath } from "../../routes.js";
+import { currentRoute, navigate, saveInUrl, seriesPath } from "../../routes.js";
 import * as ui from "../../widgets.js";
 import { watchCard } from "../alerts/watch.js";
 import { syncPanel } from "../syncs.js";
@@ -19,17 +19,36 @@ import { horizonsCard } from "./horizons.js";
 import { chooseModel, getForecast, modelChoices } from "./models.js";
 import { predictionsCard } from "./predictions.js";
 
-export async function seriesView(kind, encodedName, query) {
-  const series = await get(seriesPath({ kind, name: decodeURIComponent(encodedName) }));
+const hasTyping = (card) =>
+  [...card.querySelectorAll("input")].some((each) => each.value !== each.defaultValue);
+
+/** It is drawn again when a sync ends, but for any card in which something has been typed. */
+export async function seriesView(kind, encodedName) {
+  const path = seriesPath({ kind, name: decodeURIComponent(encodedName) });
+  const first = await get(path);
+  const onSynced = () => content.refresh();
+  const sync = syncPanel(first, onSynced);
+  if (["queued", "running", "failed"].includes(first.sync?.status)) sync.resume(first.sync);
+  let edit, watch;
+  const content = loader(async () => {
+    const series = edit ? await get(path) : first;
+    if (!edit || !hasTyping(edit)) edit = editCard(series, onSynced);
+    if (!watch || !hasTyping(watch)) watch = kind === "pool" && watchCard(series);
+    return seriesPage(series, { sync, edit, watch });
+  });
+  return content;
+}
+
+function seriesPage(series, { sync, edit, watch }) {
+  const { kind } = series;
+  const { query } = currentRoute();
   const output = h("div.output");
-  const sync = syncPanel(series, reload);
-  if (["queued", "running", "failed"].includes(series.sync?.status)) sync.resume(series.sync);
   const top = (actions) => [heading(series, sync, output, actions), output, sync];
   if (!series.observations) {
     const advice = "Its history appears here after a sync or an upload.";
     const upload = ui.linkButton("Upload a file", "add", {}, "secondary");
     const placeholder = h("div.card", empty("No observations yet", advice, upload));
-    return [top(ui.benchmarkButton(series)), placeholder, editCard(series)];
+    return [top(ui.benchmarkButton(series)), placeholder, edit];
   }
 
   const targets = Object.keys(TARGET_NAMES).filter((each) => series.targets.includes(each));
@@ -77,8 +96,7 @@ export async function seriesView(kind, encodedName, query) {
 
   const pickers = measureControls(view.measure, (measure) => show({ measure }), targets, horizons);
   const details = h("div.columns", record, healthCard(series));
-  const watch = kind === "pool" && watchCard(series);
-  const cards = [history, eventsCard(series), watch, predictions, details, editCard(series)];
+  const cards = [history, eventsCard(series), watch, predictions, details, edit];
   const controls = h("div.filters", pickers, modelField);
   return [top(actions), runWarning(series), controls, summary, cards];
 }
