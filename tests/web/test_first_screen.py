@@ -67,7 +67,7 @@ def test_the_headline_and_the_ranks_follow_the_filter(page, names):
     page.get_by_label("Denomination").select_option("USD")
     expect(ranking.locator(".tiles")).to_contain_text(f"{LONG}1")
     expect(column(page, "Pools and coins", 1)).to_have_text(["1", "2", "\N{EN DASH}"])
-    expect(ranking).to_contain_text("Left out by the filters: ether.")
+    expect(ranking).to_contain_text("Left out by the filters: ether")
 
     ranking.get_by_text("Why not ranked: vague").click()
     click(ranking, "its page", "link")

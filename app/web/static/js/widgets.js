@@ -89,6 +89,12 @@ export function facts(values) {
 export const unknown = () => h("em.muted", "unknown");
 export const details = (summary, ...content) => h("details", h("summary", summary), content);
 
+/** A long list opens to show the rest. */
+export function nameList(names, most = 6) {
+  const [first, rest] = [names.slice(0, most), names.slice(most)].map((each) => each.join(", "));
+  return [first, rest && details(`and ${names.length - most} more`, rest)];
+}
+
 export function seriesLink(series, query) {
   return h("a.name", { href: href(seriesPath(series), query) }, series.name);
 }

@@ -11,7 +11,6 @@ import { benchmarkForm } from "./form.js";
 import { failureTable, progressBar } from "./progress.js";
 
 const PAGE_SIZE = 20;
-const NAMED = 6;
 
 export async function benchmarksView(query) {
   const [page, series, models] = await Promise.all([
@@ -94,20 +93,14 @@ function benchmarkCard(benchmark) {
       Date: format.minute(benchmark.created),
       Target: measureName(benchmark) + withCovariates(benchmark),
       Protocol: settings.filter(Boolean).join(", "),
-      Series: names([...benchmark.pools, ...benchmark.coins]),
-      Models: names(benchmark.models.toReversed()),
+      Series: ui.nameList([...benchmark.pools, ...benchmark.coins]),
+      Models: ui.nameList(benchmark.models.toReversed()),
     }),
     error,
     output,
     failures,
   );
   return element;
-}
-
-/** A long list opens to show the rest. */
-function names(all) {
-  const [first, rest] = [all.slice(0, NAMED), all.slice(NAMED)].map((each) => each.join(", "));
-  return [first, rest && ui.details(`and ${all.length - NAMED} more`, rest)];
 }
 
 function progressText({ progress, waiting_for_sync: waiting, started, finished }) {

@@ -75,7 +75,7 @@ async function rank(pools, measure, grid) {
   return h(
     "div.stack.compact",
     ranked.items.length > 0 && summary(ranked, rows, measure),
-    others.size > 0 && h("p.muted", `Left out by the filters: ${format.list([...others.keys()])}.`),
+    others.size > 0 && h("div.muted", "Left out by the filters: ", ui.nameList([...others.keys()])),
     ranked.unranked.length > 0 && unrankedNote(ranked, measure),
     untestedNote(ranked),
   );
