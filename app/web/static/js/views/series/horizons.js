@@ -35,6 +35,10 @@ export function horizonsCard(series, measure, modelId, chosen) {
   return ui.card("By horizon", {}, content);
 }
 
+/** In words of their own, which a phone stacks so that they do not run into the next column's. */
+const interval = (forecast) =>
+  h("span.interval", format.apyInterval(forecast).split(" ").map((word) => h("span", `${word} `)));
+
 /** The table's rows. Each draws `ahead(forecast)` under a horizon. */
 function figures(chosen) {
   const apy = (value) => h("strong", format.percent(value));
@@ -50,7 +54,7 @@ function figures(chosen) {
       ahead: (each) => apy(each.expected_apy_pct),
     },
     isTotal(chosen) && partRows,
-    { label: `${format.level(chosen.level)} interval`, ahead: format.apyInterval },
+    { label: `${format.level(chosen.level)} interval`, ahead: interval },
     isTotal(chosen) && { label: "Fall risk", ahead: (each) => format.chance(each.fall_chance) },
     { label: "Model", ahead: (each) => each.model },
     { label: "Test", ahead: (each) => ui.verdictBadge(each.verdict) },
