@@ -165,7 +165,7 @@ def test_the_backtest_replays_the_plan_and_keeps_its_question(page, server, pool
 def test_the_income_of_a_holding_with_no_forecast_is_not_shown_as_zero(page, server):
     server.upload("ended", yield_file(end="2024-01-01"), denomination="USD")
     server.upload("current", yield_file(), denomination="USD")
-    page.goto(f"{server.url}/#/plan?hold=ended:1000")
+    visit(page, server, "plan?hold=ended:1000")
     tiles = region(page, "Verdict").locator(".tiles")
     expect(tiles).to_contain_text("unknownno forecast for ended")
     page.get_by_label("Amount").fill("50k")
