@@ -115,3 +115,11 @@ def test_a_double_click_starts_one_benchmark_and_it_can_be_deleted(page, server)
     click(runs, "Delete")
     expect(runs).to_contain_text("is deleted")
     assert server.get("/benchmarks")["items"] == []
+
+
+def test_enter_in_a_field_hands_the_keyboard_to_the_new_benchmark(page, server):
+    server.upload("mine", pool(days=60))
+    visit(page, server, "benchmarks")
+    click(page, "None of the models")
+    page.get_by_label("Horizon, hours").press("Enter")
+    expect(page.locator(".benchmark")).to_be_focused()

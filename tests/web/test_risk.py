@@ -123,3 +123,13 @@ def test_messages_are_listed_with_their_deliveries(page, tmp_path):
         assert_no_markup(page)
         assert_fits_a_phone(page)
         page.goto("about:blank")
+
+
+def test_stopping_one_watch_leaves_the_keyboard_off_the_others(page, server):
+    for name in ("first", "second"):
+        server.upload(name, yield_file())
+        server.http.put(f"/pools/{name}/watch", json={}).raise_for_status()
+    page.goto(f"{server.url}/#/alerts")
+    page.get_by_role("button", name="Stop").last.press("Enter")
+    expect(column(page, "Watched pools", 1)).to_have_count(1)
+    expect(region(page, "Watched pools")).to_be_focused()

@@ -1,7 +1,7 @@
 // The Alerts view: where messages go, the watched pools, and the record of messages.
 
 import { get, post } from "../../api.js";
-import { fill, h, keepFocus } from "../../dom.js";
+import { fill, h, keepFocus, passFocus } from "../../dom.js";
 import * as format from "../../format.js";
 import { follow } from "../../jobs.js";
 import { empty, loader } from "../../loading-states.js";
@@ -48,8 +48,14 @@ function destinationsCard(destinations, messages) {
 
 function watchesCard() {
   const output = h("div.output");
-  const stopButton = ({ pool }) =>
-    ui.actionButton("Stop", output, () => stopWatching(pool).then(content.refresh));
+  function stopButton({ pool }) {
+    const button = ui.actionButton("Stop", output, async () => {
+      await stopWatching(pool);
+      passFocus(button, card); // Or another pool's button would take it, and the next Enter.
+      await content.refresh();
+    });
+    return Object.assign(button, { ariaDescription: pool });
+  }
   const columns = [
     { title: "Pool", key: "pool", text: true, cell: poolCell },
     { title: "7 d APY", key: "apy_pct", cell: apyCell },
@@ -61,7 +67,8 @@ function watchesCard() {
     const pools = ui.linkButton("See the pools", "pools", {}, "secondary");
     return empty("No pool is watched", "Open a pool, and press “Watch this pool”.", pools);
   });
-  return ui.card("Watched pools", {}, output, content);
+  const card = Object.assign(ui.card("Watched pools", {}, output, content), { tabIndex: -1 });
+  return card;
 }
 
 function poolCell(watch) {

@@ -33,7 +33,8 @@ export function benchmarkForm(series, { items: models, protocols }, query, onSta
       target: values.get("target") || null,
       test_share: values.get("test_share") / 100 || null,
     };
-    onStart(await post("benchmarks", { ...request, ...Object.fromEntries(numbers) }));
+    const sender = document.activeElement;
+    onStart(await post("benchmarks", { ...request, ...Object.fromEntries(numbers) }), sender);
   }
   const modelBoxes = models.filter((each) => !each.baseline).map(modelBox);
   const groups = seriesGroups(series);

@@ -21,11 +21,11 @@ export async function benchmarksView(query) {
   const advice = "Start one: the defaults suit a first run.";
   const placeholder = h("div.card", empty("No benchmarks yet", advice));
   const cards = h("div.stack", page.items.length ? cardsOf(page) : placeholder);
-  function started(benchmark) {
+  function started(benchmark, sender) {
     const element = benchmarkCard(benchmark);
     placeholder.remove();
     cards.prepend(element);
-    passFocus(form.querySelector("button.primary"), element);
+    passFocus(sender, element); // So that a second Enter starts no second benchmark.
   }
   const about = "A benchmark trains models on the past, and tests them on what came after.";
   const form = benchmarkForm(series, models, query, started);
