@@ -155,7 +155,7 @@ def test_the_advice_says_why_it_passes_over_the_highest_apy(page, server):
     (tiny,) = server.get("/plan", amount_usd=100_000)["left_out"]
     page.goto(server.url)
     advice = region(page, "Advice")
-    expect(advice).to_contain_text("Of 1 USD pool that can take money")
+    expect(advice).to_contain_text("No other pool here can take the money.")
     expect(advice).to_contain_text(f"It is left out. {tiny['cause']}")
     advice.get_by_label("Include flagged pools").check()
     expect(advice).to_contain_text("It includes flagged pools, and weighs no risk.")

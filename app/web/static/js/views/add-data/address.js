@@ -5,7 +5,8 @@ import { h } from "../../dom.js";
 import * as ui from "../../widgets.js";
 import { syncPanel } from "../syncs.js";
 
-const ABOUT = "Any Curve pool by its link or address, or any coin by its Binance pair.";
+const ABOUT = "Any Curve pool by its link or address, or any coin by its Binance pair. " +
+  "To find a pool by the coins that it holds, use “By coin”.";
 const POOL = /^0x[0-9a-f]*$|\.\w+[/#]/i; // An address or a link. The rest are pairs.
 
 export function addressCard() {

@@ -20,7 +20,7 @@ export function ensemblesCard(board) {
     .map((model) => checkbox(model, { value: model, checked: ticked.includes(model) }));
   const checked = () => [...picker.querySelectorAll(":checked")].map((box) => box.value);
   function onchange() {
-    saveInUrl({ benchmark: board.benchmark, ensemble: checked().join() });
+    saveInUrl({ benchmark: board.benchmark, ensemble: checked().join() || "none" });
     content.refresh();
   }
   const attributes = { role: "group", "aria-label": "Models to average", "data-name": "models" };

@@ -94,25 +94,30 @@ function income({ expected_gain_usd: gain, horizon_hours: hours, costs, cash_usd
   );
 }
 
-function among({ denomination }, { items }) {
-  return format.plural(items.length, denomination ? `${denomination} pool` : "pool");
+function among({ denomination }, pools) {
+  return format.plural(pools.length, denomination ? `${denomination} pool` : "pool");
+}
+
+/** `open` are the ranked pools that the plan could use. */
+function reason(plan, open) {
+  if (plan.allocations.length > 1) {
+    return "A deposit dilutes a pool's yield, so this split should earn more than any one pool.";
+  }
+  if (open.length === 1) return "No other pool here can take the money.";
+  return `Of ${among(plan, open)} that can take this sum, it should earn most, after dilution ` +
+    "and costs.";
 }
 
 function why(plan, ranked) {
-  const isLeftOut = ({ name }) => plan.left_out.some((each) => each.name === name);
-  const open = { items: ranked.items.filter((each) => !isLeftOut(each)) };
-  const rivals = among(plan, open) + (ranked.items.some(isLeftOut) ? " that can take money" : "");
-  const reason = plan.allocations.length > 1
-    ? "A deposit dilutes a pool's yield, so this split should earn more than any one pool."
-    : `Of ${rivals}, it should earn most on this sum, after dilution and costs.`;
+  const leftOut = new Map(plan.left_out.map((each) => [each.name, each]));
+  const open = ranked.items.filter(({ name }) => !leftOut.has(name));
   const rival = ranked.items.find(({ name }) => plan.allocations.every((own) => own.name !== name));
-  const barred = rival && plan.left_out.find((each) => each.name === rival.name);
   return [
     h("strong", "Why: "),
-    reason,
+    reason(plan, open),
     rival && ` The highest APY among the rest is ${rival.name}'s ` +
       `${format.percent(rival.expected_apy_pct)}, before any deposit.`,
-    barred && [" It is left out. ", problemText(barred)],
+    leftOut.has(rival?.name) && [" It is left out. ", problemText(leftOut.get(rival.name))],
     ` The data runs to ${format.day(plan.as_of)}.`,
   ];
 }
@@ -142,7 +147,7 @@ function pick(allocation, plan, ranked, measure) {
     h("strong", `${format.percent(allocation.expected_apy_pct)} APY`),
     h(
       "small",
-      forecast && standing(forecast, among(plan, ranked)),
+      forecast && standing(forecast, among(plan, ranked.items)),
       share >= LARGE_SHARE && `You would hold ${format.level(share)} of the pool. `,
       `Your APY is ${format.level(plan.level)} likely to be ${format.apyInterval(allocation)}.`,
     ),
