@@ -67,7 +67,7 @@ def test_the_headline_and_the_ranks_follow_the_filter(page, names):
     page.get_by_label("Denomination").select_option("USD")
     expect(ranking.locator(".tiles")).to_contain_text(f"{LONG}1")
     expect(column(page, "Pools and coins", 1)).to_have_text(["1", "2", "\N{EN DASH}"])
-    expect(ranking).to_contain_text("Left out by the filters: ether.")
+    expect(ranking).to_contain_text("Left out by the filters: ether")
 
     ranking.get_by_text("Why not ranked: vague").click()
     click(ranking, "its page", "link")
@@ -137,3 +137,25 @@ def test_the_dashboard_works_on_postgres(page, postgres_server):
     expect(region(page, "Alerts")).to_contain_text("Watched for flags")
     click(page, "Alerts", "link")
     expect(column(page, "Watched pools", 1)).to_contain_text(["ether"])
+
+
+def test_a_pools_page_opens_at_the_rankings_forecast_whatever_was_benchmarked(page, server):
+    server.upload("mine", yield_file(reward_apr_pct=noisy(9)))
+    server.benchmark(pools=["mine"], models=["no_change"], target="total_yield", horizon_hours=24)
+    (ranked,) = server.get("/forecasts", target="total_yield", horizon_hours=24)["items"]
+    page.goto(f"{server.url}/#/pools?horizon_hours=24")
+    click(region(page, "Ranking"), "mine", "link")
+    expect(region(page, "Forecast")).to_contain_text(f"{ranked['expected_apy_pct']:.2f}% a year")
+    expect(region(page, "In words")).to_contain_text("Forecast by auto")
+
+
+def test_the_advice_says_why_it_passes_over_the_highest_apy(page, server):
+    server.upload("tiny", yield_file(reward_apr_pct=50, tvl_usd=500), denomination="USD")
+    server.upload("large", yield_file(), denomination="USD")
+    (tiny,) = server.get("/plan", amount_usd=100_000)["left_out"]
+    page.goto(server.url)
+    advice = region(page, "Advice")
+    expect(advice).to_contain_text("No other pool here can take the money.")
+    expect(advice).to_contain_text(f"It is left out. {tiny['cause']}")
+    advice.get_by_label("Include flagged pools").check()
+    expect(advice).to_contain_text("It includes flagged pools, and weighs no risk.")

@@ -5,13 +5,12 @@ import { fill, h, passFocus } from "../../dom.js";
 import * as format from "../../format.js";
 import { follow, hasResults, isActive } from "../../jobs.js";
 import { empty, errorNotice } from "../../loading-states.js";
-import { measureName } from "../../measure.js";
+import { measureName, withCovariates } from "../../measure.js";
 import * as ui from "../../widgets.js";
 import { benchmarkForm } from "./form.js";
 import { failureTable, progressBar } from "./progress.js";
 
 const PAGE_SIZE = 20;
-const NAMED = 6;
 
 export async function benchmarksView(query) {
   const [page, series, models] = await Promise.all([
@@ -22,11 +21,11 @@ export async function benchmarksView(query) {
   const advice = "Start one: the defaults suit a first run.";
   const placeholder = h("div.card", empty("No benchmarks yet", advice));
   const cards = h("div.stack", page.items.length ? cardsOf(page) : placeholder);
-  function started(benchmark) {
+  function started(benchmark, sender) {
     const element = benchmarkCard(benchmark);
     placeholder.remove();
     cards.prepend(element);
-    passFocus(form.querySelector("button.primary"), element);
+    passFocus(sender, element); // So that a second Enter starts no second benchmark.
   }
   const about = "A benchmark trains models on the past, and tests them on what came after.";
   const form = benchmarkForm(series, models, query, started);
@@ -92,22 +91,16 @@ function benchmarkCard(benchmark) {
     progress,
     ui.facts({
       Date: format.minute(benchmark.created),
-      Target: measureName(benchmark),
+      Target: measureName(benchmark) + withCovariates(benchmark),
       Protocol: settings.filter(Boolean).join(", "),
-      Series: names([...benchmark.pools, ...benchmark.coins]),
-      Models: names(benchmark.models.toReversed()),
+      Series: ui.nameList([...benchmark.pools, ...benchmark.coins]),
+      Models: ui.nameList(benchmark.models.toReversed()),
     }),
     error,
     output,
     failures,
   );
   return element;
-}
-
-/** A long list opens to show the rest. */
-function names(all) {
-  const [first, rest] = [all.slice(0, NAMED), all.slice(NAMED)].map((each) => each.join(", "));
-  return [first, rest && ui.details(`and ${all.length - NAMED} more`, rest)];
 }
 
 function progressText({ progress, waiting_for_sync: waiting, started, finished }) {

@@ -59,11 +59,14 @@ function advice(plan, ranked, question) {
   const picks = allocations.slice(0, NAMED).map((each) => pick(each, plan, ranked, measure));
   const rest = allocations.length - picks.length;
   const full = h("a", { href: href("plan", question) }, "Open the full plan");
+  const risk = question.include_flagged
+    ? "It includes flagged pools, and weighs no risk. "
+    : "It weighs no risk beyond the flags. ";
   const verdict = h(
     "div.stack.compact",
     h("h2", headline(plan)),
     allocations.length > 0 && income(plan),
-    h("p.muted", "It weighs no risk beyond the flags. ", full, " to add holdings, gas or limits."),
+    h("p.muted", risk, full, " to add holdings, gas or limits."),
   );
   const reasons = h(
     "div.stack.compact",
@@ -91,20 +94,30 @@ function income({ expected_gain_usd: gain, horizon_hours: hours, costs, cash_usd
   );
 }
 
-function among({ denomination }, { items }) {
-  return format.plural(items.length, denomination ? `${denomination} pool` : "pool");
+function among({ denomination }, pools) {
+  return format.plural(pools.length, denomination ? `${denomination} pool` : "pool");
+}
+
+/** `open` are the ranked pools that the plan could use. */
+function reason(plan, open) {
+  if (plan.allocations.length > 1) {
+    return "A deposit dilutes a pool's yield, so this split should earn more than any one pool.";
+  }
+  if (open.length === 1) return "No other pool here can take the money.";
+  return `Of ${among(plan, open)} that can take this sum, it should earn most, after dilution ` +
+    "and costs.";
 }
 
 function why(plan, ranked) {
-  const reason = plan.allocations.length > 1
-    ? "A deposit dilutes a pool's yield, so this split should earn more than any one pool."
-    : `Of ${among(plan, ranked)}, it should earn most on this sum, after dilution and costs.`;
+  const leftOut = new Map(plan.left_out.map((each) => [each.name, each]));
+  const open = ranked.items.filter(({ name }) => !leftOut.has(name));
   const rival = ranked.items.find(({ name }) => plan.allocations.every((own) => own.name !== name));
   return [
     h("strong", "Why: "),
-    reason,
+    reason(plan, open),
     rival && ` The highest APY among the rest is ${rival.name}'s ` +
       `${format.percent(rival.expected_apy_pct)}, before any deposit.`,
+    leftOut.has(rival?.name) && [" It is left out. ", problemText(leftOut.get(rival.name))],
     ` The data runs to ${format.day(plan.as_of)}.`,
   ];
 }
@@ -134,7 +147,7 @@ function pick(allocation, plan, ranked, measure) {
     h("strong", `${format.percent(allocation.expected_apy_pct)} APY`),
     h(
       "small",
-      forecast && standing(forecast, among(plan, ranked)),
+      forecast && standing(forecast, among(plan, ranked.items)),
       share >= LARGE_SHARE && `You would hold ${format.level(share)} of the pool. `,
       `Your APY is ${format.level(plan.level)} likely to be ${format.apyInterval(allocation)}.`,
     ),
