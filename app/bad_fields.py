@@ -34,6 +34,9 @@ def _refusal(error: Mapping[str, Any]) -> Invalid:
         case "literal_error" if len(path) == 1:
             choices = re.findall(r"'(.*?)'", message)
             return Invalid(f"{label} is not one of the choices.", set_option(option, *choices))
+        case "int_parsing" | "float_parsing":
+            number = "whole number" if error["type"] == "int_parsing" else "number"
+            return Invalid(f"{label} must be a {number}.", correct_option(option))
         case "missing":
             return Invalid(f"{label} is missing.", correct_option(option))
     named = _SUBJECT.sub(lambda _: f"{label} ", message)

@@ -99,7 +99,7 @@ def _cautions(plan: Plan) -> Iterator[str]:
     flags = dict.fromkeys(kind for each in plan.allocations for kind in each.flags)
     for kind in flags:
         pools = [each for each in plan.allocations if kind in each.flags]
-        yield f"Flagged for {kind.replace('_', ' ')}: {_names(pools)}."
+        yield f"Flagged ({kind.replace('_', ' ')}): {_names(pools)}."
     if plan.simulated:
         yield "The data is simulated."
 

@@ -54,7 +54,7 @@ def test_a_delisted_pair_with_a_gap_ends_where_it_ended(binance):
 
 def test_any_pair_is_read_by_symbol_and_an_unknown_one_is_explained(binance):
     assert len(fetch_all(listing_for("coin", "sol", symbol="solusdt"), endpoints(binance))) == 2_100
-    with pytest.raises(SourceFailed, match="Invalid symbol"):
+    with pytest.raises(SourceFailed, match=r"\(Invalid symbol\.\)"):
         fetch_all(listing_for("coin", "no", symbol="NOSUCH"), endpoints(binance))
 
 
