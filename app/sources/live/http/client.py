@@ -41,7 +41,7 @@ _ADVICE = {
     451: "It does not serve this machine's location: upload a file of prices instead.",
 }
 
-_JSON_MESSAGE = re.compile(r'"(?:msg|message|detail)": ?"([^"\\]+)"')
+_JSON_MESSAGE = re.compile(r'\{.*"(?:msg|message|detail)": ?"([^"\\]+)".*')
 _in_secret_call = ContextVar("in_secret_call", default=False)
 
 
@@ -135,7 +135,7 @@ class HttpClient:
             )
         if isinstance(error, requests.HTTPError) and error.response is not None:
             status, text = error.response.status_code, self.excerpt(error)
-            text = found[1] if (found := _JSON_MESSAGE.search(text)) else text
+            text = _JSON_MESSAGE.sub(r"\1", text)
             advice = _ADVICE.get(status, _LATER)
             remedy = RETRY if advice.endswith(_LATER) else None
             failure = HttpNotFound if status == 404 else SourceFailed
